@@ -1,0 +1,3 @@
+"""crossjudge."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""How each protocol's steps are wired, and the runner."""

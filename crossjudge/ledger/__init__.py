@@ -1,0 +1,1 @@
+"""The hash-chained log, its stores and the recorder."""

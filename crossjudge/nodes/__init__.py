@@ -1,0 +1,1 @@
+"""Each protocol's steps, views and prompts, and the parts they share."""

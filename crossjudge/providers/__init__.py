@@ -1,0 +1,1 @@
+"""The outside world: models, git and files."""

@@ -1,0 +1,1 @@
+"""Pure functions: everything that code decides."""

@@ -1,0 +1,12 @@
+"""The base of every data model."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+Json = dict[str, Any]
+
+
+class Frozen(BaseModel):
+    # A command touches few of the models, so each is built on first use.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -1,0 +1,79 @@
+"""What passes between a step and a seat."""
+
+from decimal import Decimal
+from typing import Literal
+
+from crossjudge.state.base import Frozen, Json
+
+FailureCode = Literal[
+    # Nothing was sent.
+    "not_ready",
+    "budget",
+    # The provider refused, and would again.
+    "auth",
+    "quota",
+    "not_found",
+    "bad_request",
+    "context",
+    # The provider refused one feature, so the request can go again without it.
+    "schema_refused",
+    "tools_refused",
+    # Transport faults, which may pass.
+    "rate_limit",
+    "server",
+    "connection",
+    "timeout",
+    # A reply came, but it is no answer.
+    "length",
+    "filter",
+    "unknown_stop",
+    "prompt_cut",
+    "wrong_model",
+    "empty",
+    "malformed",
+]
+
+
+class Failure(Frozen):
+    code: FailureCode
+    message: str
+    cure: str
+    retry_after: float | None = None
+
+
+class SeatError(Exception):
+    """One attempt gave no answer."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+
+class Signature(Frozen):
+    """A named JSON Schema: the shape of a reply, or a tool's arguments."""
+
+    name: str
+    description: str
+    parameters: Json
+
+
+class ToolCall(Frozen):
+    id: str
+    name: str
+    arguments: str
+
+
+class Reply(Frozen):
+    """What a seat sent back, whether or not it is an answer."""
+
+    text: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    # The model that really answered, if the provider says.
+    model: str | None = None
+    stop: Literal["complete", "length", "filter", "unknown"]
+    native_stop: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: Decimal | None = None
+    # JSON text that the provider wants back on the next turn, such as signed reasoning.
+    carry: str | None = None

@@ -1,0 +1,38 @@
+"""Errors that callers can act on. Anything else is a fault of our own."""
+
+from collections.abc import Iterable
+
+
+class CrossjudgeError(Exception):
+    """Names a cause and its cure."""
+
+    def __init__(self, cause: str, cure: str = "") -> None:
+        super().__init__(f"{cause} {cure}".strip())
+        self.cause = cause
+        self.cure = cure
+
+
+class UsageError(CrossjudgeError):
+    """Bad usage, config or input."""
+
+
+class LedgerError(CrossjudgeError):
+    """The ledger cannot be opened, read or written."""
+
+
+class DamagedLogError(LedgerError):
+    """A record is not what its hashes say."""
+
+
+class UnsupportedRunError(CrossjudgeError):
+    """This version can show the run and check its chain, but cannot execute it."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The cure for a misspelt name."""
+    from difflib import get_close_matches
+
+    choices = list(known)
+    if close := get_close_matches(word, choices, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(choices)}." if choices else ""

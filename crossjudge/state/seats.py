@@ -1,0 +1,67 @@
+"""A seat: a named participant in a run."""
+
+import json
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import Field, field_serializer, field_validator
+
+from crossjudge.state.base import Frozen, Json
+
+Dollars = Annotated[Decimal, Field(ge=0, allow_inf_nan=False)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Count = Annotated[int, Field(gt=0, le=1_000_000_000)]
+
+
+class Price(Frozen):
+    """US dollars per million tokens."""
+
+    input: Dollars
+    output: Dollars
+
+    def of(self, input_tokens: int, output_tokens: int) -> Decimal:
+        return (self.input * input_tokens + self.output * output_tokens) / 1_000_000
+
+
+class SeatSettings(Frozen):
+    """A `[seats.NAME]` table, as the user wrote it."""
+
+    model: str | None = None
+    script: str | None = None
+    family: str | None = None
+    fallbacks: tuple[str, ...] = ()
+    api_base: str | None = None
+    api_key_env: str | None = None
+    context_tokens: Count | None = None
+    max_tokens: Count | None = None
+    price: Price | None = None
+    timeout: Seconds = 300
+    concurrency: Count = 8
+    retries: Annotated[int, Field(ge=0, le=10)] = 2
+    params: Json = {}
+
+    # The log holds no floats, and a provider's parameters must come back exactly.
+    @field_serializer("params", when_used="json")
+    def _params_as_text(self, params: Json) -> str:
+        return json.dumps(params, sort_keys=True, default=str)
+
+    @field_validator("params", mode="before")
+    @classmethod
+    def _params_from_text(cls, params: Any) -> Any:
+        return json.loads(params) if isinstance(params, str) else params
+
+
+class Seat(SeatSettings):
+    """A seat with every default worked out. This is what the log holds."""
+
+    name: str
+    family: str
+    context_tokens: Count
+    max_tokens: Count
+    # A scripted seat's replies, so that the run needs no file later.
+    replies: str | None = None
+
+    @property
+    def label(self) -> str:
+        """What answers for this seat."""
+        return self.model or "scripted"
