@@ -1,0 +1,73 @@
+"""One request to one model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from crossjudge.providers.models.credentials import not_ready
+from crossjudge.providers.models.errors import classify, timed_out
+from crossjudge.providers.models.exchange import Exchange
+from crossjudge.providers.models.masking import Masker
+from crossjudge.providers.models.reply import read_reply
+from crossjudge.providers.models.request import build_request
+from crossjudge.providers.models.target import target_of
+from crossjudge.state.calls import Failure, Reply, SeatError, Signature
+from crossjudge.state.seats import Seat
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+
+async def complete(
+    seat: Seat,
+    model: str,
+    messages: Sequence[BaseMessage],
+    *,
+    schema: Signature | None = None,
+    tools: Sequence[Signature] = (),
+) -> Reply:
+    """Returns whatever reply came, cut or empty too, and raises SeatError if none did."""
+    import asyncio
+
+    from crossjudge.providers.models.worker import worker
+
+    if failure := not_ready(seat, model):
+        raise SeatError(failure)
+    target = target_of(seat, model)
+    request = build_request(seat, target, messages, schema, tools)
+    try:
+        await asyncio.wrap_future(worker().loaded)
+    except Exception as error:
+        message = Masker(target).line(f"LiteLLM cannot be loaded: {error}")
+        cure = "Install crossjudge again, and check any LITELLM_ variables."
+        raise SeatError(Failure(code="not_ready", message=message, cure=cure)) from None
+
+    exchange = Exchange()
+    try:
+        async with asyncio.timeout(seat.timeout):
+            await worker().send(target, request, exchange)
+    except TimeoutError:
+        raise SeatError(timed_out(seat)) from None
+    masker = Masker(target, exchange.credentials)
+    if reply := read_reply(seat, target, exchange, masker):
+        return reply
+    raise SeatError(classify(seat, target, request, exchange, masker))
+
+
+def preload() -> None:
+    """Imports LiteLLM now, so that the first call need not wait for it."""
+    from crossjudge.providers.models.worker import worker
+
+    worker().loaded.exception()  # A failure is reported by the calls that it affects.
+
+
+async def close() -> None:
+    """Drops idle connections. Optional, and harmless while other calls are in flight."""
+    import asyncio
+
+    from crossjudge.providers.models.worker import running_worker
+
+    running = running_worker()
+    if running and running.loaded.done() and not running.loaded.exception():
+        await asyncio.wrap_future(running.release())

@@ -1,0 +1,94 @@
+"""What LiteLLM's bundled table says about a model, read without importing LiteLLM."""
+
+import json
+import re
+from decimal import Decimal
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from crossjudge.state.base import Frozen, Json
+from crossjudge.state.seats import Price
+
+_TABLE = "model_prices_and_context_window_backup.json"
+_ROUTE_ALIASES = {"ollama_chat": "ollama", "bedrock_converse": "bedrock", "cohere_chat": "cohere"}
+_BARE_NAMES = (
+    (re.compile(r"(ft:|chat)?gpt-|o\d(-|$)"), "openai"),
+    (re.compile(r"claude-"), "anthropic"),
+    (re.compile(r"([a-z-]+\.)?anthropic\.claude-"), "bedrock"),
+)
+_API_CHOICE = re.compile(r"^(responses|converse|invoke)/")
+_REGION = re.compile(r"^(us|eu|apac|au|jp|global|us-gov)\.")
+
+
+class ModelFacts(Frozen):
+    context_tokens: int | None = None
+    max_output_tokens: int | None = None
+    price: Price | None = None
+
+
+def route_of(model: str) -> str:
+    """The provider that LiteLLM sends this model to, or "" if it cannot tell."""
+    prefix, slash, _ = model.partition("/")
+    if slash:
+        return _canonical_route(prefix)
+    if provider := _entry(model).get("litellm_provider"):
+        return _canonical_route(provider)
+    return next((route for pattern, route in _BARE_NAMES if pattern.match(model)), "")
+
+
+def name_of(model: str) -> str:
+    """The model string without its route."""
+    return model.split("/", 1)[-1]
+
+
+def known_model(model: str) -> ModelFacts:
+    route = route_of(model)
+    # An Ollama name is the user's own label: the table knows neither its size nor its cost.
+    if route == "ollama":
+        return ModelFacts()
+    name = _API_CHOICE.sub("", name_of(model))
+    for key in (model, f"{route}/{name}", name, _REGION.sub("", name)):
+        entry = _entry(key)
+        if entry and _canonical_route(entry.get("litellm_provider", "")) == route:
+            return ModelFacts(
+                context_tokens=_count(entry.get("max_input_tokens")),
+                max_output_tokens=_count(entry.get("max_output_tokens")),
+                price=_price(entry),
+            )
+    return ModelFacts()
+
+
+def _canonical_route(provider: str) -> str:
+    if provider.startswith("vertex_ai"):
+        return "vertex_ai"
+    return _ROUTE_ALIASES.get(provider, provider)
+
+
+def _count(value: object) -> int | None:
+    return int(value) if isinstance(value, int | float) and value >= 1 else None
+
+
+def _price(entry: Json) -> Price | None:
+    rates = [entry.get("input_cost_per_token"), entry.get("output_cost_per_token")]
+    # The table also writes 0 where it has no figure.
+    if not any(rates) or not all(isinstance(rate, int | float) and rate >= 0 for rate in rates):
+        return None
+    per_million = [Decimal(f"{(Decimal(str(rate)) * 1_000_000).normalize():f}") for rate in rates]
+    return Price(input=per_million[0], output=per_million[1])
+
+
+def _entry(key: str) -> Json:
+    entry: Json = _table().get(key, {})
+    if target := entry.get("alias_of"):
+        return {**_table().get(target, {}), **entry}
+    return entry
+
+
+@cache
+def _table() -> Json:
+    spec = find_spec("litellm")
+    if spec is None or spec.origin is None:
+        return {}
+    table: Json = json.loads(Path(spec.origin).with_name(_TABLE).read_bytes())
+    return table

@@ -1,0 +1,146 @@
+"""What a provider's own reply says about how it ended.
+
+LiteLLM reports "stop" for any reason it does not know, and invents missing token counts.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from crossjudge.state.base import Json
+
+Stop = Literal["complete", "length", "filter", "unknown"]
+
+_STOPS: dict[Stop, str] = {
+    "complete": "stop tool_calls function_call eos end_turn tool_use stop_sequence completed"
+    " complete tool_call",
+    "length": "length max_tokens max_output_tokens model_length model_context_window_exceeded",
+    "filter": "content_filter content_filtered guardrail_intervened refusal safety recitation"
+    " blocklist prohibited_content spii image_safety language model_armor sensitive",
+}
+_STOP_BY_REASON = {reason: stop for stop, reasons in _STOPS.items() for reason in reasons.split()}
+# A gateway may say "stop" and pass on the real reason beside it.
+_UPSTREAM_FAULTS = ("error", "other", "pause_turn", "malformed", "unexpected", "too_many", "abort")
+
+
+@dataclass(frozen=True)
+class Ending:
+    stop: Stop
+    reason: str | None = None
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+def read_ending(body: object) -> Ending | None:
+    """None if the body is a reply in no format that we know."""
+    if not isinstance(body, dict):
+        return None
+    if isinstance(dig(body, "choices", 0), dict):
+        return _openai_chat(body)
+    if isinstance(body.get("output"), list):
+        return _openai_responses(body)
+    if isinstance(body.get("content"), list):
+        return _anthropic(body)
+    if body.keys() & {"candidates", "promptFeedback", "usageMetadata"}:
+        return _gemini(body)
+    if isinstance(dig(body, "output", "message"), dict):
+        return _bedrock(body)
+    if isinstance(body.get("message"), dict):
+        return _ollama(body) if "done" in body else _cohere(body)
+    return None
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at a path in JSON of any shape, or None."""
+    for step in path:
+        try:
+            value = value[step] if isinstance(value, dict | list) else None
+        except (LookupError, TypeError):
+            return None
+    return value
+
+
+def _openai_chat(body: Json) -> Ending:
+    choice = body["choices"][0]
+    reason = choice.get("finish_reason")
+    upstream = str(choice.get("native_finish_reason")).lower()
+    if _stop(upstream) in ("length", "filter") or upstream.startswith(_UPSTREAM_FAULTS):
+        reason = choice["native_finish_reason"]
+    if dig(choice, "message", "refusal"):
+        reason = "refusal"
+    if choice.get("error") or body.get("error"):
+        reason = "error"
+    usage = body.get("usage")
+    prompt, completion = _total(usage, "prompt_tokens"), _total(usage, "completion_tokens")
+    # Some providers count reasoning in the total only.
+    output = max(completion, _total(usage, "total_tokens") - prompt) if prompt else completion
+    return _ending(reason, body.get("model"), prompt, output)
+
+
+def _openai_responses(body: Json) -> Ending:
+    reason = dig(body, "incomplete_details", "reason") or body.get("status")
+    for item in body["output"]:
+        parts = dig(item, "content")
+        if isinstance(parts, list) and any(dig(part, "type") == "refusal" for part in parts):
+            reason = "refusal"
+        elif reason == "completed" and dig(item, "status") == "incomplete":
+            reason = "incomplete"
+    if _stop(reason) == "complete" and (body.get("status") != "completed" or body.get("error")):
+        reason = "error"
+    usage = body.get("usage")
+    counts = _total(usage, "input_tokens"), _total(usage, "output_tokens")
+    return _ending(reason, body.get("model"), *counts)
+
+
+def _anthropic(body: Json) -> Ending:
+    usage = body.get("usage")
+    prompt = _total(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    output = _total(usage, "output_tokens")
+    return _ending(body.get("stop_reason"), body.get("model"), prompt, output)
+
+
+def _gemini(body: Json) -> Ending:
+    usage, model = body.get("usageMetadata"), body.get("modelVersion")
+    prompt = _total(usage, "promptTokenCount")
+    output = _total(usage, "candidatesTokenCount", "thoughtsTokenCount")
+    if blocked := dig(body, "promptFeedback", "blockReason"):
+        return Ending("filter", str(blocked), _name(model), prompt or None, output or None)
+    return _ending(dig(body, "candidates", 0, "finishReason"), model, prompt, output)
+
+
+def _bedrock(body: Json) -> Ending:
+    usage = body.get("usage")
+    prompt = _total(usage, "inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
+    # Converse names the model only when a prompt router chose it.
+    model = dig(body, "trace", "promptRouter", "invokedModelId")
+    return _ending(body.get("stopReason"), model, prompt, _total(usage, "outputTokens"))
+
+
+def _ollama(body: Json) -> Ending:
+    reason = body.get("done_reason") if body["done"] is True else None
+    counts = _total(body, "prompt_eval_count"), _total(body, "eval_count")
+    return _ending(reason, body.get("model"), *counts)
+
+
+def _cohere(body: Json) -> Ending:
+    usage = dig(body, "usage", "tokens")
+    counts = _total(usage, "input_tokens"), _total(usage, "output_tokens")
+    return _ending(body.get("finish_reason"), None, *counts)
+
+
+def _ending(reason: object, model: object, input_tokens: int, output_tokens: int) -> Ending:
+    counts = input_tokens or None, output_tokens or None
+    return Ending(_stop(reason), _name(reason), _name(model), *counts)
+
+
+def _stop(reason: object) -> Stop:
+    return _STOP_BY_REASON.get(str(reason).lower(), "unknown")
+
+
+def _name(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def _total(usage: object, *names: str) -> int:
+    counts = (dig(usage, name) for name in names)
+    return sum(int(n) for n in counts if type(n) in (int, float) and 0 < n < 1_000_000_000)

@@ -1,0 +1,66 @@
+"""Ollama cuts a prompt to fit a small default context unless it is told otherwise."""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+from crossjudge.providers.models.catalog import name_of
+from crossjudge.providers.models.target import Target, target_of
+from crossjudge.state.seats import SeatSettings
+
+_SMALLEST_CONTEXT = 8192
+_PROBE_SECONDS = 3.0
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def endpoint(target: Target) -> str:
+    base = target.api_base or os.getenv("OLLAMA_API_BASE") or _from_host(os.getenv("OLLAMA_HOST"))
+    return re.sub(r"(/v1|/api(/chat)?)?/*$", "", base)
+
+
+def context_for(needed: int, limit: int) -> int:
+    """Doubles in size, because Ollama reloads the model whenever the context changes."""
+    size = _SMALLEST_CONTEXT
+    while size < needed:
+        size *= 2
+    return min(size, limit)
+
+
+def probe_context(seat: SeatSettings) -> int | None:
+    """The context length that an Ollama seat's server reports for its model."""
+    if seat.model is None or (target := target_of(seat, seat.model)).route != "ollama":
+        return None
+    import httpx
+
+    try:
+        base = endpoint(target)
+        info = httpx.post(
+            f"{base}/api/show",
+            json={"model": name_of(seat.model)},
+            headers={"authorization": f"Bearer {target.key}"} if target.key else {},
+            timeout=min(_PROBE_SECONDS, seat.timeout),
+            trust_env=urlsplit(base).hostname not in LOOPBACK,
+        ).json()["model_info"]
+        length = info[f"{info['general.architecture']}.context_length"]
+    except (
+        httpx.HTTPError,
+        httpx.InvalidURL,
+        ImportError,
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+    ):
+        return None
+    return length if type(length) is int and 0 < length <= 1_000_000_000 else None
+
+
+def _from_host(value: str | None) -> str:
+    """OLLAMA_HOST is also the server's bind address, so its scheme and port are optional."""
+    host = (value or "").strip().rstrip("/")
+    if "://" not in host:
+        address, slash, path = host.partition("/")
+        if not re.search(r"(^|[^:]):\d+$", address):
+            address = f"[{address}]:11434" if address == "::" else f"{address}:11434"
+        host = f"http://{address}{slash}{path}"
+    return re.sub(r"://(0\.0\.0\.0|\[::\]|)(?=:|$)", "://127.0.0.1", host)

@@ -1,0 +1,91 @@
+"""The HTTP transport under LiteLLM: it lets one request out and keeps the provider's own reply."""
+
+import re
+
+import httpx
+
+from crossjudge.providers.models.exchange import Exchange
+from crossjudge.providers.models.ollama import LOOPBACK
+from crossjudge.providers.models.params import CREDENTIAL_HEADER
+from crossjudge.providers.models.target import PLACEHOLDER_KEY, Target
+
+_LARGEST_BODY = 32 * 1024 * 1024
+_ACCOUNT_HEADERS = ("openai-organization", "openai-project")
+_FRAMING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+
+
+def open_pool() -> httpx.AsyncClient:
+    """Honours the proxy and certificate variables, and follows no redirect."""
+    return httpx.AsyncClient(
+        limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
+        mounts={f"all://{f'[{host}]' if ':' in host else host}": None for host in LOOPBACK},
+    )
+
+
+class Tap(httpx.AsyncBaseTransport):
+    def __init__(self, pool: httpx.AsyncClient, target: Target, exchange: Exchange) -> None:
+        self._pool = pool
+        self._target = target
+        self._exchange = exchange
+        self.fault: Exception | None = None
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        exchange = self._exchange
+        # Whatever it is told, LiteLLM sends some refused requests again in another form.
+        if exchange.sent or exchange.abandoned:
+            raise RuntimeError("A call is one request.")
+        exchange.sent = True
+        exchange.host = request.url.netloc.decode()
+        self._screen_credentials(request)
+        try:
+            response, content = await self._fetch(request)
+        except Exception as fault:
+            self.fault = fault
+            raise
+        exchange.status = response.status_code
+        exchange.headers = dict(response.headers)
+        exchange.text = content.decode("utf-8-sig", errors="replace")
+        headers = [(k, v) for k, v in response.headers.items() if k not in _FRAMING_HEADERS]
+        return httpx.Response(
+            response.status_code,
+            headers=httpx.Headers(headers, encoding="utf-8"),
+            content=exchange.text.encode(),
+        )
+
+    async def _fetch(self, request: httpx.Request) -> tuple[httpx.Response, bytes]:
+        response = await self._pool.send(request, stream=True)
+        try:
+            content = bytearray()
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > _LARGEST_BODY:
+                    raise httpx.ReadError("The response is too large to be a reply.")
+            return response, bytes(content)
+        finally:
+            await response.aclose()
+
+    def _screen_credentials(self, request: httpx.Request) -> None:
+        """The SDKs add headers from the environment that a custom endpoint must not see."""
+        for name, value in list(request.headers.items()):
+            secret = CREDENTIAL_HEADER.search(name)
+            if (secret or name in _ACCOUNT_HEADERS) and not self._may_send(name, value, request):
+                del request.headers[name]
+            elif secret:
+                self._exchange.credentials.append(re.sub(r"^(Bearer|Basic) ", "", value))
+
+    def _may_send(self, name: str, value: str, request: httpx.Request) -> bool:
+        target = self._target
+        # These two derive their headers from credentials that the seat has named.
+        if not target.api_base or target.route == "vertex_ai" or target.signs_with_named_profile:
+            return True
+        configured = {
+            str(header).lower()
+            for table in ("headers", "extra_headers")
+            for header in target.params.get(table, ())
+        }
+        return (
+            (target.key or PLACEHOLDER_KEY) in value
+            or name in configured
+            or value == target.params.get("organization")
+            or (value.startswith("Basic ") and bool(request.url.userinfo))
+        )
