@@ -1,0 +1,17 @@
+"""Reading a git repository. Nothing here writes to one, or reaches a remote."""
+
+from crossjudge.providers.git.capturing import Capture, capture
+from crossjudge.providers.git.matching import matching_checkout
+from crossjudge.providers.git.objects import read_committed
+from crossjudge.providers.git.repository import find_root, is_tracked
+from crossjudge.providers.git.revision import Revision
+
+__all__ = [
+    "Capture",
+    "Revision",
+    "capture",
+    "find_root",
+    "is_tracked",
+    "matching_checkout",
+    "read_committed",
+]

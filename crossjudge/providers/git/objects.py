@@ -1,0 +1,83 @@
+"""Reading committed trees and files."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossjudge.providers.git.process import FETCH_MISSING, Git, records
+from crossjudge.rules.diffs.narrow import decode_narrow
+from crossjudge.state.errors import UsageError
+
+LARGEST_FILE = 5_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    mode: str
+    blob: str
+
+
+def is_regular(mode: str) -> bool:
+    return mode.startswith("100")
+
+
+def is_clean(path: str) -> bool:
+    """Whether the path is relative, and stays where it says."""
+    return "\0" not in path and not {"", ".", ".."} & set(path.split("/"))
+
+
+def path_text(path: bytes) -> str:
+    """The same text as the path has in a parsed diff."""
+    return decode_narrow(path)
+
+
+def read_committed(root: Path, commit: str, path: str) -> bytes | None:
+    """None unless the commit holds a regular file there. No link is followed."""
+    git = Git(root)
+    entry = list_tree(git, commit, path).get(path) if is_clean(path) else None
+    if entry is None or not is_regular(entry.mode):
+        return None
+    return read_blobs(git, [entry.blob])[entry.blob]
+
+
+def list_tree(git: Git, commit: str, *under: str) -> dict[str, Entry]:
+    result = git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit, *under)
+    if result.returncode:
+        raise UsageError(
+            f"Commit {commit[:12]} cannot be read in {git.folder}: "
+            + git.failure("ls-tree", result).cause,
+            "Restore the repository and fetch the commit, or start a new run.",
+        )
+    entries = {}
+    for record in records(result.stdout):
+        fields, _, path = record.partition(b"\t")
+        mode, _, blob = fields.decode().split()
+        entries[path_text(path)] = Entry(mode, blob)
+    return entries
+
+
+def read_blobs(git: Git, ids: Iterable[str], largest: int | None = None) -> dict[str, bytes]:
+    """Leaves out those over `largest` bytes."""
+    wanted = list(dict.fromkeys(ids))
+    if wanted and largest is not None:
+        rows = git.output("cat-file", "--batch-check", stdin=_request(wanted)).splitlines()
+        wanted = [blob for blob, row in zip(wanted, rows, strict=True) if _size(row) <= largest]
+    output = git.output("cat-file", "--batch", stdin=_request(wanted)) if wanted else b""
+    blobs = {}
+    at = 0
+    for blob in wanted:
+        start = output.index(b"\n", at) + 1
+        end = start + _size(output[at:start])
+        blobs[blob], at = output[start:end], end + 1
+    return blobs
+
+
+def _request(ids: list[str]) -> bytes:
+    return "".join(f"{blob}\n" for blob in ids).encode()
+
+
+def _size(row: bytes) -> int:
+    blob, *_, size = row.decode().split()
+    if not size.isdigit():
+        raise UsageError(f"The repository lacks the contents of object {blob[:12]}.", FETCH_MISSING)
+    return int(size)

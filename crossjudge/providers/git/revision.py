@@ -1,0 +1,122 @@
+"""The reviewed revision, read from git's objects and the diff, never from the working tree."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from crossjudge.providers.git.objects import (
+    LARGEST_FILE,
+    Entry,
+    is_clean,
+    is_regular,
+    list_tree,
+    path_text,
+    read_blobs,
+)
+from crossjudge.providers.git.process import Git, records
+from crossjudge.rules.diffs import apply_hunks, is_true_binary, source_lines
+from crossjudge.rules.diffs.lineage import Lineage, lineages
+from crossjudge.rules.secrets import is_secret_path
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.sources import Checkout
+
+_FILES_PER_READ = 50
+
+
+class Revision:
+    """Touches the repository only when asked, and raises UsageError then if it is gone."""
+
+    def __init__(self, checkout: Checkout, files: list[FileDiff]) -> None:
+        self._git = Git(Path(checkout.root))
+        self._commit = checkout.commit
+        self._touched = {file.path for file in files}
+        self._changed = lineages(files) if checkout.apply_diff else {}
+        self._read: dict[str, list[str] | None] = {}
+
+    def paths(self) -> list[str]:
+        kept = self._tree.keys() - self._changed.keys()
+        changed = [path for path, lineage in self._changed.items() if lineage.exists]
+        return sorted([*kept, *filter(is_clean, changed)])
+
+    def read(self, path: str) -> list[str] | None:
+        """None for anything but a text file of at most 5 MB at a clean relative path."""
+        if path not in self._read:
+            self._read[path] = self._load([path])[0]
+        lines = self._read[path]
+        return None if lines is None else list(lines)
+
+    def search(self, text: str, *, under: str = "", limit: int) -> list[tuple[str, int, str]]:
+        """Lines that hold the text in any letter case, as (path, line number, line)."""
+        folder = under.removeprefix("./").rstrip("/")
+        folder = "" if folder == "." else folder
+        if not text or "\n" in text or "\0" in text or (folder and not is_clean(folder)):
+            return []
+        paths = sorted(
+            path
+            for path in {*self._candidates(text, folder), *self._touched}
+            if (not folder or f"{path}/".startswith(f"{folder}/")) and not is_secret_path(path)
+        )
+        return list(islice(self._matches(text.lower(), paths), max(limit, 0)))
+
+    @cached_property
+    def _tree(self) -> dict[str, Entry]:
+        return list_tree(self._git, self._commit) if self._commit else {}
+
+    def _candidates(self, text: str, folder: str) -> list[str]:
+        """The committed files that may hold the text."""
+        if not self._tree or self._commit is None:
+            return []
+        # Git folds only ASCII letters here, and sees bytes where we see decoded text.
+        run = max(re.findall(r"[\t -~]*", text), key=len)[:200]
+        forms = {run} if run.strip() else {text, text.lower(), text.upper(), text.capitalize()}
+        result = self._git.run(
+            *("grep", "-l", "-z", "-F", "-i", "--text", "--no-color", "--no-recurse-submodules"),
+            *("-f", "-", self._commit, "--", folder or "."),
+            stdin="\n".join(forms).encode(errors="replace"),
+        )
+        if result.returncode not in (0, 1) or b"unable to read" in result.stderr:
+            raise self._git.failure("grep", result)
+        return [path_text(found.partition(b":")[2]) for found in records(result.stdout)]
+
+    def _matches(self, needle: str, paths: list[str]) -> Iterator[tuple[str, int, str]]:
+        for start in range(0, len(paths), _FILES_PER_READ):
+            batch = paths[start : start + _FILES_PER_READ]
+            for path, lines in zip(batch, self._load(batch), strict=True):
+                for number, line in enumerate(lines or (), 1):
+                    if needle in line.lower():
+                        yield path, number, line
+
+    def _load(self, paths: list[str]) -> list[list[str] | None]:
+        histories = [self._changed.get(path) or Lineage(path, ()) for path in paths]
+        entries = [self._tree.get(history.origin or "") for history in histories]
+        ids = [entry.blob for entry in entries if entry and is_regular(entry.mode)]
+        blobs = read_blobs(self._git, ids, LARGEST_FILE)
+        return [
+            _lines_after(path, history, blobs.get(entry.blob) if entry else None)
+            if is_clean(path)
+            else None
+            for path, history, entry in zip(paths, histories, entries, strict=True)
+        ]
+
+
+def _lines_after(path: str, history: Lineage, committed: bytes | None) -> list[str] | None:
+    if not is_regular(history.mode or "100644"):
+        return None
+    has_hunks = any(step.hunks for step in history.steps)
+    lines = None
+    if committed is not None and (has_hunks or not is_true_binary(path, committed)):
+        lines = source_lines(committed)
+    for step in history.steps:
+        if step.binary or step.unread or step.change == "deleted":
+            lines = None
+        elif step.change == "added":
+            lines = apply_hunks([], step)
+        elif lines is not None:
+            lines = apply_hunks(lines, step)
+    if lines and has_hunks:
+        lines[0] = lines[0].removeprefix("\ufeff")
+        if sum(map(len, lines)) + len(lines) > LARGEST_FILE:
+            return None
+    return lines
