@@ -30,14 +30,14 @@ async def complete(
     """Returns whatever reply came, cut or empty too, and raises SeatError if none did."""
     import asyncio
 
-    from crossjudge.providers.models.worker import worker
+    from crossjudge.providers.models.worker import in_thread, load_gateway
 
     if failure := not_ready(seat, model):
         raise SeatError(failure)
     target = target_of(seat, model)
     request = build_request(seat, target, messages, schema, tools)
     try:
-        await asyncio.wrap_future(worker().loaded)
+        gateway = await asyncio.wrap_future(load_gateway())
     except Exception as error:
         message = Masker(target).line(f"LiteLLM cannot be loaded: {error}")
         cure = "Install crossjudge again, and check any LITELLM_ variables."
@@ -46,9 +46,11 @@ async def complete(
     exchange = Exchange()
     try:
         async with asyncio.timeout(seat.timeout):
-            await worker().send(target, request, exchange)
+            await asyncio.wrap_future(in_thread(lambda: gateway.send(target, request, exchange)))
     except TimeoutError:
         raise SeatError(timed_out(seat)) from None
+    finally:
+        exchange.abandoned.set_result(None)
     masker = Masker(target, exchange.credentials)
     if reply := read_reply(seat, target, exchange, masker):
         return reply
@@ -57,17 +59,16 @@ async def complete(
 
 def preload() -> None:
     """Imports LiteLLM now, so that the first call need not wait for it."""
-    from crossjudge.providers.models.worker import worker
+    from crossjudge.providers.models.worker import load_gateway
 
-    worker().loaded.exception()  # A failure is reported by the calls that it affects.
+    load_gateway().exception()  # A failure is reported by the calls that it affects.
 
 
 async def close() -> None:
     """Drops idle connections. Optional, and harmless while other calls are in flight."""
     import asyncio
 
-    from crossjudge.providers.models.worker import running_worker
+    from crossjudge.providers.models.worker import loaded_gateway
 
-    running = running_worker()
-    if running and running.loaded.done() and not running.loaded.exception():
-        await asyncio.wrap_future(running.release())
+    if gateway := loaded_gateway():
+        await asyncio.wrap_future(gateway.network.release())

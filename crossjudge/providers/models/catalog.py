@@ -17,6 +17,8 @@ _BARE_NAMES = (
     (re.compile(r"claude-"), "anthropic"),
     (re.compile(r"([a-z-]+\.)?anthropic\.claude-"), "bedrock"),
 )
+_MAKERS_ROUTE = {"anthropic": "anthropic", "openai": "openai", "google": "gemini", "x-ai": "xai"}
+_RESOLD = re.compile(rf"({'|'.join(_MAKERS_ROUTE)})/(?!gemma|gpt-oss)([^:]+)(?::\w+)?")
 _API_CHOICE = re.compile(r"^(responses|converse|invoke)/")
 _REGION = re.compile(r"^(us|eu|apac|au|jp|global|us-gov)\.")
 
@@ -56,6 +58,11 @@ def known_model(model: str) -> ModelFacts:
                 max_output_tokens=_count(entry.get("max_output_tokens")),
                 price=_price(entry),
             )
+    if route == "openrouter" and (resold := _RESOLD.fullmatch(name)):
+        # The table lists few of OpenRouter's models. These have their maker's limits there.
+        direct = resold[2].replace(".", "-") if resold[1] == "anthropic" else resold[2]
+        facts = known_model(f"{_MAKERS_ROUTE[resold[1]]}/{direct}")
+        return facts.model_copy(update={"price": None})
     return ModelFacts()
 
 

@@ -184,7 +184,9 @@ def _without_response(
     causes = list(_causes(exchange.error))
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     first = str(exchange.error or "").partition("Traceback (most recent")[0]
-    said = _LITELLM_NOISE.sub("", re.split(r"\n|To drop these|Pass in the LLM", first.strip())[0])
+    said = _LITELLM_NOISE.sub(
+        "", re.split(r"\n|To drop (these|unsupported)|Pass in the LLM", first.strip())[0]
+    )
     said = said or type(exchange.error).__name__
     if kinds.intersection(_TIMEOUTS):
         return timed_out(seat)

@@ -1,6 +1,7 @@
 """Everything that was seen of one call."""
 
 import json
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,11 +22,12 @@ class Exchange:
     message: Json | None = None
     cost: float | None = None
     error: Exception | None = None
-    # Set when the caller stops waiting, so that nothing is sent afterwards.
-    abandoned: bool = False
+    # Resolved when the caller stops waiting: nothing more is sent, and the request is dropped.
+    abandoned: Future[None] = field(default_factory=Future)
 
     @cached_property
     def body(self) -> Any:
+        """To be read only once `text` is set."""
         try:
             return json.loads(self.text)
         except (ValueError, RecursionError):

@@ -3,6 +3,7 @@
 LiteLLM reports "stop" for any reason it does not know, and invents missing token counts.
 """
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -47,6 +48,19 @@ def read_ending(body: object) -> Ending | None:
         return _bedrock(body)
     if isinstance(body.get("message"), dict):
         return _ollama(body) if "done" in body else _cohere(body)
+    return None
+
+
+def with_usage(body: object) -> str | None:
+    """The reply with zero counts added, if it has none: LiteLLM fails on such a reply."""
+    if not isinstance(body, dict) or body.get("usage") or body.get("usageMetadata"):
+        return None
+    if "candidates" in body:
+        return json.dumps(body | {"usageMetadata": {"promptTokenCount": 0}})
+    if "stop_reason" in body:
+        return json.dumps(body | {"usage": {"input_tokens": 0, "output_tokens": 0}})
+    if "stopReason" in body:
+        return json.dumps(body | {"usage": {"inputTokens": 0, "outputTokens": 0, "totalTokens": 0}})
     return None
 
 

@@ -1,6 +1,5 @@
 """Running LiteLLM. Importing this module imports it, which takes seconds."""
 
-import asyncio
 import copy
 import json
 import os
@@ -9,10 +8,11 @@ from typing import Any
 import httpx
 import litellm
 import openai
-from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+from litellm.llms.custom_httpx.http_handler import HTTPHandler
 
 from crossjudge.providers.models.exchange import Exchange
-from crossjudge.providers.models.tap import Tap, open_pool
+from crossjudge.providers.models.network import Network
+from crossjudge.providers.models.tap import Tap
 from crossjudge.providers.models.target import PLACEHOLDER_KEY, Target
 from crossjudge.state.base import Json
 
@@ -23,77 +23,75 @@ _PER_CALL = ("messages", "tools", "response_format", "api_key", "azure_ad_token"
 
 
 class Gateway:
-    """Lives on one event loop, as LiteLLM's own background work must."""
-
     def __init__(self) -> None:
-        self._pool: httpx.AsyncClient | None = None
-        self._in_flight = 0
+        self.network = Network()
         self._wants_sdk: set[str] = set()
 
-    async def send(self, target: Target, request: Json, exchange: Exchange) -> None:
-        """Fills in the exchange. Raises nothing but cancellation."""
-        self._in_flight += 1
-        tap = None
+    def send(self, target: Target, request: Json, exchange: Exchange) -> None:
+        """Blocks until it has filled in the exchange."""
+        tap = Tap(self.network, target, exchange)
+        http = httpx.Client(transport=tap, trust_env=False, timeout=request["timeout"])
+        if target.route == "ollama":
+            _list_ollama_model(request["model"])
         try:
-            self._pool = self._pool or open_pool()
-            tap = Tap(self._pool, target, exchange)
-            if target.route == "ollama":
-                _list_ollama_model(request["model"])
-            http = httpx.AsyncClient(transport=tap, trust_env=False, timeout=request["timeout"])
-            response = await self._complete(request, http, exchange)
-            exchange.message = response.choices[0].message.model_dump(warnings=False)
+            response = self._complete(request, http, exchange)
+            exchange.message = _one_message(response.choices)
             exchange.cost = response._hidden_params.get("response_cost")
         except Exception as error:
-            exchange.error = (tap and tap.fault) or error
-        finally:
-            self._in_flight -= 1
+            exchange.error = tap.fault or error
 
-    async def release(self) -> None:
-        if self._pool and not self._in_flight:
-            pool, self._pool = self._pool, None
-            await pool.aclose()
-
-    async def _complete(self, request: Json, http: httpx.AsyncClient, exchange: Exchange) -> Any:
+    def _complete(self, request: Json, http: httpx.Client, exchange: Exchange) -> Any:
         """LiteLLM takes its own kind of client for some requests and OpenAI's for others.
 
         Which depends on the model, its tools and its parameters. The wrong kind fails before
         anything is sent, so the first request of each sort finds out.
         """
-        events: list[Json] = []
+        logged: list[object] = []
 
         def observe(event: Json) -> None:
-            events.append({key: event.get(key) for key in ("log_event_type", "original_response")})
+            logged.append(event.get("original_response"))
 
         settings = {name: value for name, value in request.items() if name not in _PER_CALL}
         sort = json.dumps([settings, "tools" in request], sort_keys=True, default=str)
         if sort not in self._wants_sdk:
-            handler = AsyncHTTPHandler(client=http, timeout=request["timeout"])
+            handler = HTTPHandler(client=http, timeout=request["timeout"])
             try:
-                response = await litellm.acompletion(
+                response = litellm.completion(
                     **copy.deepcopy(request), client=handler, logger_fn=observe
                 )
             except Exception as error:
-                started = any(event["log_event_type"] == "pre_api_call" for event in events)
-                if exchange.sent or started or not _refused_client(error):
+                if exchange.sent or not _refused_client(error):
                     raise
                 self._wants_sdk.add(sort)
             else:
                 if not exchange.sent:
-                    _recover_raw_reply(events, exchange)
+                    _recover_raw_reply(logged, exchange)
                 return response
-        client = await asyncio.to_thread(_sdk_client, request, http)
-        return await litellm.acompletion(**request, client=client)
+        client = _sdk_client(request, http)
+        return litellm.completion(**request, client=client)
+
+
+def _one_message(choices: list[Any]) -> Json:
+    """LiteLLM may spread one Responses reply over several choices."""
+    merged: Json = {}
+    for choice in choices:
+        for name, value in choice.message.model_dump(warnings=False).items():
+            if merged.get(name) and isinstance(value, str | list):
+                merged[name] += value
+            elif value:
+                merged[name] = value
+    return merged
 
 
 def _refused_client(error: Exception) -> bool:
-    return any(sign in str(error) for sign in ("'AsyncHTTPHandler' object", "not an instance of"))
+    return any(sign in str(error) for sign in ("'HTTPHandler' object", "not an instance of"))
 
 
-def _recover_raw_reply(events: list[Json], exchange: Exchange) -> None:
+def _recover_raw_reply(logged: list[object], exchange: Exchange) -> None:
     """For the rare provider that uses a client of its own."""
-    for event in events:
-        if isinstance(event["original_response"], str):
-            exchange.status, exchange.text = 200, event["original_response"]
+    for raw in logged:
+        if isinstance(raw, str):
+            exchange.status, exchange.text = 200, raw
 
 
 def _list_ollama_model(model: str) -> None:
@@ -102,7 +100,7 @@ def _list_ollama_model(model: str) -> None:
     litellm.model_cost.setdefault(model, listing)
 
 
-def _sdk_client(request: Json, http: httpx.AsyncClient) -> openai.AsyncOpenAI:
+def _sdk_client(request: Json, http: httpx.Client) -> openai.OpenAI:
     _, provider, found_key, base = litellm.get_llm_provider(
         request["model"], api_base=request.get("api_base"), api_key=request.get("api_key")
     )
@@ -115,10 +113,10 @@ def _sdk_client(request: Json, http: httpx.AsyncClient) -> openai.AsyncOpenAI:
         base = base or "https://api.openai.com/v1"
     if not base:
         raise ValueError(f"No endpoint is known for {provider}; the seat needs an api_base.")
-    return openai.AsyncOpenAI(api_key=key or PLACEHOLDER_KEY, base_url=base, **shared)
+    return openai.OpenAI(api_key=key or PLACEHOLDER_KEY, base_url=base, **shared)
 
 
-def _azure_client(request: Json, shared: Json) -> openai.AsyncOpenAI:
+def _azure_client(request: Json, shared: Json) -> openai.OpenAI:
     url = httpx.URL(request.get("api_base") or os.environ["AZURE_API_BASE"])
     base = str(url.copy_with(query=None)).rstrip("/")
     key, token = request.get("api_key"), request.get("azure_ad_token")
@@ -131,9 +129,9 @@ def _azure_client(request: Json, shared: Json) -> openai.AsyncOpenAI:
     root, _, path = base.partition("/openai/")
     root = root.removesuffix("/openai")
     if path == "v1" or version in ("v1", "latest", "preview"):
-        return openai.AsyncOpenAI(api_key=key or token, base_url=f"{root}/openai/v1/", **shared)
+        return openai.OpenAI(api_key=key or token, base_url=f"{root}/openai/v1/", **shared)
     if path.startswith("deployments/"):
         shared["base_url"] = base.removesuffix("/chat/completions")
     else:
         shared["azure_endpoint"] = root
-    return openai.AsyncAzureOpenAI(api_key=key, azure_ad_token=token, api_version=version, **shared)
+    return openai.AzureOpenAI(api_key=key, azure_ad_token=token, api_version=version, **shared)

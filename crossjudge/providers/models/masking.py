@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterable
 from urllib.parse import parse_qsl, quote, urlsplit
 
-from crossjudge.providers.models.target import Target
-from crossjudge.rules.secrets import mask, secret_values
+from crossjudge.providers.models.target import PLACEHOLDER_KEY, Target
+from crossjudge.rules.secrets import MASK, mask, secret_values
 from crossjudge.rules.text import well_formed
 
 # A shorter key, such as "EMPTY", is a stand-in, and masking it would damage ordinary text.
 _SHORTEST_KEY = 8
 _LONGEST_LINE = 300
-_MASK = "[masked]"
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -25,6 +24,7 @@ class Masker:
             url = urlsplit(target.api_base)
             keys.add(url.password or "")
             keys.update(value for name, value in parse_qsl(url.query) if "version" not in name)
+        self._known = keys - {PLACEHOLDER_KEY}
         spellings = {
             spelling
             for key in map(well_formed, keys)
@@ -36,10 +36,12 @@ class Masker:
     def text(self, text: str) -> str:
         """By value only: a reply may rightly quote something that is shaped like a key."""
         for key in self._keys:
-            text = text.replace(key, _MASK)
+            text = text.replace(key, MASK)
         return well_formed(text)
 
     def line(self, text: str) -> str:
         """By value and by shape, on one short line. Cutting comes last, lest it split a key."""
-        line = " ".join(_CONTROLS.sub(" ", mask(self.text(text)[:20_000], ()).text).split())
+        line = " ".join(
+            _CONTROLS.sub(" ", mask(self.text(text)[:20_000], self._known).text).split()
+        )
         return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 3] + "..."

@@ -29,7 +29,7 @@ def read_reply(seat: Seat, target: Target, exchange: Exchange, masker: Masker) -
         # LiteLLM raises on some cut, blocked or empty replies, which were paid for all the same.
         if ending is None or dig(exchange.body, "error"):
             return None
-        if ending.stop == "complete" and dig(exchange.body, "output") != []:
+        if ending.stop == "complete" and not _only_reasoning(exchange.body):
             return None
         message = {}
     elif ending is None:
@@ -60,6 +60,11 @@ def prompt_was_cut(model: str, prompt: str, reply: Reply) -> bool:
     if counted < _SMALLEST_TRUSTED_COUNT and route_of(model) != "ollama":
         return False
     return counted + _CUT_MARGIN < len(prompt) and counted + _CUT_MARGIN < fewest_tokens(prompt)
+
+
+def _only_reasoning(body: object) -> bool:
+    items = dig(body, "output")
+    return isinstance(items, list) and all(dig(item, "type") == "reasoning" for item in items)
 
 
 def _content(message: Json, masker: Masker) -> tuple[str, tuple[ToolCall, ...]]:

@@ -5,40 +5,35 @@ import re
 import httpx
 
 from crossjudge.providers.models.exchange import Exchange
-from crossjudge.providers.models.ollama import LOOPBACK
+from crossjudge.providers.models.formats import with_usage
+from crossjudge.providers.models.network import Network
 from crossjudge.providers.models.params import CREDENTIAL_HEADER
 from crossjudge.providers.models.target import PLACEHOLDER_KEY, Target
 
-_LARGEST_BODY = 32 * 1024 * 1024
 _ACCOUNT_HEADERS = ("openai-organization", "openai-project")
 _FRAMING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
 
-def open_pool() -> httpx.AsyncClient:
-    """Honours the proxy and certificate variables, and follows no redirect."""
-    return httpx.AsyncClient(
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
-        mounts={f"all://{f'[{host}]' if ':' in host else host}": None for host in LOOPBACK},
-    )
-
-
-class Tap(httpx.AsyncBaseTransport):
-    def __init__(self, pool: httpx.AsyncClient, target: Target, exchange: Exchange) -> None:
-        self._pool = pool
+class Tap(httpx.BaseTransport):
+    def __init__(self, network: Network, target: Target, exchange: Exchange) -> None:
+        self._network = network
         self._target = target
         self._exchange = exchange
         self.fault: Exception | None = None
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
         exchange = self._exchange
         # Whatever it is told, LiteLLM sends some refused requests again in another form.
-        if exchange.sent or exchange.abandoned:
+        if exchange.sent or exchange.abandoned.done():
             raise RuntimeError("A call is one request.")
         exchange.sent = True
         exchange.host = request.url.netloc.decode()
         self._screen_credentials(request)
+        request.read()
+        fetch = self._network.fetch(request)
+        exchange.abandoned.add_done_callback(lambda _: fetch.cancel())
         try:
-            response, content = await self._fetch(request)
+            response, content = fetch.result()
         except Exception as fault:
             self.fault = fault
             raise
@@ -49,20 +44,8 @@ class Tap(httpx.AsyncBaseTransport):
         return httpx.Response(
             response.status_code,
             headers=httpx.Headers(headers, encoding="utf-8"),
-            content=exchange.text.encode(),
+            content=(with_usage(exchange.body) or exchange.text).encode(),
         )
-
-    async def _fetch(self, request: httpx.Request) -> tuple[httpx.Response, bytes]:
-        response = await self._pool.send(request, stream=True)
-        try:
-            content = bytearray()
-            async for chunk in response.aiter_bytes():
-                content += chunk
-                if len(content) > _LARGEST_BODY:
-                    raise httpx.ReadError("The response is too large to be a reply.")
-            return response, bytes(content)
-        finally:
-            await response.aclose()
 
     def _screen_credentials(self, request: httpx.Request) -> None:
         """The SDKs add headers from the environment that a custom endpoint must not see."""

@@ -1,12 +1,11 @@
-"""The one thread and event loop on which LiteLLM runs.
+"""Loading LiteLLM once, and running each call on a thread of its own.
 
-LiteLLM keeps a process-wide task queue and clients that are tied to a loop. Giving them a loop
-that lasts lets callers come and go on any loop or thread, and keeps its import off theirs.
+LiteLLM's async functions keep process-wide state that is tied to one event loop, and drop our
+HTTP client on the way to the Responses API. Its blocking functions do neither.
 """
 
 from __future__ import annotations
 
-import asyncio
 import atexit
 import contextlib
 import gc
@@ -14,12 +13,9 @@ import logging
 import os
 import threading
 import warnings
+from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING
-
-from crossjudge.providers.models.exchange import Exchange
-from crossjudge.providers.models.target import Target
-from crossjudge.state.base import Json
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from crossjudge.providers.models.gateway import Gateway
@@ -33,72 +29,46 @@ _ENVIRONMENT = {
 }
 _LOGGERS = ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy")
 
+T = TypeVar("T")
+
 _lock = threading.Lock()
-_workers: dict[int, Worker] = {}
+# By process id, because a forked process inherits the gateway but not its thread.
+_gateways: dict[int, Future[Gateway]] = {}
 
 
-def running_worker() -> Worker | None:
-    # A forked process inherits the object but not its thread.
-    return _workers.get(os.getpid())
+def in_thread(work: Callable[[], T]) -> Future[T]:
+    """A daemon thread, so that work which nobody waits for any more cannot hold up the exit."""
+    future: Future[T] = Future()
+    # A running future cannot be cancelled, so one waiter giving up does not fail the others.
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(RuntimeError(str(error)))
+
+    threading.Thread(target=run, name="crossjudge-model", daemon=True).start()
+    return future
 
 
-def worker() -> Worker:
+def load_gateway() -> Future[Gateway]:
     with _lock:
-        if running_worker() is None:
-            _workers[os.getpid()] = Worker()
-        return _workers[os.getpid()]
+        if os.getpid() not in _gateways:
+            _gateways[os.getpid()] = in_thread(_load)
+        return _gateways[os.getpid()]
 
 
-class Worker:
-    def __init__(self) -> None:
-        self.loaded: Future[Gateway] = Future()
-        # A running future cannot be cancelled, so one waiter giving up does not fail the rest.
-        self.loaded.set_running_or_notify_cancel()
-        self._loop = asyncio.new_event_loop()
-        self._loop.set_exception_handler(lambda loop, context: None)
-        threading.Thread(target=self._run, name="crossjudge-models", daemon=True).start()
+def loaded_gateway() -> Gateway | None:
+    loading = _gateways.get(os.getpid())
+    return loading.result() if loading and loading.done() and not loading.exception() else None
 
-    async def send(self, target: Target, request: Json, exchange: Exchange) -> None:
-        gateway = self.loaded.result()
-        call = asyncio.run_coroutine_threadsafe(gateway.send(target, request, exchange), self._loop)
-        try:
-            await asyncio.shield(asyncio.wrap_future(call))
-        except asyncio.CancelledError:
-            # Cancelled while it prepares a request, LiteLLM leaves a coroutine never awaited.
-            # So until the request is out, the call is left to run into the closed tap.
-            exchange.abandoned = True
-            self._loop.call_soon_threadsafe(lambda: exchange.sent and call.cancel())
-            raise
 
-    def release(self) -> Future[None]:
-        return asyncio.run_coroutine_threadsafe(self.loaded.result().release(), self._loop)
-
-    def _run(self) -> None:
-        try:
-            gateway = _load()
-        except Exception as error:
-            self.loaded.set_exception(error)
-            return
-        self.loaded.set_result(gateway)
-        # Registered after LiteLLM's own handler, so it runs before that drains the same queue.
-        with contextlib.suppress(RuntimeError):
-            atexit.register(self._stop)
-        self._loop.run_forever()
-
-    def _stop(self) -> None:
-        if running_worker() is self:
-            with contextlib.suppress(TimeoutError):
-                asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop).result(2)
-
-    async def _wind_down(self) -> None:
-        # Two turns let queued logging start: a coroutine dropped unstarted prints a warning.
-        for _ in range(2):
-            await asyncio.sleep(0)
-        others = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in others:
-            task.cancel()
-        await asyncio.gather(*others, return_exceptions=True)
-        await self.loaded.result().release()
+@atexit.register
+def _close_connections() -> None:
+    if gateway := loaded_gateway():
+        with contextlib.suppress(TimeoutError):
+            gateway.network.release().result(timeout=2)
 
 
 def _load() -> Gateway:
