@@ -45,25 +45,28 @@ _TOKENS = (
     re.compile(r"/hooks\.slack\.com/services/(\w+/\w+/\w{16,})"),
 )
 _URL_PASSWORD = re.compile(
-    r"://[^\s/:@\"'`]{0,128}+:(?![$*]|%[s(])([^\s/\"'`\\(){}<>\[\]|;,]{1,256})@[\w\[${]"
+    r"://[^\s/:@\"'`]{0,128}+:(?![$*]|%[s(]|(?i:pass(?:word)?|pwd|secret|token)@)"
+    r"([^\s/\"'`\\(){}<>\[\]|;,]{1,256})@[\w\[${]"
 )
 
 # These are matched against lower-case text. No value has a bracket or a space, so none is a call.
+# What follows a value is checked apart: a match that failed so late would take quadratic time.
+_CODE_FOLLOWS = ("(", "[", "{", "$")
 _QUERY = re.compile(
     r"=(?:(?<=[?&_-]key=)|(?<=[?&]apikey=)|(?<=[?&_-]token=)|(?<=[?&_]secret=)|(?<=[?&]sig=)"
-    r"|(?<=[?&-]signature=)|(?<=[?&]password=))([\w%.~+/=-]{6,}+)(?![(\[])",
+    r"|(?<=[?&-]signature=)|(?<=[?&]password=))([\w%.~+/=-]{6,}+)",
     re.ASCII,
 )
 _QUERY_NAME = re.compile(r"[?&][\w-]+=$")
 _AUTHORIZATION = re.compile(
     r"authorization\\?[\"']?\]?[ \t]{0,8}[:=,][ \t]{0,8}[bf]?\\?[\"']?"
-    r"(?:(bearer|basic|token|bot|apikey|api-key) )?([\w.~+/=-]{6,}+)(?![(\[])",
+    r"(?:(bearer|basic|token|bot|apikey|api-key) )?([\w.~+/=-]{6,}+)",
     re.ASCII,
 )
-_BEARER = re.compile(r"bearer ([\w.~+/=-]{16,}+)(?![(\[])", re.ASCII)
+_BEARER = re.compile(r"bearer ([\w.~+/=-]{16,}+)", re.ASCII)
 _ASSIGNED = (
     r"\w{0,24}+\\?[\"']?\]?(?:: ?&?str(?:ing)?)?[ \t]{0,32}+(?::=|=>|[:=])[ \t]{0,32}+"
-    r"(?:b?\\?[\"']([\w.~+/=!@#$%^&*?:-]{8,}+)\\?[\"']|([\w.~+/=!@#%^*-]{8,}+)(?![^\s\"',;&\\]))"
+    r"(?:b?\\?[\"']([\w.~+/=!@#$%^&*?:-]{8,}+)\\?[\"']|([\w.~+/=!@#%^*-]{8,}+))"
 )
 _NAMES = ("key", "token", "secret", "pass", "pwd", "credential")
 _ASSIGNMENTS = tuple(re.compile(name + _ASSIGNED, re.ASCII) for name in _NAMES)
@@ -72,6 +75,7 @@ _KEY_KIND = re.compile(
     r"|subscription)[_.-]?key)$|(?<!PUBLIC)(?<!CACHE)(?<!GPG)_KEY$"
 )
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
+_WORD = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]?[a-z]{3,12}|[A-Z]{3,12})(?![A-Za-z0-9])")
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[a-z_][a-z0-9]*(?:_[a-z0-9]+)+")
 
 _PEM_START = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
@@ -155,21 +159,21 @@ def _private_keys(text: str) -> Iterator[_Span]:
 def _named_values(text: str) -> Iterator[_Span]:
     # Unlike str.lower, this keeps every offset.
     lower = text.encode("ascii", "replace").lower().decode()
-    for found in _QUERY.finditer(lower):
+    for found in _literals(_QUERY, lower):
         value = text[found.start(1) : found.end(1)]
         in_query = _QUERY_NAME.search(lower, max(found.start() - 32, 0), found.start(1))
         if in_query and (len(value) >= 16 or _has_digit(value)):
             yield found.span(1)
-    for found in _AUTHORIZATION.finditer(lower):
+    for found in _literals(_AUTHORIZATION, lower):
         value = text[found.start(2) : found.end(2)]
         is_literal = _has_digit(value) or len(value) >= 20 or found[1] == "basic"
         if _is_random(value) or (found[1] and is_literal and not re.fullmatch("[A-Z_]+", value)):
             yield found.span(2)
-    for found in _BEARER.finditer(lower):
+    for found in _literals(_BEARER, lower):
         if _is_random(text[found.start(1) : found.end(1)]):
             yield found.span(1)
     for name, pattern in zip(_NAMES, _ASSIGNMENTS, strict=True):
-        for found in pattern.finditer(lower):
+        for found in _literals(pattern, lower):
             start, end = found.span(1 if found[1] else 2)
             value, at = text[start:end], found.start()
             if name == "key" and not _KEY_KIND.search(text, max(at - 16, 0), at + 3):
@@ -181,6 +185,10 @@ def _named_values(text: str) -> Iterator[_Span]:
                 yield start, end
 
 
+def _literals(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    return (hit for hit in pattern.finditer(text) if not text.startswith(_CODE_FOLLOWS, hit.end()))
+
+
 def _has_digit(value: str) -> bool:
     return any(map(str.isdigit, value))
 
@@ -188,6 +196,8 @@ def _has_digit(value: str) -> bool:
 def _is_random(value: str) -> bool:
     """Names are made of words; generated text changes case or kind every few characters."""
     if len(value) < 16 or len(set(value)) < 8 or " " in value or "://" in value:
+        return False
+    if sum(map(len, _WORD.findall(value))) > 0.5 * len(value):
         return False
     pieces = _PIECE.findall(value)
     length = sum(map(len, pieces))

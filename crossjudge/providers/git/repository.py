@@ -71,14 +71,15 @@ def is_tracked(root: Path, path: Path) -> bool:
     # The path as written may pass through a tracked link, or reach the root through another.
     spellings = (Path(os.path.normpath(path)), path.parent.resolve() / path.name)
     inside = {
-        spelling.relative_to(top).as_posix()
+        # Many file systems ignore letter case, so a tracked file may answer to another spelling.
+        f":(literal,icase){spelling.relative_to(top).as_posix()}"
         for spelling in spellings
         for top in (root, root.resolve())
         if spelling.is_relative_to(top)
     }
     if not inside:
         return False
-    git = Git(root)
+    git = Git(root, {"GIT_LITERAL_PATHSPECS": None})
     result = git.run("ls-files", "-z", "--with-tree=HEAD", "--", *inside)
     if result.returncode:
         # There may be no commit yet; any other fault shows again here.

@@ -9,7 +9,7 @@ from crossjudge.state.errors import UsageError
 
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
 # A line of content starts with its marker, so only a coloured diff has a line that starts so.
-_COLOURED_HEADER = re.compile(r"^(?:\x1b\[[0-9;:]*m)++(?:diff |--- |@@ )", re.MULTILINE)
+_COLOURED_HEADER = re.compile(r"^(?:\x1b\[[0-9;:]*m)++(?:diff |index |[-+@])", re.MULTILINE)
 _JOINED_MARK = re.compile("^\ufeff+", re.MULTILINE)
 _MAIL_START = re.compile(rb"From |(?!Index:)[A-Za-z][\w-]*: ")
 _MESSAGE_START = re.compile(rb"^(?=From \S+ +\w{3} \w{3} )", re.MULTILINE)

@@ -25,6 +25,8 @@ _CONTROLS = bytes([*range(1, 8), *range(14, 27), *range(28, 32), 127])
 # Compressed data is one tenth control bytes; text has next to none.
 _MOST_CONTROLS_IN_TEXT = 0.03
 _ASCII_RUN = re.compile(rb"[\t\n\r -~]{24,}")
+_ASCII_TEXT = re.compile(rb"[\t\n\r -~]++")
+_LONGEST_MAGIC = 16
 _WIDE_CONTROL = re.compile("[\x00-\x07\x0e-\x1a]")
 # Git looks this far for a NUL.
 _GIT_SAMPLE = 8000
@@ -40,6 +42,8 @@ def is_true_binary(path: str, data: bytes) -> bool:
     if b"\0" not in data[:_GIT_SAMPLE] or wide_text(data) is not None:
         return False
     if data.startswith(b"#!") or _SOURCE_EXTENSIONS.fullmatch(_extension(path)):
+        return False
+    if b"\n" in data[_LONGEST_MAGIC:] and _ASCII_TEXT.fullmatch(data, _LONGEST_MAGIC):
         return False
     nuls = data.count(0)
     controls = len(data) - len(data.translate(None, _CONTROLS))
