@@ -9,7 +9,7 @@ from crossjudge.state.errors import UsageError
 
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
 # A line of content starts with its marker, so only a coloured diff has a line that starts so.
-_COLOURED_HEADER = re.compile(r"^(?:\x1b\[[0-9;:]*m)++(?:diff |index |[-+@])", re.MULTILINE)
+_COLOURED_LINE = re.compile(r"^\x1b\[[0-9;:]*m", re.MULTILINE)
 _JOINED_MARK = re.compile("^\ufeff+", re.MULTILINE)
 _MAIL_START = re.compile(rb"From |(?!Index:)[A-Za-z][\w-]*: ")
 _MESSAGE_START = re.compile(rb"^(?=From \S+ +\w{3} \w{3} )", re.MULTILINE)
@@ -31,7 +31,7 @@ def diff_text(data: bytes) -> str:
     text = decode_narrow(data)
     if "\ufeff" in text:
         text = _JOINED_MARK.sub("", text)
-    if "\x1b" in text and _COLOURED_HEADER.search(text):
+    if "\x1b" in text and _COLOURED_LINE.search(text):
         text = _COLOUR.sub("", text)
     if "\n" not in text:
         return text.replace("\r", "\n")
