@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from crossjudge.providers.models import close, complete, probe_context
 from crossjudge.state.seats import SeatSettings
@@ -78,6 +78,15 @@ def test_two_tool_turns_then_the_reply(server, format):
     assert "response_format" not in last.body
     signed = format in ("anthropic", "bedrock", "gemini", "vertex", "responses")
     assert json.dumps(last.body).count("c2lnbmVk" if signed else "Let me look.") >= 2
+
+
+def test_an_empty_turn_is_left_out(server):
+    ask(server.seat("openai"), [*conversation(), AIMessage(""), HumanMessage("Again.")])
+    assert [turn["role"] for turn in server.requests[0].body["messages"]] == [
+        "system",
+        "user",
+        "user",
+    ]
 
 
 def test_one_providers_reasoning_is_not_handed_to_another(server):

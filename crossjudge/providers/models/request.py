@@ -111,6 +111,8 @@ def _conversation(messages: Sequence[BaseMessage], target: Target) -> list[Json]
             turn["tool_call_id"] = getattr(message, "tool_call_id", "")
         elif message.type == "ai":
             turn |= _own_turn(message, target)
+            if not blocks and "tool_calls" not in turn:
+                continue  # Several providers refuse an empty turn.
         conversation.append(turn)
     return conversation
 
