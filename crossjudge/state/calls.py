@@ -63,6 +63,22 @@ class ToolCall(Frozen):
     arguments: str
 
 
+class Message(Frozen):
+    """A message as the log holds it. Its text is in parts, so that the subject is stored once."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    parts: tuple[str, ...]
+    # How many leading parts a seat's later calls will repeat.
+    shared: int = 0
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    carry: str | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(self.parts)
+
+
 class Reply(Frozen):
     """What a seat sent back, whether or not it is an answer."""
 

@@ -2,7 +2,7 @@
 
 import json
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_serializer, field_validator
 
@@ -27,6 +27,8 @@ class SeatSettings(Frozen):
     """A `[seats.NAME]` table, as the user wrote it."""
 
     model: str | None = None
+    agent: Literal["claude", "codex", "gemini"] | None = None
+    command: tuple[str, ...] | None = None
     script: str | None = None
     family: str | None = None
     fallbacks: tuple[str, ...] = ()
@@ -37,7 +39,9 @@ class SeatSettings(Frozen):
     price: Price | None = None
     timeout: Seconds = 300
     concurrency: Count = 8
-    retries: Annotated[int, Field(ge=0, le=10)] = 2
+    retries: Annotated[int, Field(ge=0, le=10)] = 3
+    # Whether the model can call tools. Without them it asks for code in its reply.
+    tools: bool | None = None
     params: Json = {}
 
     # The log holds no floats, and a provider's parameters must come back exactly.
@@ -62,6 +66,25 @@ class Seat(SeatSettings):
     replies: str | None = None
 
     @property
+    def kind(self) -> Literal["agent", "model", "script", "command", "file"]:
+        if self.agent:
+            return "agent"
+        if self.model:
+            return "model"
+        if self.script:
+            return "script"
+        return "command" if self.command else "file"
+
+    @property
+    def is_reader(self) -> bool:
+        """Whether it takes prompts. Analyzers and findings files only put findings forward."""
+        return self.kind in ("agent", "model", "script")
+
+    @property
     def label(self) -> str:
         """What answers for this seat."""
-        return self.model or "scripted"
+        if self.agent:
+            return f"{self.agent} CLI" + (f" ({self.model})" if self.model else "")
+        if self.command:
+            return " ".join(self.command)
+        return self.model or ("scripted" if self.script else "findings file")

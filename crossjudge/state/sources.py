@@ -15,8 +15,25 @@ class Checkout(Frozen):
     apply_diff: bool
 
 
+class PullRequest(Frozen):
+    """A pull or merge request, at the commit that was reviewed."""
+
+    forge: Literal["github", "gitlab"]
+    api_url: str
+    # "owner/name", or a GitLab project's whole path.
+    project: str
+    number: int
+    url: str
+    head: str
+    # The merge base, where the diff starts.
+    base: str
+    # The tip of the target branch.
+    target: str
+
+
 class Source(Frozen):
-    kind: Literal["working_tree", "staged", "base", "file", "stdin", "text"]
+    kind: Literal["working_tree", "staged", "base", "pull_request", "file", "stdin", "text"]
     description: str
     base: str | None = None
     head: str | None = None
+    pull_request: PullRequest | None = None

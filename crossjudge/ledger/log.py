@@ -1,0 +1,127 @@
+"""One run's events, and the folds that need no protocol."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from crossjudge.ledger.blobs import name_of, references, unpack
+from crossjudge.ledger.events import Event
+from crossjudge.ledger.store import Store
+from crossjudge.state.base import Json, merged
+from crossjudge.state.errors import DamagedLogError, UsageError
+
+
+class EffectKey(NamedTuple):
+    step: str
+    request_hash: str
+    occurrence: int
+
+
+@dataclass
+class Attempt:
+    """One try at an effect. It has no result if the process died while it was in flight."""
+
+    intent: Event
+    result: Event | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result is not None and self.result.type == "effect_succeeded"
+
+
+@dataclass
+class RunLog:
+    events: list[Event]
+    fetch: Callable[[str], bytes | None]
+    _texts: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, store: Store, run: str) -> "RunLog":
+        return cls(store.events(run), store.blob)
+
+    @property
+    def run(self) -> str:
+        return self.events[0].run
+
+    @property
+    def seal(self) -> Event | None:
+        """The last event, if it is a seal."""
+        return self.events[-1] if self.events[-1].type == "sealed" else None
+
+    @property
+    def seals(self) -> list[Event]:
+        return [event for event in self.events if event.type == "sealed"]
+
+    @property
+    def pass_starts(self) -> list[Event]:
+        return [event for event in self.events if event.type in ("run_started", "pass_started")]
+
+    @property
+    def last_pass(self) -> Sequence[Event]:
+        return self.events[self.pass_starts[-1].seq :]
+
+    def passes(self) -> list["RunLog"]:
+        """The log as it stood at the end of each pass."""
+        return [self._first(start.seq) for start in self.pass_starts[1:]] + [self]
+
+    def at(self, head: str | None) -> "RunLog":
+        """The log as it stood at a seal, named by its hash or a prefix of it."""
+        if head is None:
+            return self
+        found = [seal for seal in self.seals if head and seal.hash.startswith(head.lower())]
+        if len(found) != 1:
+            heads = ", ".join(seal.hash[:12] for seal in self.seals) or "none"
+            raise UsageError(f"'{head}' names no seal of run {self.run}.", f"Its heads: {heads}.")
+        return self._first(found[0].seq + 1)
+
+    def blob(self, name: str) -> bytes:
+        body = self.fetch(name)
+        if body is None:
+            raise DamagedLogError(f"Blob {name[:12]} is missing.")
+        if name_of(body) != name:
+            raise DamagedLogError(f"Blob {name[:12]} does not match its name.")
+        return body
+
+    def blob_names(self) -> list[str]:
+        """In the order of first use."""
+        return list(dict.fromkeys(name for e in self.events for name in references(e.data)))
+
+    def unpack(self, value: Any) -> Any:
+        return unpack(value, self._text)
+
+    def effects(self) -> dict[EffectKey, list[Attempt]]:
+        effects: dict[EffectKey, list[Attempt]] = {}
+        for event in self.events:
+            if not event.type.startswith("effect_"):
+                continue
+            key = EffectKey(event.step, event.data["request_hash"], event.data["occurrence"])
+            attempts = effects.setdefault(key, [])
+            if event.type == "effect_requested":
+                in_turn = not (attempts and attempts[-1].succeeded)
+                attempts.append(Attempt(event))
+            elif in_turn := bool(attempts) and attempts[-1].result is None:
+                attempts[-1].result = event
+            if not in_turn or event.data["attempt"] != len(attempts):
+                raise DamagedLogError(f"Event {event.seq} is out of turn for its effect.")
+        return effects
+
+    def attempts(self, kind: str) -> Iterator[Attempt]:
+        for attempts in self.effects().values():
+            yield from (attempt for attempt in attempts if attempt.intent.data["kind"] == kind)
+
+    def state(self, stages: Sequence[str] | None = None) -> Json:
+        """The last pass's state, from the steps of the given stages alone."""
+        state: Json = {}
+        for event in self.last_pass:
+            if event.type == "node_finished" and (stages is None or event.data["stage"] in stages):
+                for name, value in self.unpack(event.data["delta"]).items():
+                    state[name] = merged(state.get(name), value)
+        return state
+
+    def _first(self, count: int) -> "RunLog":
+        return RunLog(self.events[:count], self.fetch, self._texts)
+
+    def _text(self, name: str) -> str:
+        if name not in self._texts:
+            self._texts[name] = self.blob(name).decode(errors="replace")
+        return self._texts[name]

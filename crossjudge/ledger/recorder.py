@@ -1,0 +1,134 @@
+"""The one door to the world: look an effect up in the log, or perform and append it.
+
+Run, resume, fork, replay and verify all execute the same steps. They differ only in the
+recorder that those steps are given.
+"""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from crossjudge.ledger.blobs import pack
+from crossjudge.ledger.donor import Donor
+from crossjudge.ledger.events import digest
+from crossjudge.ledger.journal import Journal
+from crossjudge.ledger.log import EffectKey, RunLog
+from crossjudge.state.base import Json
+
+
+class NotRecordedError(Exception):
+    """A replay needs an effect that the log does not hold."""
+
+
+class Place(NamedTuple):
+    stage: str
+    step: str
+
+
+@dataclass(frozen=True)
+class Result:
+    ok: bool
+    value: Any
+    reused: bool = False
+
+
+@dataclass
+class Effect:
+    """An effect that has not succeeded yet. Each try at it is one intent and one result."""
+
+    journal: Journal
+    place: Place
+    key: EffectKey
+    kind: str
+    request: Json
+    attempts: int
+
+    async def begin(self, variant: Json | None = None, **marks: Any) -> None:
+        """Commits the intent. `variant` is what this try does differently from the request."""
+        self.attempts += 1
+        intent = {"stage": self.place.stage, "request": self.request, "variant": variant or {}}
+        await self.journal.append("effect_requested", self.key.step, self._key() | intent | marks)
+
+    async def end(self, *, ok: bool, value: Any) -> Result:
+        """Commits the result, and returns it as a replay will see it."""
+        event = await self.journal.append(
+            "effect_succeeded" if ok else "effect_failed",
+            self.key.step,
+            self._key() | {"result": value},
+        )
+        return Result(ok, self.journal.log.unpack(event.data["result"]))
+
+    def _key(self) -> Json:
+        return {
+            "kind": self.kind,
+            "request_hash": self.key.request_hash,
+            "occurrence": self.key.occurrence,
+            "attempt": self.attempts,
+        }
+
+
+class Recorder:
+    def __init__(
+        self, log: RunLog, journal: Journal | None = None, donor: Donor | None = None
+    ) -> None:
+        """Without a journal it replays: failures stand, and nothing new may happen."""
+        self.log = log
+        self.pass_id = log.pass_starts[-1].hash[:16]
+        # Every request that the steps made, packed as its intent would hold it.
+        self.requested: dict[EffectKey, Json] = {}
+        self._journal = journal
+        self._donor = donor
+        self._history = log.effects()
+        self._occurrences: Counter[tuple[str, str]] = Counter()
+
+    async def perform(
+        self, place: Place, kind: str, request: Json, action: Callable[[Effect], Awaitable[Result]]
+    ) -> Result:
+        """`action` runs only if the log cannot answer. It may make several attempts."""
+        packed = pack(request, {})
+        key = self._next_key(place, kind, packed)
+        self._occurrences[key.step, key.request_hash] += 1
+        self.requested[key] = packed
+        attempts = self._history.get(key, [])
+        last = attempts[-1] if attempts else None
+        if last and last.result and (last.succeeded or not self._journal):
+            value = self.log.unpack(last.result.data["result"])
+            return Result(last.succeeded, value, reused="reused_from" in last.intent.data)
+        if not self._journal:
+            raise NotRecordedError(f"The log holds no result for {place.step}'s {kind} request.")
+        effect = Effect(self._journal, place, key, kind, request, len(attempts))
+        return await self._copy(effect) or await action(effect)
+
+    async def value(
+        self, place: Place, kind: str, request: Json, compute: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        """An effect that cannot fail, such as a seed or a choice."""
+
+        async def once(effect: Effect) -> Result:
+            await effect.begin()
+            return await effect.end(ok=True, value=await compute())
+
+        return (await self.perform(place, kind, request, once)).value
+
+    def knows(self, place: Place, kind: str, request: Json) -> bool:
+        """Whether making this request next would be answered without performing it."""
+        key = self._next_key(place, kind, pack(request, {}))
+        attempts = self._history.get(key)
+        return bool(attempts and attempts[-1].succeeded) or bool(
+            self._donor and self._donor.find(key)
+        )
+
+    def _next_key(self, place: Place, kind: str, packed: Json) -> EffectKey:
+        request_hash = digest({"kind": kind, "request": packed})
+        return EffectKey(place.step, request_hash, self._occurrences[place.step, request_hash])
+
+    async def _copy(self, effect: Effect) -> Result | None:
+        found = self._donor.find(effect.key) if self._donor else None
+        if not (self._donor and found and found.result):
+            return None
+        source = self._donor.log
+        origin = {"run": source.run, "seq": found.result.seq, "hash": found.result.hash}
+        await effect.begin(source.unpack(found.intent.data["variant"]), reused_from=origin)
+        result = await effect.end(ok=True, value=source.unpack(found.result.data["result"]))
+        return Result(ok=True, value=result.value, reused=True)

@@ -1,0 +1,74 @@
+"""A report laid out for a person, in no format yet.
+
+Protocols fill these in and `reports` draws them. Every string is untrusted text.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Tone = Literal["plain", "good", "bad", "warning", "quiet"]
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Paragraph(NamedTuple):
+    text: str
+    tone: Tone = "plain"
+
+
+class Bullets(NamedTuple):
+    items: Sequence[str]
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+class Verbatim(NamedTuple):
+    text: str
+
+
+class Excerpt(NamedTuple):
+    lines: Sequence[tuple[int, str]]
+    marked: int
+
+
+class Remark(NamedTuple):
+    label: str
+    text: str
+    tone: Tone = "plain"
+
+
+class Card(NamedTuple):
+    """One finding, or several that describe one defect."""
+
+    title: str
+    badge: str
+    place: str
+    tone: Tone
+    excerpt: Excerpt | None
+    remarks: Sequence[Remark]
+
+
+Block = Heading | Paragraph | Bullets | Table | Verbatim | Card
+
+
+class Layout(NamedTuple):
+    """A protocol's share of the report."""
+
+    summary: str
+    subject: str
+    blocks: Sequence[Block]
+    # Shown beside the verdict, since they change how far it can be trusted.
+    labels: Sequence[str] = ()
+
+
+class Document(NamedTuple):
+    blocks: Sequence[Block]
+    headline: str = ""
+    tone: Tone = "plain"
+    # Why the check is not whole. These come before anything else.
+    alerts: Sequence[str] = ()

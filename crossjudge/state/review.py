@@ -1,0 +1,129 @@
+"""The review protocol's input, state and report."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from crossjudge.state.base import Frozen, merged
+from crossjudge.state.calls import Failure
+from crossjudge.state.findings import Draft, Finding, Grounded, Status, Threshold, Verdict, Waiver
+from crossjudge.state.report import Report
+from crossjudge.state.sources import Checkout, Source
+
+
+class Finder(Frozen):
+    name: str
+    seat: str
+    lens: str
+    # Findings that came from a file, for which no one is asked.
+    drafts: tuple[Draft, ...] | None = None
+
+
+class ToolLimits(Frozen):
+    """How much of the repository one step may read."""
+
+    turns: Annotated[int, Field(ge=0, le=50)] = 8
+    bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000
+
+
+class ReviewInput(Frozen):
+    diff: str
+    source: Source
+    checkout: Checkout | None = None
+    # Files that are no part of the check, each with the reason.
+    skipped: tuple[tuple[str, str], ...] = ()
+    excluded: tuple[str, ...] = ()
+    part_tokens: int
+    finders: tuple[Finder, ...]
+    judges: tuple[str, ...]
+    single_family: bool = False
+    fail_on: Threshold = "important"
+    conventions: str = ""
+    tools: ToolLimits = ToolLimits.model_construct()
+    waivers: tuple[Waiver, ...] = ()
+    post: bool = False
+
+
+class PartSummary(Frozen):
+    paths: tuple[str, ...]
+    sha256: str
+
+
+class Lead(Frozen):
+    """A finding before it is judged, under the neutral id that its judges see."""
+
+    id: str
+    part: int
+    finding: Grounded
+
+
+class Discovery(Frozen):
+    """What one finder made of one part."""
+
+    leads: tuple[Lead, ...] = ()
+    # An analyzer's findings in files that the change does not touch.
+    elsewhere: int = 0
+    failure: Failure | None = None
+    reused: bool = False
+
+
+class Ruling(Frozen):
+    """What one judge made of one part's findings, by neutral id."""
+
+    verdicts: dict[str, Verdict] = {}
+    unrecognized: int = 0
+    failure: Failure | None = None
+
+
+class JudgeSummary(Frozen):
+    seat: str
+    confirmed: int
+    refuted: int
+    abstained: int
+    judged: int
+    confirm_rate: float | None
+    low_signal: bool
+    unrecognized: int
+    escalated: bool
+
+
+class ReviewState(Frozen):
+    seed: str | None = None
+    parts: tuple[PartSummary, ...] = ()
+    discoveries: Annotated[dict[str, Discovery], merged] = {}
+    # Neutral id to public id. None until every finder has ended.
+    ids: dict[str, str] | None = None
+    rulings: Annotated[dict[str, Ruling], merged] = {}
+    # The judges' first tallies. None until every judge has ended.
+    tallies: tuple[JudgeSummary, ...] | None = None
+    strict_rulings: Annotated[dict[str, Ruling], merged] = {}
+    # By public id. None until the run has converged.
+    statuses: dict[str, Status] | None = None
+    same_as: dict[str, tuple[str, ...]] = {}
+
+
+class Coverage(Frozen):
+    path: str
+    added: int | None
+    removed: int | None
+    status: Literal["reviewed", "partial", "skipped"]
+    reason: str | None = None
+    reused: bool = False
+
+
+class FamilyDigest(Frozen):
+    family: str
+    findings: int
+    by_severity: dict[str, int]
+    by_category: dict[str, int]
+
+
+class ReviewReport(Report):
+    findings: tuple[Finding, ...] = ()
+    source: Source
+    fail_on: Threshold
+    independent: bool
+    parts: int
+    discovery: tuple[FamilyDigest, ...]
+    judges: tuple[JudgeSummary, ...]
+    coverage: tuple[Coverage, ...]

@@ -1,0 +1,42 @@
+"""What a run is started with. The first event holds it."""
+
+from typing import Literal
+
+from crossjudge.state.base import Frozen, Json
+from crossjudge.state.report import Notice, Subject
+from crossjudge.state.seats import Dollars, Seat
+
+FORMAT_VERSION = 1
+
+
+class Reuse(Frozen):
+    """An earlier run whose successes this one may copy."""
+
+    # A fork copies every effect of `stages`; `--reuse` copies answers to identical requests.
+    kind: Literal["fork", "reuse"]
+    run: str
+    head: str
+    stages: tuple[str, ...] = ()
+
+
+class PassStart(Frozen):
+    """What may differ between the passes of one run."""
+
+    package_version: str
+    seats: tuple[Seat, ...]
+    budget: Dollars | None = None
+    until: str | None = None
+
+
+class RunStart(PassStart):
+    format: int = FORMAT_VERSION
+    protocol: str
+    protocol_version: int
+    title: str
+    subject: Subject
+    templates: dict[str, str]
+    # The protocol's own input: the subject, and who plays which role.
+    input: Json
+    config_file: str | None = None
+    reuse: Reuse | None = None
+    notices: tuple[Notice, ...] = ()
