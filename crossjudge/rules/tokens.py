@@ -2,12 +2,18 @@
 
 import re
 
+_BYTES_PER_TOKEN = 3
 _PIECE = re.compile(r"\w+|[^\w\s]+")
 
 
 def most_tokens(text: str) -> int:
     """A cautious count, for deciding what fits and what a call may cost."""
-    return len(text.encode()) // 3 + 1
+    return len(text.encode()) // _BYTES_PER_TOKEN + 1
+
+
+def bytes_within(tokens: int) -> int:
+    """The longest text that `most_tokens` counts as no more than `tokens`."""
+    return tokens * _BYTES_PER_TOKEN - 1
 
 
 def fewest_tokens(text: str) -> int:

@@ -1,0 +1,97 @@
+"""The part of a report that is the same for every protocol."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from crossjudge.graphs.protocols import Protocol
+from crossjudge.ledger.blobs import Raw
+from crossjudge.ledger.log import Attempt, RunLog
+from crossjudge.ledger.usage import reply_of, usage_of, was_sent
+from crossjudge.nodes.protocol import Conclusion
+from crossjudge.rules.outcomes import outcome_of
+from crossjudge.rules.text import listed, plural
+from crossjudge.state.base import Json
+from crossjudge.state.report import Notice, Origin, Report, SeatSummary
+from crossjudge.state.runs import RunStart
+from crossjudge.state.seats import Seat
+
+
+def build_report(
+    protocol: Protocol[Any, Any],
+    log: RunLog,
+    start: RunStart,
+    conclusion: Conclusion,
+    until: str | None,
+    *,
+    sealed: bool,
+) -> Report:
+    attempts = list(log.attempts("model"))
+    paused = sealed and until is not None and not conclusion.finished
+    whole = sealed and conclusion.finished
+    notices = [*conclusion.notices, *start.notices, *_about_calls(start, attempts)]
+    if not whole:
+        code = "paused" if paused else "unfinished"
+        state = f"is paused after {until}" if paused else "is still going, or was stopped"
+        cure = f"Continue it with: crossjudge resume {log.run}"
+        notices.insert(0, Notice(code=code, message=f"The run {state}.", cure=cure, degrades=True))
+    faults = [notice for notice in notices if notice.degrades]
+    return protocol.report(
+        run=log.run,
+        protocol=protocol.name,
+        outcome=outcome_of(blocks=conclusion.blocks, complete=not faults, paused=paused),
+        complete=not faults,
+        banner=" ".join(map(str, faults)) or None,
+        subject=start.subject,
+        seats=tuple(_seat_summary(log, seat, attempts) for seat in start.seats),
+        warnings=tuple(notices),
+        usage=usage_of(attempts),
+        subject_read=whole and conclusion.subject_read,
+        reused_from=Origin(run=start.reuse.run, head=start.reuse.head) if start.reuse else None,
+        **conclusion.fields,
+    )
+
+
+def seal_for(report: Report) -> Json:
+    """The small fields repeat the report, so that a list of runs opens no blob."""
+    return {
+        "outcome": report.outcome,
+        "complete": report.complete,
+        "findings": len(report.findings),
+        "cost_usd": report.usage.cost_usd,
+        "report": Raw(report.model_dump_json(exclude={"head"})),
+    }
+
+
+def _seat_summary(log: RunLog, seat: Seat, attempts: Sequence[Attempt]) -> SeatSummary:
+    own = [attempt for attempt in attempts if attempt.intent.data["request"]["seat"] == seat.name]
+    models = {log.unpack(reply["model"]) for each in own if (reply := reply_of(each))}
+    return SeatSummary(
+        name=seat.name,
+        model=seat.label,
+        family=seat.family,
+        scripted=seat.kind == "script",
+        answered_by=tuple(sorted(model for model in models if model)),
+        usage=usage_of(own),
+    )
+
+
+def _about_calls(start: RunStart, attempts: Sequence[Attempt]) -> Iterator[Notice]:
+    if scripted := [seat.name for seat in start.seats if seat.kind == "script"]:
+        message = f"Scripted seats gave canned replies; no model made them: {listed(scripted)}."
+        yield Notice(code="scripted", message=message)
+    if lost := sum(was_sent(attempt) and not attempt.result for attempt in attempts):
+        message = (
+            f"{plural(lost, 'call')} in flight when the run stopped may be paid twice; the usage"
+            " leaves out what the lost replies cost."
+        )
+        yield Notice(code="call_in_doubt", message=message)
+    answered = {
+        (attempt.intent.data["request"]["seat"], str(attempt.intent.data["variant"]["model"]))
+        for attempt in attempts
+        if attempt.succeeded
+    }
+    for seat in start.seats:
+        for model in seat.fallbacks:
+            if (seat.name, model) in answered:
+                message = f"Seat {seat.name} fell back from {seat.model} to {model}."
+                yield Notice(code="fallback", message=message, seat=seat.name)

@@ -1,0 +1,39 @@
+"""The review graph."""
+
+from typing import TYPE_CHECKING
+
+from crossjudge.graphs.protocols import Protocol
+from crossjudge.nodes.review import checks
+from crossjudge.nodes.review.case import Review
+from crossjudge.nodes.review.conclusion import CONVERGE, conclude
+from crossjudge.nodes.review.discovery import COLLECT, FIND, PREPARE
+from crossjudge.nodes.review.examination import JUDGE, REJUDGE, TALLY
+from crossjudge.nodes.review.layout import lay_out
+from crossjudge.nodes.review.views import review_templates
+from crossjudge.state.review import ReviewReport, ReviewState
+
+if TYPE_CHECKING:
+    from crossjudge.graphs.wiring import Wiring
+
+
+def _wire(graph: "Wiring") -> None:
+    graph.start(PREPARE)
+    graph.fan_out(PREPARE, FIND, join=COLLECT)
+    graph.fan_out(COLLECT, JUDGE, join=TALLY)
+    graph.fan_out(TALLY, REJUDGE, join=CONVERGE)
+    graph.end(CONVERGE)
+
+
+PROTOCOL = Protocol(
+    name="review",
+    version=1,
+    nodes=(PREPARE, FIND, COLLECT, JUDGE, TALLY, REJUDGE, CONVERGE),
+    wire=_wire,
+    open=Review,
+    state=ReviewState,
+    conclude=conclude,
+    report=ReviewReport,
+    lay_out=lay_out,
+    templates=review_templates,
+    checks=(checks.same_subject, checks.independent),
+)

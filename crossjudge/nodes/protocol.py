@@ -1,0 +1,90 @@
+"""What a protocol gives the engine, and what the engine gives each step."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from crossjudge.ledger.recorder import Place, Recorder
+from crossjudge.state.base import Frozen, Json
+from crossjudge.state.report import Notice
+from crossjudge.state.runs import RunStart
+from crossjudge.state.seats import Seat
+
+if TYPE_CHECKING:
+    from crossjudge.nodes.switchboard import Switchboard
+
+# The protocol's reading of the first event: the subject, and who plays which role.
+Case = TypeVar("Case")
+State = TypeVar("State", bound=Frozen)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One execution of a node. It reaches the world through the recorder alone."""
+
+    place: Place
+    # Which branch of a fan-out this is; empty for a node that runs once.
+    branch: str
+    start: RunStart
+    seats: Mapping[str, Seat]
+    recorder: Recorder
+    # None in a replay.
+    switchboard: "Switchboard | None"
+
+    async def value(self, kind: str, request: Json, compute: Callable[[], Any]) -> Any:
+        """Records what `compute` returns, so that it is computed once in the life of the run."""
+
+        async def in_thread() -> Any:
+            import asyncio
+
+            return await asyncio.to_thread(compute)
+
+        return await self.recorder.value(self.place, kind, request, in_thread)
+
+
+@dataclass(frozen=True)
+class Node(Generic[Case, State]):
+    name: str
+    stage: str
+    # Returns a delta: the state's fields to set. Dictionaries merge by key.
+    run: Callable[[Step, Case, State], Awaitable[Json]]
+    # For a fan-out, the branches to run at once.
+    branches: Callable[[Case, State], Sequence[str]] | None = None
+    # Lines to show the user once the node has run.
+    digest: Callable[[Case, State], Sequence[str]] | None = None
+
+    def place(self, branch: str) -> Place:
+        """A branch is named after its stage, as in `r1/opus`; any other step after its node."""
+        return Place(self.stage, f"{self.stage}/{branch}" if branch else self.name)
+
+
+class Conclusion(NamedTuple):
+    """What a state comes to. It may be the state of an unfinished run."""
+
+    finished: bool
+    blocks: bool
+    subject_read: bool
+    notices: Sequence[Notice]
+    # The protocol's own fields of the report.
+    fields: Json
+
+
+@dataclass(frozen=True)
+class Request:
+    """A request to a model, as the log holds it."""
+
+    step: str
+    stage: str
+    seat: Seat
+    view: Json
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Evidence(Generic[Case, State]):
+    """What a protocol's own checks examine: the logged requests, and each pass's rebuilt state."""
+
+    start: RunStart
+    case: Case
+    requests: Sequence[Request]
+    states: Sequence[State]

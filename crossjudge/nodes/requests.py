@@ -1,0 +1,77 @@
+"""One request to a seat, and how its reply is read."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from crossjudge.rules.replies import MalformedReplyError, extract_answer, items_of
+from crossjudge.state.base import Json
+from crossjudge.state.calls import Message, Reply, Signature, ToolCall
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Form(Generic[Answer]):
+    """The reply that a step wants. `read` raises MalformedReplyError if it is not that."""
+
+    signature: Signature
+    read: Callable[[Json], Answer]
+    # The key that marks the answer's object, if it is not the signature's name.
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Turn(Generic[Answer]):
+    """A usable reply: the answer, or what the seat wants to read first."""
+
+    answer: Answer | None = None
+    wants: tuple[ToolCall, ...] = ()
+
+
+@dataclass(frozen=True)
+class ModelRequest(Generic[Answer]):
+    messages: tuple[Message, ...]
+    form: Form[Answer]
+    # With tools the answer is one more tool; without, it is asked for by schema.
+    tools: tuple[Signature, ...]
+    may_read: bool
+    reminder: str
+
+    @property
+    def text(self) -> str:
+        calls = (call.arguments for message in self.messages for call in message.tool_calls)
+        return "".join([*(message.text for message in self.messages), *calls])
+
+    @property
+    def signatures(self) -> str:
+        signatures = [signature.model_dump() for signature in (*self.tools, self.form.signature)]
+        return json.dumps(signatures)
+
+    def reminded(self) -> tuple[Message, ...]:
+        # Added to the last message, since some endpoints refuse two user messages in a row.
+        *earlier, last = self.messages
+        return (*earlier, last.model_copy(update={"parts": (*last.parts, self.reminder)}))
+
+    def read(self, reply: Reply) -> Turn[Answer]:
+        name = self.form.signature.name
+        key = self.form.key or name
+        answers = [call.arguments for call in reply.tool_calls if call.name == name]
+        # An answer given while still asking to read is a guess, so it is not taken.
+        if len(answers) < len(reply.tool_calls):
+            return self._reading(reply.tool_calls if self.tools else ())
+        answer = extract_answer("\n".join(answers) or reply.text, key)
+        if self.tools or not answer.get("requests"):
+            return Turn(answer=self.form.read(answer))
+        return self._reading(
+            tuple(
+                ToolCall(id=str(number), name=str(wish.get("tool")), arguments=json.dumps(wish))
+                for number, wish in enumerate(items_of(answer, "requests"))
+            )
+        )
+
+    def _reading(self, wants: tuple[ToolCall, ...]) -> Turn[Answer]:
+        if not (self.may_read and wants):
+            raise MalformedReplyError("it asks to read more when an answer is due")
+        return Turn(wants=wants)

@@ -1,0 +1,126 @@
+"""What follows from a review's first event: the change, its parts, and who does what."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from crossjudge.rules.diffs import parse_diff
+from crossjudge.rules.splitting import Part, Split, split_diff
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.review import Finder, Lead, ReviewInput, ReviewState
+from crossjudge.state.runs import RunStart
+
+if TYPE_CHECKING:
+    from crossjudge.providers.repository import Repository
+
+
+class Found(NamedTuple):
+    finder: Finder
+    lead: Lead
+    reused: bool
+
+
+class Review:
+    def __init__(self, start: RunStart) -> None:
+        self.input = ReviewInput.model_validate(start.input)
+        self.seats = {seat.name: seat for seat in start.seats}
+
+    @cached_property
+    def files(self) -> list[FileDiff]:
+        return parse_diff(self.input.diff)
+
+    @cached_property
+    def by_path(self) -> dict[str, list[FileDiff]]:
+        """A series of patches may change one path several times."""
+        sections: dict[str, list[FileDiff]] = {}
+        for file in self.files:
+            sections.setdefault(file.path, []).append(file)
+        return sections
+
+    @cached_property
+    def skipped(self) -> dict[str, str]:
+        return dict(self.input.skipped)
+
+    @cached_property
+    def split(self) -> Split:
+        if all(file.path in self.skipped for file in self.files):
+            return Split()
+        # Seats are still told that a binary changed; only excluded files are kept from them.
+        excluded = set(self.input.excluded)
+        shown = [file for file in self.files if file.path not in excluded]
+        return split_diff(self.input.diff, shown, self.input.part_tokens)
+
+    @property
+    def parts(self) -> list[Part]:
+        return self.split.parts
+
+    @cached_property
+    def parts_of(self) -> dict[str, list[int]]:
+        indexes: dict[str, list[int]] = {}
+        for index, part in enumerate(self.parts):
+            for path in part.hunks:
+                indexes.setdefault(path, []).append(index)
+        return indexes
+
+    @cached_property
+    def repository(self) -> "Repository":
+        """Only for an effect that is being performed."""
+        from crossjudge.providers.repository import Repository
+
+        assert self.input.checkout, "nothing reads a repository that the review does not have"
+        key_names = [seat.api_key_env for seat in self.seats.values() if seat.api_key_env]
+        return Repository(self.input.checkout, self.files, key_names)
+
+    @cached_property
+    def searches(self) -> dict[str, tuple[Finder, int | None]]:
+        """Round 1's branches. A finder that takes no prompt covers all parts at once."""
+        searches: dict[str, tuple[Finder, int | None]] = {}
+        for finder in self.input.finders if self.parts else ():
+            if self.seats[finder.seat].is_reader:
+                searches |= {self.branch(finder.name, n): (finder, n) for n in self._indexes}
+            else:
+                searches[finder.name] = (finder, None)
+        return searches
+
+    @cached_property
+    def hearings(self) -> dict[str, tuple[str, int]]:
+        """Every branch that round 2 could have: a judge and a part."""
+        judges = self.input.judges
+        return {self.branch(judge, n): (judge, n) for judge in judges for n in self._indexes}
+
+    def branch(self, name: str, part: int) -> str:
+        return name if len(self.parts) == 1 else f"{name}/{part + 1}"
+
+    def judges_of(self, finder: Finder) -> list[str]:
+        judges = self.input.judges
+        if self.input.single_family:
+            return [judge for judge in judges if judge != finder.seat] or list(judges)
+        return [judge for judge in judges if self.seats[judge].family != self.family(finder)]
+
+    def family(self, finder: Finder) -> str:
+        return self.seats[finder.seat].family
+
+    def found(self, state: ReviewState, part: int | None = None) -> Iterator[Found]:
+        """Round 1's findings, in an order that does not depend on who answered first."""
+        for branch in self.searches if part is None else self._searches_of[part]:
+            if discovery := state.discoveries.get(branch):
+                for lead in discovery.leads:
+                    if part in (None, lead.part):
+                        yield Found(self.searches[branch][0], lead, discovery.reused)
+
+    def docket(self, state: ReviewState, judge: str, part: int) -> dict[str, Found]:
+        """What one judge must rule on in one part, in the order of the neutral ids."""
+        due = (each for each in self.found(state, part) if judge in self.judges_of(each.finder))
+        return {each.lead.id: each for each in sorted(due, key=lambda each: each.lead.id)}
+
+    @cached_property
+    def _searches_of(self) -> list[list[str]]:
+        branches: list[list[str]] = [[] for _ in self.parts]
+        for branch, (_, part) in self.searches.items():
+            for index in self._indexes if part is None else [part]:
+                branches[index].append(branch)
+        return branches
+
+    @property
+    def _indexes(self) -> range:
+        return range(len(self.parts))

@@ -1,0 +1,74 @@
+"""The reviewed revision as seats may read it: masked, capped, and without secret files."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from crossjudge.providers.git import Revision
+from crossjudge.rules.secrets import is_secret_path, mask, secret_values
+from crossjudge.rules.text import well_formed
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.sources import Checkout
+
+_MOST_LINES = 400
+_MOST_MATCHES = 60
+_MOST_ENTRIES = 300
+_WIDEST_LINE = 500
+
+
+class Repository:
+    """Each method raises UsageError if the repository or its commit is gone."""
+
+    def __init__(self, checkout: Checkout, files: list[FileDiff], key_names: Iterable[str]) -> None:
+        self._revision = Revision(checkout, files)
+        self._secrets = secret_values(os.environ, key_names)
+
+    def text(self, path: str) -> str | None:
+        """Masked whole, so that no range of lines can show the middle of a key."""
+        if is_secret_path(path) or (lines := self._revision.read(path)) is None:
+            return None
+        return mask("".join(f"{line}\n" for line in lines), self._secrets).text
+
+    def read_file(self, path: str, start: int, end: int | None) -> list[str]:
+        if (text := self.text(path)) is None:
+            return [f"{path} is not a file that can be read."]
+        lines = text.split("\n")[:-1]
+        last = min(len(lines), start + _MOST_LINES - 1, end or len(lines))
+        if start > last:
+            return [f"{path} has {len(lines)} lines, and none in that range."]
+        return [f"{path}, lines {start}-{last}:", *numbered(lines, range(start, last + 1))]
+
+    def search(self, text: str, folder: str) -> list[str]:
+        matches: list[str] = []
+        files: dict[str, list[str]] = {}
+        found = self._revision.search(text, under=folder, limit=_MOST_MATCHES + 1)
+        for path, number, _ in found[:_MOST_MATCHES]:
+            if path not in files:
+                files[path] = (self.text(path) or "").split("\n")
+            # A match that masking removed would let a secret be guessed piece by piece.
+            line = "".join(files[path][number - 1 : number])
+            if text.casefold() in line.casefold():
+                matches.append(f"{well_formed(path)}:{number}: {_clipped(line)}")
+        if matches and len(found) > _MOST_MATCHES:
+            matches.append("There are more matches; narrow the search.")
+        return matches or ["No match."]
+
+    def list_files(self, folder: str) -> list[str]:
+        prefix = f"{folder}/" if folder else ""
+        names = {
+            "".join(path.removeprefix(prefix).partition("/")[:2])
+            for path in self._revision.paths()
+            if path.startswith(prefix) and not is_secret_path(path)
+        }
+        entries = [well_formed(prefix + name) for name in sorted(names)]
+        if len(entries) > _MOST_ENTRIES:
+            entries[_MOST_ENTRIES:] = [f"and {len(entries) - _MOST_ENTRIES} more"]
+        return entries or [f"{folder} is not a folder that can be listed."]
+
+
+def numbered(lines: Sequence[str], numbers: Iterable[int]) -> list[str]:
+    return [f"{number}: {_clipped(lines[number - 1])}" for number in numbers]
+
+
+def _clipped(line: str) -> str:
+    line = line.removesuffix("\r")
+    return line if len(line) <= _WIDEST_LINE else line[:_WIDEST_LINE] + " [line cut]"

@@ -1,0 +1,62 @@
+"""One way to reach a seat, whatever answers for it."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from crossjudge.providers import models
+from crossjudge.providers.scripts import scripted_reply
+from crossjudge.state.calls import Failure, Reply, Signature
+from crossjudge.state.seats import Price, Seat
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+
+def price_of(seat: Seat, model: str) -> Price | None:
+    if seat.price or seat.kind == "agent":
+        return seat.price
+    if seat.kind == "model":
+        return models.known_model(model).price
+    return Price(input=Decimal(), output=Decimal())
+
+
+def not_ready(seat: Seat) -> Failure | None:
+    """Why the seat cannot work, as far as that shows without spending anything."""
+    if seat.model:
+        problems = [models.not_ready(seat, model) for model in (seat.model, *seat.fallbacks)]
+        return problems[0] if all(problems) else None
+    return None
+
+
+async def get_ready(seat: Seat, model: str) -> Failure | None:
+    """Does the slow set-up now, so that a crash during it leaves no call in doubt."""
+    if seat.kind != "model":
+        return not_ready(seat)
+    if problem := models.not_ready(seat, model):
+        return problem
+    models.preload()
+    return None
+
+
+async def complete(
+    seat: Seat,
+    model: str,
+    messages: Sequence["BaseMessage"],
+    *,
+    answer: Signature,
+    tools: Sequence[Signature] = (),
+    by_schema: bool = True,
+) -> Reply:
+    """One request. Raises SeatError."""
+    if seat.replies is not None:
+        task = messages[1].content[-1]
+        assert isinstance(task, dict), "a prompt is a subject and a task"
+        return scripted_reply(seat.replies, answer.name, task["text"])
+    if tools:
+        return await models.complete(seat, model, messages, tools=[*tools, answer])
+    return await models.complete(seat, model, messages, schema=answer if by_schema else None)
+
+
+def prompt_was_cut(seat: Seat, model: str, prompt: str, reply: Reply) -> bool:
+    return seat.kind == "model" and models.prompt_was_cut(model, prompt, reply)

@@ -1,0 +1,116 @@
+"""A document as Markdown that is safe to post: text cannot mention, link, load or hide."""
+
+import re
+from collections.abc import Iterator
+
+from crossjudge.reports.safety import one_line, visible
+from crossjudge.reports.text import excerpt_lines
+from crossjudge.state.document import (
+    Block,
+    Bullets,
+    Card,
+    Document,
+    Heading,
+    Paragraph,
+    Remark,
+    Table,
+    Verbatim,
+)
+
+_JOINER = "\u2060"
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_SYNTAX = re.compile(r"[\\`*\[\]|~&<>]|(?<![^\W_])_|_(?![^\W_])")
+# Mentions, references to issues, and bare links are found after escapes are undone.
+_MAGIC = re.compile(r"@(?=\w)|[#!](?=\d)|:(?=//)|(?<=www)\.(?=\w)", re.IGNORECASE)
+_BLOCK_START = re.compile(r"^(\d*)([-+#=/.):])")
+_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+_FENCED = re.compile(r"^[ \t]*```[\w+#-]{0,20}[ \t]*\n(.*?)\n[ \t]*```[ \t]*$", re.S | re.M)
+
+
+def markdown(document: Document) -> str:
+    sections = []
+    if document.alerts:
+        alerts = "".join(f"\n> - {inline(alert)}" for alert in document.alerts)
+        sections.append(f"> **INCOMPLETE CHECK**\n>{alerts}")
+    if document.headline:
+        sections.append(f"## {inline(document.headline)}")
+    return "\n\n".join([*sections, *map(block_markdown, document.blocks)]) + "\n"
+
+
+def block_markdown(block: Block) -> str:
+    match block:
+        case Heading(text):
+            return f"### {inline(text)}"
+        case Paragraph(text, _):
+            return inline(text)
+        case Bullets(items):
+            return "\n".join(f"- {inline(item)}" for item in items)
+        case Verbatim(text):
+            return fenced(text)
+        case Table(header, rows):
+            lines = [[_escaped(one_line(cell)) for cell in row] for row in (header, *rows)]
+            lines.insert(1, ["---"] * len(header))
+            return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+        case Card():
+            return "\n\n".join(_card(block))
+
+
+def inline(text: str) -> str:
+    """One line. Code spans are the only markup that survives."""
+    pieces = _CODE_SPAN.split(" ".join(visible(text).split()))
+    # Two spans that touch would read as one longer delimiter.
+    line = "".join(
+        code(piece) if index % 2 else _escaped(piece) or _JOINER * (0 < index < len(pieces) - 1)
+        for index, piece in enumerate(pieces)
+    )
+    return _BLOCK_START.sub(r"\1\\\2", line)
+
+
+def code(text: str) -> str:
+    text = _without_markers(one_line(text))
+    ticks = "`" * (_longest_run(text) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def fenced(text: str) -> str:
+    text = _without_markers(visible(text).rstrip("\n"))
+    ticks = "`" * max(3, _longest_run(text) + 1)
+    return f"{ticks}\n{text}\n{ticks}"
+
+
+def _card(card: Card) -> Iterator[str]:
+    yield f"#### {inline(card.title)}"
+    yield f"{code(card.place)} · {inline(card.badge)}"
+    if card.excerpt:
+        yield fenced("\n".join(excerpt_lines(card.excerpt)))
+    for remark in card.remarks:
+        yield from _remark(remark)
+
+
+def _remark(remark: Remark) -> Iterator[str]:
+    label = f"**{_escaped(one_line(remark.label))}:**"
+    first, *rest = (
+        _FENCED.split(visible(remark.text)) if len(remark.text) < 20_000 else [remark.text]
+    )
+    if "\n" in first.strip() and re.search(r"\n[ \t]", first):
+        # Indented lines are code, and would lose their shape in a paragraph.
+        yield from (label, fenced(first))
+    else:
+        yield f"{label} {inline(first)}".rstrip()
+    for index, piece in enumerate(rest):
+        if piece.strip():
+            yield inline(piece) if index % 2 else fenced(piece)
+
+
+def _escaped(text: str) -> str:
+    text = _SYNTAX.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text)
+    return _MAGIC.sub(lambda match: match[0] + _JOINER, text)
+
+
+def _without_markers(text: str) -> str:
+    """Our markers are HTML comments that are looked for in the raw text, code included."""
+    return text.replace("<!--", f"<{_JOINER}!--")
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

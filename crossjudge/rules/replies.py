@@ -1,0 +1,126 @@
+"""Finding the JSON answer in a reply, without ever repairing one."""
+
+import json
+import re
+from typing import Any
+
+from crossjudge.rules.text import well_formed
+from crossjudge.state.base import Json
+
+MAX_REPLY_CHARACTERS = 2_000_000
+MAX_NESTING = 32
+_MOST_FALSE_STARTS = 200
+_TAGS = "think|thinking|thought|reasoning|scratchpad"
+_LANDMARK = re.compile(rf'<(?P<closing>/?)(?P<tag>{_TAGS})>|\{{\s*"', re.IGNORECASE)
+
+
+class MalformedReplyError(ValueError):
+    """The reply is not the answer that was asked for."""
+
+
+def extract_answer(text: str, key: str) -> Json:
+    """The one object holding `key`, outside any thinking tags.
+
+    Two different answers, or a broken one beside a whole one, are refused: picking between
+    them could turn a list of defects into an empty list.
+    """
+    if len(text) > MAX_REPLY_CHARACTERS:
+        raise MalformedReplyError(f"it is longer than {MAX_REPLY_CHARACTERS:,} characters")
+    opening = re.compile(rf'\{{\s*"{re.escape(key)}"\s*:')
+    answers: list[Json] = []
+    broken = False
+    position = false_starts = 0
+    while mark := _LANDMARK.search(text, position):
+        position = mark.end()
+        if mark["closing"]:
+            # Some chat templates open the tag themselves, so all that came before was a draft.
+            answers, broken = [], False
+        elif mark["tag"]:
+            end = re.compile(f"</{mark['tag']}>", re.IGNORECASE).search(text, position)
+            if not end:
+                raise MalformedReplyError("it ends inside its reasoning")
+            position = end.end()
+        else:
+            try:
+                found, position = _DECODER.raw_decode(text, mark.start())
+            except (ValueError, RecursionError):
+                # A tag inside the broken object's strings must not be taken for a real one.
+                if opening.match(text, mark.start()) and not _ends_draft(text, position):
+                    raise MalformedReplyError("its JSON is broken") from None
+                broken = broken or bool(opening.match(text, mark.start()))
+                if (false_starts := false_starts + 1) > _MOST_FALSE_STARTS:
+                    raise MalformedReplyError("its JSON is broken") from None
+                continue
+            if key in found and (answer := _cleaned(found, 0)) not in answers:
+                answers.append(answer)
+    if broken:
+        raise MalformedReplyError("its JSON is broken")
+    if len(answers) != 1:
+        amount = "more than one" if answers else "no"
+        raise MalformedReplyError(f'it holds {amount} JSON object with the key "{key}"')
+    return answers[0]
+
+
+def arguments_of(text: str) -> Json | None:
+    """A tool call's arguments, or None if they are not a JSON object."""
+    try:
+        arguments = _cleaned(_DECODER.decode(text or "{}"), 0)
+    except (ValueError, RecursionError):
+        return None
+    return arguments if isinstance(arguments, dict) else None
+
+
+def items_of(answer: Json, key: str) -> list[Json]:
+    items = answer[key]
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise MalformedReplyError(f'"{key}" is not a list of objects')
+    return items
+
+
+def required_text(item: Json, key: str) -> str:
+    value = item.get(key)
+    if not isinstance(value, str) or not value.strip():
+        raise MalformedReplyError(f'an item has no "{key}"')
+    return value
+
+
+def optional_text(item: Json, key: str) -> str | None:
+    value = item.get(key)
+    if value is not None and not isinstance(value, str):
+        raise MalformedReplyError(f'an item\'s "{key}" is not text')
+    return value if value and value.strip() else None
+
+
+def object_schema(**properties: Json) -> Json:
+    """Strict endpoints need every field required, so optional ones are nullable instead."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _ends_draft(text: str, position: int) -> bool:
+    closing = re.compile(rf"(?:^|[\s}}\]])</(?:{_TAGS})>\s*$", re.IGNORECASE | re.MULTILINE)
+    return bool(closing.search(text, position))
+
+
+def _cleaned(value: Any, depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise MalformedReplyError(f"it is nested more than {MAX_NESTING} deep")
+    if isinstance(value, dict):
+        return {key: _cleaned(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item, depth + 1) for item in value]
+    return well_formed(value) if isinstance(value, str) else value
+
+
+def _agreeing(pairs: list[tuple[str, Any]]) -> Json:
+    record = dict(pairs)
+    if len(record) != len(pairs) and any(record[key] != value for key, value in pairs):
+        raise ValueError("one key has two values")
+    return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_agreeing, strict=False)
