@@ -1,10 +1,11 @@
 """One way to reach a seat, whatever answers for it."""
 
+import asyncio
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from crossjudge.providers import models
+from crossjudge.providers import agents, models
 from crossjudge.providers.scripts import scripted_reply
 from crossjudge.state.calls import Failure, Reply, Signature
 from crossjudge.state.seats import Price, Seat
@@ -23,6 +24,8 @@ def price_of(seat: Seat, model: str) -> Price | None:
 
 def not_ready(seat: Seat) -> Failure | None:
     """Why the seat cannot work, as far as that shows without spending anything."""
+    if seat.agent:
+        return agents.not_ready(seat)
     if seat.model:
         problems = [models.not_ready(seat, model) for model in (seat.model, *seat.fallbacks)]
         return problems[0] if all(problems) else None
@@ -31,6 +34,8 @@ def not_ready(seat: Seat) -> Failure | None:
 
 async def get_ready(seat: Seat, model: str) -> Failure | None:
     """Does the slow set-up now, so that a crash during it leaves no call in doubt."""
+    if seat.agent:
+        return await asyncio.to_thread(agents.not_ready, seat)
     if seat.kind != "model":
         return not_ready(seat)
     if problem := models.not_ready(seat, model):
@@ -53,6 +58,10 @@ async def complete(
         task = messages[1].content[-1]
         assert isinstance(task, dict), "a prompt is a subject and a task"
         return scripted_reply(seat.replies, answer.name, task["text"])
+    if seat.agent:
+        # `model` is one of the seat's fallbacks, its own model, or its label if it has none.
+        chosen = seat.model_copy(update={"model": model}) if model in seat.fallbacks else seat
+        return await agents.complete(chosen, messages, answer)
     if tools:
         return await models.complete(seat, model, messages, tools=[*tools, answer])
     return await models.complete(seat, model, messages, schema=answer if by_schema else None)
