@@ -38,7 +38,7 @@ async def run_process(
 ) -> Finished:
     """Raises OSError if the program cannot start. `most_bytes` applies to each stream.
 
-    `enough` sees stderr as it grows, and ends the program by returning true.
+    `enough` sees each whole line of stdout, and ends the program by returning true.
     """
     loop = asyncio.get_running_loop()
     transport, child = await loop.subprocess_exec(
@@ -79,6 +79,7 @@ class _Child(asyncio.SubprocessProtocol):
         self._most_bytes, self._enough = most_bytes, enough
         self.streams = {1: bytearray(), 2: bytearray()}
         self.overflowed = False
+        self._line_start = 0
         self.done, self.drained = asyncio.Event(), asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
@@ -87,8 +88,12 @@ class _Child(asyncio.SubprocessProtocol):
         kept += data[:room]
         if len(data) > room:
             self.overflowed = True
-        if self.overflowed or (fd == 2 and self._enough and self._enough(bytes(kept))):
             self.done.set()
+        elif fd == 1 and self._enough and b"\n" in data:
+            *lines, unfinished = bytes(kept[self._line_start :]).split(b"\n")
+            self._line_start = len(kept) - len(unfinished)
+            if any(map(self._enough, lines)):
+                self.done.set()
 
     def process_exited(self) -> None:
         self.done.set()

@@ -68,4 +68,4 @@ async def complete(
 
 
 def prompt_was_cut(seat: Seat, model: str, prompt: str, reply: Reply) -> bool:
-    return seat.kind == "model" and models.prompt_was_cut(model, prompt, reply)
+    return seat.kind in ("model", "agent") and models.prompt_was_cut(model, prompt, reply)
