@@ -1,0 +1,239 @@
+"""Requests to one server. No reply can send us, or the token, to another."""
+
+import json
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from time import monotonic, sleep
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
+
+import httpx
+from pydantic import TypeAdapter, ValidationError
+
+from crossjudge import __version__
+from crossjudge.providers.forges.addresses import parse_address
+from crossjudge.providers.forges.errors import FETCH_COMMITS, ForgeError, OversizeError
+from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE, NAMES, Server
+from crossjudge.providers.forges.waits import rate_limit_wait
+from crossjudge.rules.secrets import MASK, mask, secret_values
+from crossjudge.state.base import Json
+from crossjudge.state.errors import UsageError
+
+Shape = TypeVar("Shape")
+Query = Mapping[str, str | int]
+
+_NO_QUERY: Query = {}
+_LARGEST_REPLY = 64_000_000
+_TIME_LIMIT = 60
+_MOST_WAITING = 300
+_MOST_ATTEMPTS = 4
+_MOST_REDIRECTS = 3
+_MOST_PAGES = 500
+_LONGEST_MESSAGE = 300
+_WRITE_ACCESS = {
+    "github": "The token may be read-only: give it `pull-requests: write`. Jobs for forks and"
+    " Dependabot always get a read-only one.",
+    "gitlab": "The token may be read-only: it needs the `api` scope and the Reporter role.",
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: httpx.Headers
+    body: bytes
+    next_link: str | None
+
+
+class Client:
+    def __init__(self, server: Server, headers: Mapping[str, str], write_gap: float = 0) -> None:
+        if server.token and not (server.token.isascii() and server.token.isprintable()):
+            raise UsageError(
+                f"{server.token_variable} holds characters that no token has.", "Set it again."
+            )
+        self.server = server
+        self._name = f"{NAMES[server.kind]} at {server.api.origin}"
+        self._write_gap = write_gap
+        self._last_write = -math.inf
+        self._waited = 0.0
+        try:
+            self._http = httpx.Client(
+                headers={"user-agent": f"crossjudge/{__version__}", **headers},
+                timeout=_TIME_LIMIT,
+                trust_env=not server.api.is_loopback,
+            )
+        except (OSError, ValueError, ImportError) as error:
+            raise UsageError(
+                f"No connection can be set up: {self._masked(str(error))}.",
+                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.",
+            ) from None
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(
+        self, path: str, shape: type[Shape], query: Query = _NO_QUERY, accept: str = ""
+    ) -> Shape:
+        return self._parsed(self._request("GET", self._url(path, query), accept=accept), shape)
+
+    def get_bytes(self, path: str, query: Query = _NO_QUERY, accept: str = "") -> bytes:
+        return self._request("GET", self._url(path, query), accept=accept).body
+
+    def get_pages(
+        self, path: str, shape: type[list[Shape]], query: Query = _NO_QUERY
+    ) -> list[Shape]:
+        items: list[Shape] = []
+        query = {**query, "per_page": 100}
+        for _ in range(_MOST_PAGES):
+            reply = self._request("GET", self._url(path, query))
+            items += self._parsed(reply, shape)
+            # Only a link's query is used: behind a proxy it may name any host.
+            following = dict(parse_qsl(urlsplit(reply.next_link or "").query))
+            if page := reply.headers.get("x-next-page"):
+                following = {"page": page}
+            if not following and not reply.next_link:
+                return items
+            if query == (query := {**query, **following}):
+                break
+        raise ForgeError(f"The pages of {path} on {self._name} do not end.", "Try again later.")
+
+    def query(self, url: str, body: Json, shape: type[Shape]) -> Shape:
+        """A POST that changes nothing."""
+        return self._parsed(self._request("POST", url, body), shape)
+
+    def write(self, method: str, path: str, body: Json, shape: type[Shape]) -> Shape:
+        if (early := self._last_write + self._write_gap - monotonic()) > 0:
+            sleep(early)
+        try:
+            return self._parsed(self._request(method, self._url(path), body, writes=True), shape)
+        finally:
+            self._last_write = monotonic()
+
+    def pause(self, seconds: float) -> bool:
+        """False, at once, if that would be too much waiting in all."""
+        if self._waited + seconds > _MOST_WAITING:
+            return False
+        self._waited += seconds
+        sleep(seconds)
+        return True
+
+    def _url(self, path: str, query: Query = _NO_QUERY) -> str:
+        return f"{self.server.api}{path}" + (f"?{urlencode(query)}" if query else "")
+
+    def _request(
+        self,
+        method: str,
+        url: str,
+        body: Json | None = None,
+        *,
+        accept: str = "",
+        writes: bool = False,
+    ) -> Reply:
+        what = f"{method} {urlsplit(url).path}"
+        # Such a request may have taken effect even though it failed, so it is never repeated.
+        creates = writes and method == "POST"
+        for tried in range(_MOST_ATTEMPTS):
+            wait = None if creates else 2.0**tried
+            try:
+                reply = self._follow(method, url, body, accept)
+            except (httpx.HTTPError, httpx.InvalidURL) as fault:
+                why = self._masked(str(fault)) or type(fault).__name__
+                error = ForgeError(
+                    f"{self._name} did not answer {what}: {why}.",
+                    "Check the address and the network, and try again.",
+                )
+            else:
+                if reply.status < 300:
+                    return reply
+                said = self._masked(_message(reply.body))
+                cause = f"{self._name} answered {what} with HTTP {reply.status}: {said}."
+                limit = rate_limit_wait(reply.status, reply.headers, said, tried)
+                if limit is not None:
+                    wait = limit
+                    error = ForgeError(cause, self._rate_limit_cure(limit))
+                elif reply.status >= 500:
+                    error = ForgeError(cause, "Try again later.", said=said)
+                else:
+                    raise ForgeError(cause, self._cure(reply.status, writes), reply.status, said)
+            if wait is None or tried + 1 == _MOST_ATTEMPTS or not self.pause(wait):
+                break
+        raise error
+
+    def _follow(self, method: str, url: str, body: Json | None, accept: str) -> Reply:
+        """A renamed repository redirects."""
+        redirects = (301, 302, 307, 308) if method == "GET" else (307, 308)
+        for _ in range(_MOST_REDIRECTS):
+            reply = self._send(method, url, body, accept)
+            if reply.status not in redirects or "location" not in reply.headers:
+                break
+            url = urljoin(url, reply.headers["location"])
+            target = parse_address(url)
+            if target is None or target.origin != self.server.api.origin:
+                raise ForgeError(
+                    f"{self._name} redirects to {target.origin if target else 'nowhere'}.",
+                    "If you trust that server, name it in the environment instead.",
+                )
+        return reply
+
+    def _send(self, method: str, url: str, body: Json | None, accept: str) -> Reply:
+        headers = {"accept": accept} if accept else {}
+        with self._http.stream(method, url, json=body, headers=headers) as response:
+            data = bytearray()
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > _LARGEST_REPLY:
+                    raise OversizeError(f"A reply from {self._name} is too large.", FETCH_COMMITS)
+        next_link = response.links.get("next", {}).get("url")
+        return Reply(response.status_code, response.headers, bytes(data), next_link)
+
+    def _parsed(self, reply: Reply, shape: type[Shape]) -> Shape:
+        try:
+            # Python's reader, unlike pydantic's, takes the lone surrogates that comments may hold.
+            return TypeAdapter(shape).validate_python(json.loads(reply.body))
+        except ValidationError as error:
+            first = error.errors()[0]
+            why = f"{'.'.join(map(str, first['loc'])) or 'the body'}: {first['msg']}"
+        except ValueError:
+            why = "it is not JSON"
+        raise ForgeError(
+            f"A reply from {self._name} cannot be read ({self._masked(why)}).",
+            f"Check that {self.server.api} is the address of its API.",
+        )
+
+    def _cure(self, status: int, writes: bool) -> str:
+        server = self.server
+        if status not in (401, 403, 404):
+            return "Check the pull request on the forge, and try again."
+        if server.token is None:
+            return f"No token was sent. {HOW_TO_CONFIGURE[server.kind]}"
+        if status == 401:
+            return f"Check that {server.token_variable} is valid there and has not expired."
+        if writes:
+            return _WRITE_ACCESS[server.kind]
+        return f"Check the project and the number, and that {server.token_variable} may read them."
+
+    def _rate_limit_cure(self, wait: float) -> str:
+        cure = f"That is its rate limit: try again in {wait:,.0f} seconds."
+        return cure if self.server.token else f"{cure} {HOW_TO_CONFIGURE[self.server.kind]}"
+
+    def _masked(self, text: str) -> str:
+        """Cutting comes last, lest it split a token."""
+        if self.server.token:
+            text = text.replace(self.server.token, MASK)
+        text = mask(text[:20_000], secret_values(os.environ)).text
+        printable = "".join(letter if letter.isprintable() else " " for letter in text)
+        return " ".join(printable.split())[:_LONGEST_MESSAGE].rstrip(".")
+
+
+def _message(body: bytes) -> str:
+    try:
+        data: Any = json.loads(body)
+    except ValueError:
+        data = None
+    if not isinstance(data, dict):
+        return body.decode(errors="replace") or "no reason given"
+    parts = [data.get(key) for key in ("message", "error", "error_description", "errors")]
+    texts = [part if isinstance(part, str) else json.dumps(part) for part in parts if part]
+    return " ".join(texts) or "no reason given"

@@ -1,0 +1,257 @@
+"""GitHub, and GitHub Enterprise."""
+
+import base64
+import binascii
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
+
+from crossjudge.providers.forges import github_replies as replies
+from crossjudge.providers.forges.client import Client
+from crossjudge.providers.forges.clones import local_merge_base
+from crossjudge.providers.forges.errors import (
+    FETCH_COMMITS,
+    ForgeError,
+    MisplacedError,
+    OversizeError,
+)
+from crossjudge.providers.forges.forge import ChangedFile, Comment, Forge, NewComment, Snapshot
+from crossjudge.providers.forges.replies import Partial
+from crossjudge.providers.forges.servers import Server
+from crossjudge.state.base import Json
+from crossjudge.state.sources import PullRequest
+
+_MOST_FILES_LISTED = 3000
+_ACTIONS_ACCOUNT = "github-actions[bot]"
+# A review must have a body, and comments can be added only by a new review.
+_FOLLOW_UP = "More findings from crossjudge. Its first review here has the current summary."
+
+
+class GitHub(Forge):
+    has_reviews = True
+    comments_need_patch = True
+
+    def __init__(self, server: Server, project: str) -> None:
+        super().__init__(server, project)
+        headers = {"accept": "application/vnd.github+json", "x-github-api-version": "2022-11-28"}
+        if server.token:
+            headers["authorization"] = f"Bearer {server.token}"
+        self.client = Client(server, headers, write_gap=1)
+        self._repo = f"/repos/{project}"
+
+    def snapshot(
+        self, number: int, root: Path | None = None, known: PullRequest | None = None
+    ) -> Snapshot:
+        found = self.client.get(f"{self._repo}/pulls/{number}", replies.Pull)
+        head, target = found.head.sha, found.base.sha
+        if known and (known.head, known.target) == (head, target):
+            base = known.base
+        else:
+            base = local_merge_base(root, target, head) or self._merge_base(target, head)
+        pull = PullRequest(
+            forge="github",
+            api_url=str(self.server.api),
+            project=self.project,
+            number=number,
+            url=found.html_url,
+            head=head,
+            base=base,
+            target=target,
+        )
+        return Snapshot(pull, found.changed_files)
+
+    def _merge_base(self, target: str, head: str) -> str:
+        path = f"{self._repo}/compare/{target}...{head}"
+        return self.client.get(path, replies.Comparison, {"per_page": 1}).merge_base_commit.sha
+
+    def open_from(self, branch: str, projects: Sequence[str]) -> list[int]:
+        return [
+            pull.number
+            for owner in dict.fromkeys(project.partition("/")[0] for project in projects)
+            for pull in self.client.get_pages(
+                f"{self._repo}/pulls",
+                list[replies.ListedPull],
+                {"state": "open", "head": f"{owner}:{branch}"},
+            )
+            if pull.head.ref == branch
+        ]
+
+    def parent(self) -> str | None:
+        parent = self.client.get(self._repo, replies.Repository).parent
+        return parent.full_name if parent else None
+
+    def whole_diff(self, pull: PullRequest) -> bytes | None:
+        try:
+            return self.client.get_bytes(self._path(pull), accept="application/vnd.github.diff")
+        except ForgeError as error:
+            # A diff that takes too long to make is refused with 422 or 500.
+            if error.status in (406, 422) or "diff" in error.said:
+                return None
+            raise
+
+    def listed_files(self, pull: PullRequest) -> list[ChangedFile]:
+        files = self.client.get_pages(f"{self._path(pull)}/files", list[replies.File])
+        return [_changed_file(file) for file in files]
+
+    def completed(self, pull: PullRequest, files: list[ChangedFile]) -> list[ChangedFile]:
+        """The list has no modes, and stops without a sign; the two trees make up for both."""
+        old = self._tree(pull.base)
+        new = None if old is None else self._tree(pull.head)
+        if old is None or new is None:
+            if len(files) >= _MOST_FILES_LISTED or (not files and pull.base != pull.head):
+                raise ForgeError("GitHub's list of changed files may not be whole.", FETCH_COMMITS)
+            return files
+        listed = {path for file in files for path in (file.old_path, file.new_path)}
+        missed = [
+            ChangedFile(path if path in old else None, path if path in new else None)
+            for path in sorted((old.keys() | new.keys()) - listed)
+            if old.get(path) != new.get(path)
+        ]
+        return [
+            _with_entries(file, old.get(file.old_path or ""), new.get(file.new_path or ""))
+            for file in (*files, *missed)
+        ]
+
+    def _tree(self, commit: str) -> dict[str, replies.TreeEntry] | None:
+        path = f"{self._repo}/git/trees/{commit}"
+        try:
+            found = self.client.get(path, replies.Tree, {"recursive": 1})
+        except ForgeError as error:
+            if error.status is None:
+                raise
+            return None
+        return None if found.truncated else {e.path: e for e in found.tree if e.type != "tree"}
+
+    def file_at(self, commit: str, path: str) -> bytes | None:
+        try:
+            found = self.client.get(
+                f"{self._repo}/contents/{quote(path)}",
+                replies.Content,
+                {"ref": commit},
+                accept="application/vnd.github.object+json",
+            )
+        except ForgeError as error:
+            if error.status == 404 and "no commit" not in error.said:
+                return None
+            raise
+        if found.type != "file":
+            return None
+        blob: replies.Blob = found
+        if blob.encoding != "base64":
+            # Past 1 MB the contents are left out.
+            blob = self.client.get(f"{self._repo}/git/blobs/{quote(blob.sha)}", replies.Blob)
+        try:
+            data = base64.b64decode(blob.content)
+        except binascii.Error:
+            data = None
+        if data is None or blob.size not in (None, len(data)):
+            raise OversizeError(f"GitHub did not send the whole of {path!r}.", FETCH_COMMITS)
+        return data
+
+    def own_comments(self, pull: PullRequest) -> list[Comment]:
+        account = self._account()
+
+        def own(kind: str) -> list[replies.Authored]:
+            found = self.client.get_pages(f"{self._path(pull)}/{kind}", list[replies.Authored])
+            return [
+                each
+                for each in found
+                if each.user and each.user.login == account
+                if each.state != "PENDING" and each.in_reply_to_id is None
+            ]
+
+        return [self._review(pull, each) for each in own("reviews")] + [
+            Comment(each.body or "", each.html_url, f"{self._repo}/pulls/comments/{each.id}", True)
+            for each in own("comments")
+        ]
+
+    def _account(self) -> str:
+        try:
+            return self.client.get("/user", replies.User).login
+        except ForgeError as error:
+            if error.status != 403:
+                raise
+        # An app's token, such as a workflow's, can learn its name only through GraphQL.
+        url = f"{str(self.server.api).removesuffix('/v3')}/graphql"
+        try:
+            found = self.client.query(url, {"query": "{ viewer { login } }"}, replies.ViewerReply)
+        except ForgeError as error:
+            if error.status is None:
+                raise
+            return _ACTIONS_ACCOUNT
+        return found.data.viewer.login.removesuffix("[bot]") + "[bot]"
+
+    def create_summary(
+        self, pull: PullRequest, body: str, comments: Sequence[NewComment] = ()
+    ) -> Comment:
+        review: Json = {"event": "COMMENT", "body": body}
+        try:
+            placed = {"commit_id": pull.head, "comments": [_placed(each) for each in comments]}
+            return self._submit(pull, review | placed)
+        except MisplacedError:
+            if comments:
+                raise
+        # A force push took the commit out of the pull request. The text still names it.
+        return self._submit(pull, review)
+
+    def create_comments(self, pull: PullRequest, comments: Sequence[NewComment]) -> None:
+        self.create_summary(pull, _FOLLOW_UP, comments)
+
+    def _submit(self, pull: PullRequest, review: Json) -> Comment:
+        try:
+            made = self.client.write(
+                "POST", f"{self._path(pull)}/reviews", review, replies.Authored
+            )
+        except ForgeError as error:
+            if "pending review" in error.said:
+                cure = "Submit or discard the review that this account has begun there."
+                raise ForgeError(error.cause, cure) from None
+            if error.status == 422:
+                raise MisplacedError(error.cause, error.cure) from None
+            raise
+        return self._review(pull, made)
+
+    def edit(self, comment: Comment, body: str) -> None:
+        method = "PATCH" if comment.is_inline else "PUT"
+        self.client.write(method, comment.api_path, {"body": body}, Partial)
+
+    def _review(self, pull: PullRequest, review: replies.Authored) -> Comment:
+        path = f"{self._path(pull)}/reviews/{review.id}"
+        return Comment(review.body or "", review.html_url, path, is_inline=False)
+
+    def _path(self, pull: PullRequest) -> str:
+        return f"{self._repo}/pulls/{pull.number}"
+
+
+def _changed_file(file: replies.File) -> ChangedFile:
+    if file.status == "copied":
+        # Its patch is against another file, which is still there.
+        return ChangedFile(None, file.filename)
+    return ChangedFile(
+        old_path=None if file.status == "added" else file.previous_filename or file.filename,
+        new_path=None if file.status == "removed" else file.filename,
+        patch=file.patch,
+        counts=(file.additions, file.deletions),
+    )
+
+
+def _with_entries(
+    file: ChangedFile, old: replies.TreeEntry | None, new: replies.TreeEntry | None
+) -> ChangedFile:
+    return replace(
+        file,
+        old_mode=old.mode if old else None,
+        new_mode=new.mode if new else None,
+        is_content_same=bool(old and new and old.sha == new.sha),
+    )
+
+
+def _placed(comment: NewComment) -> Json:
+    anchor = comment.anchor
+    return {
+        "path": anchor.new_path,
+        "line": anchor.new_line or anchor.old_line,
+        "side": "RIGHT" if anchor.new_line else "LEFT",
+        "body": comment.body,
+    }

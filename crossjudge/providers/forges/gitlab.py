@@ -1,0 +1,149 @@
+"""GitLab."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from crossjudge.providers.forges import gitlab_replies as replies
+from crossjudge.providers.forges.client import Client
+from crossjudge.providers.forges.errors import ForgeError, MisplacedError
+from crossjudge.providers.forges.forge import ChangedFile, Comment, Forge, NewComment, Snapshot
+from crossjudge.providers.forges.replies import Partial
+from crossjudge.providers.forges.servers import Server
+from crossjudge.state.sources import PullRequest
+
+_WAITS_FOR_DIFF = (1, 2, 4, 8)
+_LABELS = re.compile(r"\A--- .*\n\+\+\+ .*\n")
+_MODE = re.compile(r"[0-7]{6}")
+
+
+class GitLab(Forge):
+    has_reviews = False
+    comments_need_patch = False
+
+    def __init__(self, server: Server, project: str) -> None:
+        super().__init__(server, project)
+        self.client = Client(server, {"private-token": server.token} if server.token else {})
+        self._project = _project_path(project)
+
+    def snapshot(
+        self, number: int, root: Path | None = None, known: PullRequest | None = None
+    ) -> Snapshot:
+        for wait in (*_WAITS_FOR_DIFF, None):
+            found = self.client.get(f"{self._project}/merge_requests/{number}", replies.Merge)
+            refs = found.diff_refs or replies.DiffRefs()
+            head, base, target = refs.head_sha, refs.base_sha, refs.start_sha
+            if head and base and target and found.sha in (None, head):
+                pull = PullRequest(
+                    forge="gitlab",
+                    api_url=str(self.server.api),
+                    project=self.project,
+                    number=number,
+                    url=found.web_url,
+                    head=head,
+                    base=base,
+                    target=target,
+                )
+                count = found.changes_count or ("0" if base == head else "")
+                return Snapshot(pull, int(count) if count.isdecimal() else None)
+            if wait is None or not self.client.pause(wait):
+                break
+        raise ForgeError(
+            f"GitLab has no diff for the newest commit of {self.project}!{number}.",
+            "Try again in a moment; check that the branches exist and have a commit in common.",
+        )
+
+    def open_from(self, branch: str, projects: Sequence[str]) -> list[int]:
+        found = self.client.get_pages(
+            f"{self._project}/merge_requests",
+            list[replies.ListedMerge],
+            {"state": "opened", "source_branch": branch},
+        )
+        found = [merge for merge in found if merge.source_branch == branch]
+        # Anyone's fork may have a branch of that name.
+        sources = {
+            found[0].target_project_id if project == self.project else self._about(project).id
+            for project in (projects if found else ())
+        }
+        return [merge.iid for merge in found if merge.source_project_id in sources]
+
+    def parent(self) -> str | None:
+        parent = self._about(self.project).forked_from_project
+        return parent.path_with_namespace if parent else None
+
+    def _about(self, project: str) -> replies.Project:
+        return self.client.get(_project_path(project), replies.Project)
+
+    def listed_files(self, pull: PullRequest) -> list[ChangedFile]:
+        diffs = self.client.get_pages(f"{self._path(pull)}/diffs", list[replies.Diff])
+        return [_changed_file(diff) for diff in diffs]
+
+    def file_at(self, commit: str, path: str) -> bytes | None:
+        try:
+            return self.client.get_bytes(
+                f"{self._project}/repository/files/{quote(path, safe='')}/raw", {"ref": commit}
+            )
+        except ForgeError as error:
+            if error.status == 404 and not re.search("commit|project", error.said):
+                return None
+            raise
+
+    def own_comments(self, pull: PullRequest) -> list[Comment]:
+        account = self.client.get("/user", replies.User)
+        path = f"{self._path(pull)}/discussions"
+        return [
+            self._comment(pull, note, discussion.id if note.type == "DiffNote" else None)
+            for discussion in self.client.get_pages(path, list[replies.Discussion])
+            for note in discussion.notes[:1]
+            if note.author == account and not note.system
+        ]
+
+    def create_summary(
+        self, pull: PullRequest, body: str, comments: Sequence[NewComment] = ()
+    ) -> Comment:
+        note = self.client.write("POST", f"{self._path(pull)}/notes", {"body": body}, replies.Note)
+        return self._comment(pull, note, None)
+
+    def create_comments(self, pull: PullRequest, comments: Sequence[NewComment]) -> None:
+        (comment,) = comments
+        position = {
+            "position_type": "text",
+            "base_sha": pull.base,
+            "start_sha": pull.target,
+            "head_sha": pull.head,
+            **{key: value for key, value in comment.anchor._asdict().items() if value},
+        }
+        body = {"body": comment.body, "position": position}
+        try:
+            self.client.write("POST", f"{self._path(pull)}/discussions", body, replies.Discussion)
+        except ForgeError as error:
+            if error.status in (400, 422):
+                raise MisplacedError(error.cause, error.cure) from None
+            raise
+
+    def edit(self, comment: Comment, body: str) -> None:
+        self.client.write("PUT", comment.api_path, {"body": body}, Partial)
+
+    def _comment(self, pull: PullRequest, note: replies.Note, thread: str | None) -> Comment:
+        parent = self._path(pull) + (f"/discussions/{quote(thread, safe='')}" if thread else "")
+        url = f"{pull.url}#note_{note.id}"
+        return Comment(note.body or "", url, f"{parent}/notes/{note.id}", thread is not None)
+
+    def _path(self, pull: PullRequest) -> str:
+        return f"{self._project}/merge_requests/{pull.number}"
+
+
+def _project_path(project: str) -> str:
+    return f"/projects/{quote(project, safe='')}"
+
+
+def _changed_file(diff: replies.Diff) -> ChangedFile:
+    is_whole = diff.diff and not diff.collapsed and not diff.too_large
+    return ChangedFile(
+        old_path=None if diff.new_file else diff.old_path,
+        new_path=None if diff.deleted_file else diff.new_path,
+        patch=_LABELS.sub("", diff.diff or "") if is_whole else None,
+        old_mode=diff.a_mode if _MODE.fullmatch(diff.a_mode or "") else None,
+        new_mode=diff.b_mode if _MODE.fullmatch(diff.b_mode or "") else None,
+    )

@@ -1,0 +1,88 @@
+"""Writing a summary and inline comments, whichever of them the forge refuses."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from crossjudge.providers.forges.errors import MisplacedError
+from crossjudge.providers.forges.forge import Comment, Forge, NewComment
+from crossjudge.state.sources import PullRequest
+
+# GitHub times out on much larger reviews.
+_MOST_IN_A_REVIEW = 50
+_MOST_REFUSALS = 24
+
+
+class Publisher:
+    """`summarise` gives the summary's text, from the keys of the comments that were refused."""
+
+    def __init__(
+        self,
+        forge: Forge,
+        pull: PullRequest,
+        summaries: Sequence[Comment],
+        summarise: Callable[[Collection[int]], str],
+    ) -> None:
+        self._forge = forge
+        self._pull = pull
+        self._summarise = summarise
+        # Two jobs that raced may each have left one, and neither may go stale.
+        self._summaries = list(summaries)
+        self.refused: set[int] = set()
+        self.created = 0
+        self.updated = 0
+
+    @property
+    def url(self) -> str:
+        return self._summaries[0].url
+
+    def publish(
+        self, new: Mapping[int, NewComment], edits: Sequence[tuple[Comment, str]], has_moved: bool
+    ) -> None:
+        # The summary goes first, so that a failure half-way leaves no stale verdict.
+        if self._summaries or not self._forge.has_reviews:
+            self._write_summary()
+        # After a force push, one refusal speaks for all.
+        self._create(new, 1 if has_moved else _MOST_REFUSALS)
+        self._write_summary()
+        self.updated = sum(self._edit(comment, body) for comment, body in edits)
+
+    def _create(self, new: Mapping[int, NewComment], refusals_left: int) -> None:
+        keys, size = list(new), _MOST_IN_A_REVIEW if self._forge.has_reviews else 1
+        batches = [keys[start : start + size] for start in range(0, len(keys), size)]
+        while batches and refusals_left:
+            batch = batches.pop(0)
+            try:
+                self._create_batch([new[key] for key in batch])
+            except MisplacedError:
+                # One bad line sinks a whole review, and the reply does not say which.
+                refusals_left -= 1
+                if half := len(batch) // 2:
+                    batches[:0] = batch[:half], batch[half:]
+                else:
+                    self.refused.update(batch)
+        self.refused.update(key for batch in batches for key in batch)
+
+    def _create_batch(self, comments: Sequence[NewComment]) -> None:
+        if self._summaries:
+            self._forge.create_comments(self._pull, comments)
+        else:
+            self._create_summary(comments)
+        self.created += len(comments)
+
+    def _create_summary(self, comments: Sequence[NewComment]) -> None:
+        body = self._summarise(self.refused)
+        self._summaries.append(self._forge.create_summary(self._pull, body, comments))
+
+    def _write_summary(self) -> None:
+        if not self._summaries:
+            self._create_summary(())
+            return
+        body = self._summarise(self.refused)
+        for index, summary in enumerate(self._summaries):
+            self._edit(summary, body)
+            self._summaries[index] = summary._replace(body=body)
+
+    def _edit(self, comment: Comment, body: str) -> bool:
+        differs = comment.body.replace("\r\n", "\n").strip() != body.strip()
+        if differs:
+            self._forge.edit(comment, body)
+        return differs
