@@ -1,3 +1,70 @@
-"""crossjudge."""
+"""Models of different families check your work blind, and leave a record that you can verify.
+
+Each name is imported on first use, so `import crossjudge` is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from crossjudge.api.comparing import compare as compare
+    from crossjudge.api.continuing import afork as afork
+    from crossjudge.api.continuing import aresume as aresume
+    from crossjudge.api.continuing import fork as fork
+    from crossjudge.api.continuing import resume as resume
+    from crossjudge.api.inspecting import events as events
+    from crossjudge.api.inspecting import exchanges as exchanges
+    from crossjudge.api.inspecting import inspect as inspect
+    from crossjudge.api.keeping import export_run as export_run
+    from crossjudge.api.keeping import import_run as import_run
+    from crossjudge.api.keeping import prune as prune
+    from crossjudge.api.listing import runs as runs
+    from crossjudge.api.reading import areplay as areplay
+    from crossjudge.api.reading import graph as graph
+    from crossjudge.api.reading import replay as replay
+    from crossjudge.api.reading import show as show
+    from crossjudge.api.rendering import render as render
+    from crossjudge.api.review.running import areview as areview
+    from crossjudge.api.review.running import estimate_review as estimate_review
+    from crossjudge.api.review.running import review as review
+    from crossjudge.api.verifying import verify as verify
+    from crossjudge.graphs.observer import Observer as Observer
+    from crossjudge.state.checks import Verification as Verification
+    from crossjudge.state.errors import CrossjudgeError as CrossjudgeError
+    from crossjudge.state.errors import LedgerError as LedgerError
+    from crossjudge.state.errors import UsageError as UsageError
+    from crossjudge.state.findings import Finding as Finding
+    from crossjudge.state.report import Report as Report
+    from crossjudge.state.review import ReviewReport as ReviewReport
+
+_EXPORTS = {
+    "api.comparing": "compare",
+    "api.continuing": "afork aresume fork resume",
+    "api.inspecting": "events exchanges inspect",
+    "api.keeping": "export_run import_run prune",
+    "api.listing": "runs",
+    "api.reading": "areplay graph replay show",
+    "api.rendering": "render",
+    "api.review.running": "areview estimate_review review",
+    "api.verifying": "verify",
+    "graphs.observer": "Observer",
+    "state.checks": "Verification",
+    "state.errors": "CrossjudgeError LedgerError UsageError",
+    "state.findings": "Finding",
+    "state.report": "Report",
+    "state.review": "ReviewReport",
+}
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_MODULES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'crossjudge' has no attribute '{name}'")
+        return getattr(import_module(f"crossjudge.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -38,3 +38,11 @@ def isolated(monkeypatch, tmp_path_factory):
         return resolve(host, *rest, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    from tests.support.reviews import Bench
+
+    with Bench(tmp_path) as bench:
+        yield bench

@@ -1,35 +1,21 @@
 """One pass over a run: the same steps whether they are live, replayed or audited."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from crossjudge.graphs.envelope import build_report, seal_for
+from crossjudge.graphs.observer import Observer
 from crossjudge.graphs.records import executable_protocol, settings_of, start_of, well_formed
 from crossjudge.ledger.blobs import pack
 from crossjudge.ledger.donor import Donor
-from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Journal
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.recorder import Recorder
 from crossjudge.nodes.protocol import Node, Step
 from crossjudge.state.base import Json, merged
-from crossjudge.state.report import Notice, Report
+from crossjudge.state.report import Report
 
 if TYPE_CHECKING:
     from crossjudge.nodes.switchboard import Switchboard
-
-
-class Observer:
-    """Follows a live run. Subclass it; by default it does nothing."""
-
-    def notice(self, notice: Notice) -> None:
-        """Something to know before anything is spent."""
-
-    def event(self, event: Event) -> None:
-        """An event was committed."""
-
-    def digest(self, stage: str, lines: Sequence[str]) -> None:
-        """A stage's results, in brief."""
 
 
 class Execution:
@@ -75,10 +61,10 @@ class Execution:
             self._observer.digest(node.stage, node.digest(self.case, self.state))
         return delta
 
-    def report(self, *, sealed: bool = True, until: str | None = None) -> Report:
+    def report(self) -> Report:
         conclusion = self.protocol.conclude(self.case, self.state)
-        until = until or self.settings.until
-        return build_report(self.protocol, self.log, self.start, conclusion, until, sealed=sealed)
+        until = self.settings.until
+        return build_report(self.protocol, self.log, self.start, conclusion, until, sealed=True)
 
     def mismatch(self) -> str | None:
         """How what was just executed differs from what the log says of this pass."""

@@ -4,7 +4,8 @@ import secrets
 from typing import NamedTuple
 
 from crossjudge.graphs.envelope import seal_for
-from crossjudge.graphs.execution import Execution, Observer
+from crossjudge.graphs.execution import Execution
+from crossjudge.graphs.observer import Observer
 from crossjudge.graphs.records import sealed_report, start_of
 from crossjudge.graphs.wiring import Wiring
 from crossjudge.ledger.chain import check_chain

@@ -34,7 +34,7 @@ def usage_of(attempts: Iterable[Attempt]) -> Usage:
 
 
 def charge(result: Json | None, ceiling: Decimal) -> Decimal:
-    """What an attempt takes from the budget: its cost, or its ceiling if it may have been billed."""
+    """What an attempt takes from the budget: its cost, or its ceiling if that is unknown."""
     if result is None:
         return ceiling
     if reply := result.get("reply"):

@@ -36,7 +36,7 @@ def _signatures() -> tuple[Signature, ...]:
         ),
         tool(
             "search",
-            "Find lines that hold a piece of text (no regular expressions), under an optional path.",
+            "Find lines that hold a piece of plain text, under an optional path.",
             ["text"],
             text="string",
             path="string",

@@ -93,7 +93,7 @@ def _placed(draft: Draft, line: int, side: Side, lines: Lines) -> Grounded:
     # Waiving one `except: pass` must not waive its twins in the same file.
     twins_above = sum(number < line and _squeezed(text) == code for number, text in lines.items())
     return Grounded(
-        **draft.model_dump() | {"line": line},
+        **draft.model_copy(update={"line": line}).model_dump(),
         grounded=True,
         grounding=f"moved from line {draft.line} to the quote" if line != draft.line else None,
         side=side,

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from crossjudge.state.base import Frozen
-from crossjudge.state.findings import Threshold
-from crossjudge.state.seats import Count, Dollars, SeatSettings
+from crossjudge.state.findings import Threshold, Waiver
+from crossjudge.state.seats import Count, Dollars, SeatSettings, Seconds
 
 
 class FinderSettings(Frozen):
@@ -39,3 +39,17 @@ class Config(Frozen):
     budget: Dollars | None = None
     seats: dict[str, SeatSettings] = {}
     review: ReviewSettings = ReviewSettings.model_construct()
+
+
+class Overrides(Frozen):
+    """What a flag, or a `CROSSJUDGE_` variable of the same name, can set."""
+
+    seats: tuple[str, ...] = ()
+    budget: Dollars | None = None
+    timeout: Seconds | None = None
+    fail_on: Threshold | None = None
+    single_family: bool | None = None
+
+
+class WaiverFile(Frozen):
+    waivers: tuple[Waiver, ...] = ()

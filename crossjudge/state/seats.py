@@ -88,3 +88,8 @@ class Seat(SeatSettings):
         if self.command:
             return " ".join(self.command)
         return self.model or ("scripted" if self.script else "findings file")
+
+    def answers_like(self, other: "Seat") -> bool:
+        """Whether the two differ only in how they are reached, and within what limits."""
+        fields = ("model", "agent", "command", "replies", "family", "params")
+        return all(getattr(self, field) == getattr(other, field) for field in fields)

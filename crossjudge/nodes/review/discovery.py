@@ -14,6 +14,7 @@ from crossjudge.rules.anonymity import neutral_id
 from crossjudge.rules.grounding import ground, resolve_path
 from crossjudge.rules.text import plural
 from crossjudge.state.base import Json
+from crossjudge.state.calls import Failure
 from crossjudge.state.findings import CATEGORIES, SEVERITIES, Draft, Grounded
 from crossjudge.state.review import (
     Discovery,
@@ -80,7 +81,13 @@ async def _search(
 async def _take_findings(
     step: Step, review: Review, state: ReviewState, finder: Finder
 ) -> Discovery:
-    drafts, elsewhere = finder.drafts or (), 0
+    drafts, elsewhere = list(finder.drafts or ()), 0
+    if (seat := step.seats[finder.seat]).command:
+        from crossjudge.nodes.review.analysis import analyze
+
+        if isinstance(result := await analyze(step, review, seat), Failure):
+            return Discovery(failure=result)
+        drafts, elsewhere = result
     leads: list[Lead] = []
     counts: Counter[str] = Counter()
     for finding in await _grounded(step, review, drafts):

@@ -3,7 +3,7 @@
 from crossjudge.providers.git.capturing import Capture, capture
 from crossjudge.providers.git.matching import matching_checkout
 from crossjudge.providers.git.objects import read_committed
-from crossjudge.providers.git.repository import find_root, is_tracked
+from crossjudge.providers.git.repository import find_root, head_commit, is_tracked
 from crossjudge.providers.git.revision import Revision
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Revision",
     "capture",
     "find_root",
+    "head_commit",
     "is_tracked",
     "matching_checkout",
     "read_committed",

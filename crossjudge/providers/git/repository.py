@@ -65,6 +65,10 @@ def open_repository(root: Path) -> Repository:
     )
 
 
+def head_commit(root: Path) -> str | None:
+    return open_repository(root).head
+
+
 def is_tracked(root: Path, path: Path) -> bool:
     """Whether the index or HEAD holds the path, or anything under it."""
     path = root / path

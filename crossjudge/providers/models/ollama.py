@@ -2,10 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 from crossjudge.providers.models.catalog import name_of
 from crossjudge.providers.models.target import Target, target_of
+from crossjudge.state.base import Json
 from crossjudge.state.seats import SeatSettings
 
 _SMALLEST_CONTEXT = 8192
@@ -30,29 +33,38 @@ def probe_context(seat: SeatSettings) -> int | None:
     """The context length that an Ollama seat's server reports for its model."""
     if seat.model is None or (target := target_of(seat, seat.model)).route != "ollama":
         return None
+    with suppress(KeyError, TypeError):
+        info = _ask(target, "/api/show", {"model": name_of(seat.model)})["model_info"]
+        length = info[f"{info['general.architecture']}.context_length"]
+        if type(length) is int and 0 < length <= 1_000_000_000:
+            return length
+    return None
+
+
+def installed_models() -> list[str]:
+    """The models of the Ollama server that the environment names, or of the local one."""
+    with suppress(KeyError, TypeError):
+        listing = _ask(target_of(SeatSettings(), "ollama/any"), "/api/tags")["models"]
+        return [str(model["name"]) for model in listing]
+    return []
+
+
+def _ask(target: Target, path: str, body: Json | None = None) -> Any:
+    """None if the server does not answer with JSON."""
     import httpx
 
     try:
         base = endpoint(target)
-        info = httpx.post(
-            f"{base}/api/show",
-            json={"model": name_of(seat.model)},
+        return httpx.request(
+            "POST" if body else "GET",
+            base + path,
+            json=body,
             headers={"authorization": f"Bearer {target.key}"} if target.key else {},
-            timeout=min(_PROBE_SECONDS, seat.timeout),
+            timeout=_PROBE_SECONDS,
             trust_env=urlsplit(base).hostname not in LOOPBACK,
-        ).json()["model_info"]
-        length = info[f"{info['general.architecture']}.context_length"]
-    except (
-        httpx.HTTPError,
-        httpx.InvalidURL,
-        ImportError,
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-    ):
+        ).json()
+    except (httpx.HTTPError, httpx.InvalidURL, ImportError, OSError, ValueError):
         return None
-    return length if type(length) is int and 0 < length <= 1_000_000_000 else None
 
 
 def _from_host(value: str | None) -> str:

@@ -1,0 +1,3 @@
+from crossjudge.cli.main import main
+
+main()

@@ -1,0 +1,104 @@
+"""Moving runs in and out of a ledger."""
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from crossjudge.api.ledgers import Ledger, Location, open_ledger
+from crossjudge.graphs.records import start_of, well_formed
+from crossjudge.ledger.chain import check_chain
+from crossjudge.ledger.events import RUN_ID
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.transfer import Export, export_lines, read_export
+from crossjudge.providers.files import read_bytes
+from crossjudge.rules.text import decode_document
+from crossjudge.state.errors import DamagedLogError, LedgerError, UsageError
+from crossjudge.state.listings import Pruned
+
+MAX_EXPORT_BYTES = 1_000_000_000
+_HOURS = {"h": 1, "d": 24, "w": 24 * 7}
+
+
+def export_run(run: str = "last", *, at: str | None = None, ledger: Location | None = None) -> str:
+    """The run as JSON Lines that stand alone."""
+    with open_ledger(ledger) as opened:
+        return "".join(export_lines(RunLog.load(opened.store, opened.run_id(run)).at(at)))
+
+
+def load_export(path: Path) -> Export:
+    return read_export(decode_document(read_bytes(path, "exported run", MAX_EXPORT_BYTES)))
+
+
+def import_run(file: Location, *, ledger: Location | None = None) -> str:
+    """Adds an exported run, or the rest of one that the ledger has in part. Returns its id."""
+    export = load_export(Path(file))
+    log = export.log
+    check_chain(log)
+    if problem := export.layout_problem():
+        raise DamagedLogError(problem)
+    start_of(log)
+    with well_formed(log):
+        log.effects()
+        for seal in log.seals:
+            int(seal.data["findings"]), float(seal.data["cost_usd"] or 0)
+    with open_ledger(ledger, create=True) as opened, opened.store.writer(log.run):
+        known = opened.store.events(log.run)
+        if any(ours != theirs for ours, theirs in zip(known, log.events, strict=False)):
+            cure = "Import it into another ledger, or prune that run first."
+            raise UsageError(f"The ledger has a different run with the id {log.run}.", cure)
+        if new := log.events[len(known) :]:
+            blobs = {name: log.blob(name) for name in log.blob_names()}
+            opened.store.append(new, blobs, imported=True)
+    return log.run
+
+
+def prune(
+    runs: Sequence[str] = (),
+    *,
+    older_than: str | None = None,
+    keep: int | None = None,
+    dry_run: bool = False,
+    ledger: Location | None = None,
+) -> Pruned:
+    """Removes the named runs; or those last written before `older_than` (such as `30d`) that
+    are not among the newest `keep`."""
+    if bool(runs) == (older_than is not None or keep is not None) or (keep or 0) < 0:
+        raise UsageError("Say which runs to remove.", "Name them, or use --older-than or --keep.")
+    cutoff = _cutoff(older_than) if older_than is not None else None
+    with open_ledger(ledger) as opened, ExitStack() as locks:
+        due = list(dict.fromkeys(map(opened.run_id, runs))) or [
+            first.run
+            for first, last in opened.store.runs()[keep:]
+            if cutoff is None or last.time < cutoff
+        ]
+        if dry_run:
+            return Pruned(runs=tuple(due), blobs=0, dry_run=True)
+        busy = []
+        for run in due:
+            try:
+                locks.enter_context(opened.store.writer(run))
+            except LedgerError:
+                if runs:
+                    raise
+                busy.append(run)
+        removed = [run for run in due if run not in busy]
+        blobs = opened.store.remove(removed) if removed else 0
+        _remove_reports(opened, removed)
+    return Pruned(runs=tuple(removed), blobs=blobs, dry_run=False, busy=tuple(busy))
+
+
+def _cutoff(age: str) -> str:
+    if not (match := re.fullmatch(r"([0-9]{1,4})\s*([hdw]?)", age.strip().lower())):
+        raise UsageError(f"'{age}' is not an age.", "Write it as 12h, 30d or 8w.")
+    moment = datetime.now(UTC) - timedelta(hours=int(match[1]) * _HOURS[match[2] or "d"])
+    return moment.isoformat(timespec="microseconds")
+
+
+def _remove_reports(ledger: Ledger, runs: Sequence[str]) -> None:
+    for folder in (ledger.folder_of(run) for run in runs if RUN_ID.fullmatch(run)):
+        with suppress(OSError):
+            for name in ("report.md", "report.json"):
+                (folder / name).unlink(missing_ok=True)
+            folder.rmdir()

@@ -1,0 +1,86 @@
+"""Finding a ledger, and a run in it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.sqlite import SqliteStore
+from crossjudge.ledger.store import Store
+from crossjudge.state.errors import LedgerError, UsageError
+
+Location = str | os.PathLike[str]
+FOLDER = ".crossjudge"
+
+
+@dataclass(frozen=True)
+class Ledger:
+    store: Store
+    path: Path
+
+    def folder_of(self, run: str) -> Path:
+        return self.path.parent / "runs" / run
+
+    def run_id(self, name: str) -> str:
+        """`name` is an id, a unique prefix of one, or `last`."""
+        if name == "last":
+            found = [ends.first.run for ends in self.store.runs(1)]
+        else:
+            found = self.store.matching(name.lower()) if name and name.isascii() else []
+        if len(found) == 1 or name in found:
+            return found[0]
+        if found:
+            raise UsageError(f"'{name}' could be {' or '.join(found[:5])}.", "Give more of the id.")
+        raise UsageError(f"{self.path} has no run '{name}'.", "List them with: crossjudge runs")
+
+    def log(self, name: str, at: str | None = None) -> RunLog:
+        """Checked, so that an altered record is never shown as if it were true."""
+        from crossjudge.ledger.chain import check_links
+
+        log = RunLog.load(self.store, self.run_id(name))
+        check_links(log)
+        return log.at(at)
+
+
+def ledger_path(location: Location | None, start: Path | None = None) -> Path:
+    text = os.fspath(location or os.environ.get("CROSSJUDGE_LEDGER") or "")
+    if not text:
+        return _default_path(start or Path.cwd())
+    if "://" in (text := text.removeprefix("sqlite:///")):
+        scheme = text.partition("://")[0]
+        raise UsageError(f"A {scheme} ledger is not supported.", "Give a SQLite file's path.")
+    return Path(text).expanduser()
+
+
+@contextmanager
+def open_ledger(
+    location: Location | None, *, create: bool = False, start: Path | None = None
+) -> Iterator[Ledger]:
+    path = ledger_path(location, start)
+    if not create and not path.exists():
+        cure = "Make a run first, such as `crossjudge demo`, or name a ledger with --ledger."
+        raise LedgerError(f"There is no ledger at {path}.", cure)
+    with closing(SqliteStore(path, create=create)) as store:
+        ignore = path.with_name(".gitignore")
+        if create and path.parent.name == FOLDER and not os.path.lexists(ignore):
+            ignore.write_text("*\n")
+        yield Ledger(store, path)
+
+
+def _default_path(start: Path) -> Path:
+    """A change could ship a ledger of its own making, or a link that sends writes elsewhere."""
+    from crossjudge.providers.git import find_root, is_tracked
+
+    root = find_root(start)
+    folder = (root or start) / FOLDER
+    path = folder / "ledger.db"
+    if folder.is_symlink() or any(entry.is_symlink() for entry in folder.glob("*")):
+        raise LedgerError(f"{path} is reached through a link.", "Remove it, or pass --ledger.")
+    ours = (path, folder / "runs", Path(f"{path}-wal"), Path(f"{path}-locks"))
+    # One question settles the usual case, in which git tracks nothing in the folder.
+    if root and is_tracked(root, folder) and any(is_tracked(root, each) for each in ours):
+        cure = f"Untrack it with `git rm -r --cached {FOLDER}` and commit, or pass --ledger."
+        raise LedgerError(f"Git tracks the ledger in {folder}.", cure)
+    return path

@@ -1,0 +1,44 @@
+"""The list of commands. Each imports what it needs when it runs, so `--help` stays quick."""
+
+from typing import Annotated
+
+import typer
+
+from crossjudge import __version__
+from crossjudge.cli import reading, reviewing, starting, working
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 pass, 1 blocked, 2 bad usage or input, 3 incomplete or paused,"
+    " 4 a fault in crossjudge. New here? Run: crossjudge demo",
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"crossjudge {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Models of different families check your change blind, cross-examine each other, and leave
+    a record that anyone can verify."""
+
+
+for _command in (
+    *(starting.demo, starting.init, starting.doctor),
+    reviewing.review,
+    *(reading.runs, reading.show, reading.inspect, reading.compare, reading.graph),
+    *(working.replay, working.resume, working.fork, working.verify),
+    *(working.export, working.import_, working.prune),
+):
+    app.command(_command.__name__.rstrip("_"))(_command)

@@ -1,0 +1,64 @@
+"""The entry point. An exit code must never make a fault look like a verdict."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+BAD_USAGE, UNFINISHED, OUR_FAULT, INTERRUPTED = 2, 3, 4, 130
+
+
+def main() -> NoReturn:
+    # Start-up makes many objects and little garbage.
+    gc.set_threshold(200_000, 20, 50)
+    # Scanning for plugins is slow, and one could record what we validate.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    # Everything is committed by now, and unloading LiteLLM takes most of a second.
+    os._exit(code)
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        return _dispatch(arguments)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    # Left alone, Python would exit 1, which means "blocked".
+    except BaseException as error:
+        with suppress(Exception):
+            _report_fault(error)
+        return OUR_FAULT
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    from crossjudge.cli.app import app
+    from crossjudge.cli.console import say
+    from crossjudge.state.errors import CrossjudgeError, UnsupportedRunError
+
+    try:
+        app(list(arguments), prog_name="crossjudge")
+    except SystemExit as exit:
+        return exit.code if isinstance(exit.code, int) else OUR_FAULT
+    except CrossjudgeError as error:
+        say(f"error: {error}", masked=True)
+        return UNFINISHED if isinstance(error, UnsupportedRunError) else BAD_USAGE
+    return 0
+
+
+def _report_fault(error: BaseException) -> None:
+    import traceback
+
+    from crossjudge.cli.console import say
+
+    if os.environ.get("CROSSJUDGE_DEBUG"):
+        say("".join(traceback.format_exception(error)), masked=True)
+    say(
+        f"error: crossjudge itself failed ({type(error).__name__}: {error}). This is no verdict."
+        " What was recorded is kept: try `crossjudge resume last`. CROSSJUDGE_DEBUG=1 shows more.",
+        masked=True,
+    )

@@ -1,0 +1,49 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+Run = Annotated[str, Argument(metavar="RUN", help="An id, a unique prefix of one, or `last`.")]
+Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Use this config file, as given, and no other.")
+]
+Ledger = Annotated[
+    str | None, Option(metavar="PATH", help="The ledger. By default .crossjudge/ledger.db.")
+]
+ReportFormat = Annotated[
+    Literal["text", "json", "markdown", "sarif"],
+    Option("--format", envvar="CROSSJUDGE_FORMAT", show_envvar=False, help="The report's format."),
+]
+Format = Annotated[
+    Literal["text", "json", "markdown"], Option("--format", help="The result's format.")
+]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")
+]
+Seats = Annotated[
+    list[str] | None,
+    Option(
+        "--seat",
+        metavar="SEAT",
+        help="A seat's name, a model, FAMILY=MODEL or an agent. Repeat it for each seat.",
+    ),
+]
+Until = Annotated[str | None, Option(metavar="STAGE", help="Pause after this stage.")]
+Budget = Annotated[
+    str | None, Option(metavar="USD", help="Make no call that could take the run past this.")
+]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="Each call's time limit.")]
+AllowDegraded = Annotated[
+    bool,
+    Option(
+        "--allow-degraded",
+        envvar="CROSSJUDGE_ALLOW_DEGRADED",
+        show_envvar=False,
+        help="Exit 0 on an incomplete run, if one seat read everything and nothing blocks.",
+    ),
+]
+At = Annotated[str | None, Option(metavar="HEAD", help="An earlier pass, by its seal's hash.")]
+# Accepted so that a script can pass one set of options to every command.
+Unused = Annotated[Path | None, Option(hidden=True)]

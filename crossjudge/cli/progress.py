@@ -1,0 +1,125 @@
+"""Following a run on stderr: a live line per seat on a terminal, plain lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from crossjudge.cli.console import announce, check_output, emit_report, program, say
+from crossjudge.graphs.observer import Observer
+from crossjudge.ledger.events import Event
+from crossjudge.reports.formats import Format
+from crossjudge.state.report import Notice, Report
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+
+
+@dataclass
+class _Seat:
+    began: float = field(default_factory=time.monotonic)
+    ended: float = 0
+    running: int = 0
+    calls: int = 0
+    failure: str = ""
+
+    def line(self, stage: str, name: str, width: int) -> str:
+        now = time.monotonic()
+        mark = _SPINNER[int(now * 10) % 10] if self.running else "✗" if self.failure else "✓"
+        seconds = (now if self.running else self.ended) - self.began
+        calls = f"{self.calls} call{'s' * (self.calls != 1)}"
+        return (
+            f"{mark} {stage:<8} {name:<{width}} {seconds:5.1f} s  {calls}  {self.failure}".rstrip()
+        )
+
+
+class Progress(Observer):
+    def __init__(self) -> None:
+        self.run: str | None = None
+        self._seats: dict[tuple[str, str], _Seat] = {}
+        self._steps: dict[str, _Seat] = {}
+
+    def notice(self, notice: Notice) -> None:
+        say(str(notice) if notice.code == "posted" else f"warning: {notice}")
+
+    def digest(self, stage: str, lines: Sequence[str]) -> None:
+        self.settle()
+        for line in lines:
+            say(f"{stage} digest: {line}")
+
+    def event(self, event: Event) -> None:
+        data = event.data
+        if not self.run:
+            self.run = event.run
+            say(f"run {event.run}")
+        if event.type == "sealed":
+            self.settle()
+        elif event.type == "node_started" and data["branch"]:
+            name = str(data["branch"]).partition("/")[0]
+            seat = self._steps[event.step] = self._seats.setdefault((data["stage"], name), _Seat())
+            seat.running += 1
+        elif event.step in self._steps:
+            self._update(self._steps[event.step], event)
+
+    def lines(self) -> list[str]:
+        seats = list(self._seats.items())
+        width = max((len(name) for (_, name), _ in seats), default=0)
+        return [seat.line(stage, name, width) for (stage, name), seat in seats]
+
+    def settle(self) -> None:
+        """Moves the finished seats from the live area into the scrollback."""
+        lines, self._seats, self._steps = self.lines(), {}, {}
+        for line in lines:
+            say(line)
+
+    def _update(self, seat: _Seat, event: Event) -> None:
+        data = event.data
+        if event.type == "node_finished":
+            seat.running, seat.ended = seat.running - 1, time.monotonic()
+        elif event.type == "effect_failed":
+            seat.failure = data["result"].get("failure", data["result"]).get("code", "failed")
+        elif event.type == "effect_succeeded" and data["attempt"] > 1:
+            seat.failure = ""
+        elif event.type == "effect_requested" and data["kind"] == "model":
+            seat.calls += not ("reused_from" in data or data.get("unsent"))
+
+
+@contextmanager
+def following() -> Iterator[Progress]:
+    progress = Progress()
+    try:
+        if not sys.stderr.isatty():
+            yield progress
+            return
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text
+
+        def frame() -> "RenderableType":
+            return Text("\n".join(progress.lines()), no_wrap=True, overflow="ellipsis")
+
+        console = Console(stderr=True, soft_wrap=True, highlight=False, markup=False)
+        with Live(console=console, get_renderable=frame, transient=True, redirect_stdout=False):
+            yield progress
+    except KeyboardInterrupt:
+        if progress.run:
+            say(f"Stopped. Continue with: {program()} resume {progress.run}")
+        raise
+
+
+def run_to_exit(
+    start: Callable[[Observer], Report], format: Format, output: Path | None, allow_degraded: bool
+) -> NoReturn:
+    check_output(output)
+    with following() as progress:
+        report = start(progress)
+    emit_report(report, format, output)
+    announce(report, format, output)
+    raise typer.Exit(report.exit_code(allow_degraded=allow_degraded))

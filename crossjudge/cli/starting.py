@@ -1,0 +1,96 @@
+"""Commands for getting started."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from crossjudge.cli import options as shared
+from crossjudge.cli.console import check_output, emit, emit_report, emit_result, program, say
+from crossjudge.reports.safety import visible
+
+_AFTER_DEMO = """
+That was the real review graph, with scripted seats in place of models. The run is recorded:
+
+  {program} inspect {run} --after r1      the state between the rounds
+  {program} inspect {run} --step r2       exactly what each judge saw
+  {program} replay {run}                  the same report, from the log alone
+  {program} verify {run}                  the chain, the blindness and the verdict
+
+To use real models, set keys for two families (ANTHROPIC_API_KEY, OPENAI_API_KEY,
+GEMINI_API_KEY, …), sign in to claude, codex or gemini, or start Ollama. Then, in your repository:
+
+  crossjudge init && crossjudge doctor && crossjudge review
+"""
+
+
+def demo(
+    protocol: Annotated[Literal["review"], Argument(help="The protocol to show.")] = "review",
+    ledger: shared.Ledger = None,
+    config: shared.Unused = None,
+    format: shared.ReportFormat = "text",
+    output: shared.Output = None,
+) -> None:
+    """Review a bundled example with scripted seats: no key, no network."""
+    from crossjudge.api import demo as bundled
+    from crossjudge.cli.progress import following
+
+    check_output(output)
+    with following() as progress:
+        report = bundled.demo(ledger=ledger, observer=progress)
+    say("")
+    emit_report(report, format, output)
+    run = report.run + (f" --ledger {shlex.quote(ledger)}" if ledger else "")
+    next_steps = _AFTER_DEMO.format(program=program(), run=run)
+    if format == "text" and not output:
+        emit(next_steps)
+    else:
+        say(next_steps)
+
+
+def init(
+    config: Annotated[
+        Path | None, Option("--config", "--output", metavar="FILE", help="Write the config here.")
+    ] = None,
+    user: Annotated[
+        bool, Option("--user", help="Write your own config, for all repositories.")
+    ] = False,
+    force: Annotated[bool, Option("--force", help="Replace an existing file.")] = False,
+    ledger: Annotated[str | None, Option(hidden=True)] = None,
+) -> None:
+    """Find keys, agent CLIs and a local Ollama, and write crossjudge.toml."""
+    from crossjudge.api import starting
+    from crossjudge.api.configuration import user_config_path
+
+    path, seated, spare = starting.init(
+        config or (user_config_path() if user else None), force=force
+    )
+    lines = [f"Wrote {path}"]
+    lines += [f"  seat {each.name} ({each.family}): found {each.found}" for each in seated]
+    lines += [f"  commented out, {each.name}: found {each.found}" for each in spare]
+    if len(seated) < 2:
+        lines.append("A review needs two families. Add another, or pass --single-family.")
+    emit(visible("\n".join([*lines, f"Next: {program()} doctor\n"])))
+
+
+def doctor(
+    seats: shared.Seats = None,
+    timeout: shared.Timeout = None,
+    config: shared.Config = None,
+    ledger: shared.Ledger = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Try each seat with one tiny call, and name the cure. Exits 1 on a problem."""
+    from crossjudge.api import diagnosing
+    from crossjudge.reports.listings import diagnoses_document
+
+    found = diagnosing.doctor(seats=seats or (), timeout=timeout, config=config, ledger=ledger)
+    emit_result(
+        lambda: [each.model_dump() for each in found],
+        lambda: diagnoses_document(found),
+        format,
+        output,
+    )
+    raise Exit(0 if all(each.ok for each in found) else 1)

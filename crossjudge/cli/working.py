@@ -1,0 +1,172 @@
+"""Commands that work with recorded runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from crossjudge.cli import options as shared
+from crossjudge.cli.console import emit, emit_report, emit_result, say
+
+
+def replay(
+    run: shared.Run = "last",
+    at: shared.At = None,
+    ledger: shared.Ledger = None,
+    config: shared.Unused = None,
+    format: shared.ReportFormat = "text",
+    output: shared.Output = None,
+) -> None:
+    """Execute a run again from its log alone. Exits 1 on a mismatch."""
+    from crossjudge.api import reading
+
+    report, mismatch = reading.replay(run, at=at, ledger=ledger)
+    if mismatch or not report:
+        say(f"MISMATCH: {mismatch}")
+        raise Exit(1)
+    emit_report(report, format, output)
+    say(f"Replayed run {report.run} offline: the same steps give the same report.")
+
+
+def resume(
+    run: shared.Run = "last",
+    until: shared.Until = None,
+    budget: shared.Budget = None,
+    timeout: shared.Timeout = None,
+    allow_degraded: shared.AllowDegraded = False,
+    config: shared.Config = None,
+    ledger: shared.Ledger = None,
+    format: shared.ReportFormat = "text",
+    output: shared.Output = None,
+) -> None:
+    """Continue a paused, stopped or incomplete run, repeating no recorded call."""
+    from crossjudge.api import continuing
+    from crossjudge.cli.progress import run_to_exit
+
+    run_to_exit(
+        lambda observer: continuing.resume(
+            run,
+            budget=budget,
+            timeout=timeout,
+            until=until,
+            config=config,
+            ledger=ledger,
+            observer=observer,
+        ),
+        format,
+        output,
+        allow_degraded,
+    )
+
+
+def fork(
+    run: shared.Run,
+    from_stage: Annotated[
+        str, Option("--from", metavar="STAGE", help="The first stage to do afresh.")
+    ],
+    seats: shared.Seats = None,
+    at: shared.At = None,
+    until: shared.Until = None,
+    budget: shared.Budget = None,
+    timeout: shared.Timeout = None,
+    allow_degraded: shared.AllowDegraded = False,
+    config: shared.Config = None,
+    ledger: shared.Ledger = None,
+    format: shared.ReportFormat = "text",
+    output: shared.Output = None,
+) -> None:
+    """Redo a run from a stage, without paying for the stages before it.
+
+    From r2 on, --seat names the judges. From r1 it names the whole panel.
+    """
+    from crossjudge.api import continuing
+    from crossjudge.cli.progress import run_to_exit
+
+    run_to_exit(
+        lambda observer: continuing.fork(
+            run,
+            from_stage,
+            seats=seats or (),
+            at=at,
+            budget=budget,
+            timeout=timeout,
+            until=until,
+            config=config,
+            ledger=ledger,
+            observer=observer,
+        ),
+        format,
+        output,
+        allow_degraded,
+    )
+
+
+def verify(
+    run_or_file: Annotated[
+        str, Argument(metavar="RUN_OR_FILE", help="A run, or an exported file.")
+    ] = "last",
+    head: Annotated[
+        str | None, Option(metavar="HASH", help="A head noted earlier, which the run must hold.")
+    ] = None,
+    ledger: shared.Ledger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Check a run's chain, blindness and verdict, offline. Exits 1 on a mismatch."""
+    from crossjudge.api import verifying
+    from crossjudge.reports.listings import verification_document
+
+    result = verifying.verify(run_or_file, head=head, ledger=ledger)
+    emit_result(result.model_dump, lambda: verification_document(result), format, output)
+    raise Exit(result.exit_code)
+
+
+def export(
+    run: shared.Run = "last",
+    at: shared.At = None,
+    ledger: shared.Ledger = None,
+    config: shared.Unused = None,
+    output: shared.Output = None,
+) -> None:
+    """Write a run as JSON Lines that stand alone. They hold the reviewed code."""
+    from crossjudge.api import keeping
+
+    emit(keeping.export_run(run, at=at, ledger=ledger), output)
+
+
+def import_(
+    file: Annotated[Path, Argument(help="An exported run; - is standard input.")],
+    ledger: shared.Ledger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Add an exported run to the ledger, with its hashes intact."""
+    from crossjudge.api import keeping
+    from crossjudge.state.document import Document
+
+    run = keeping.import_run(file, ledger=ledger)
+    emit_result(lambda: {"run": run}, lambda: Document([], f"Imported run {run}."), format, output)
+
+
+def prune(
+    runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="Runs to remove.")] = None,
+    older_than: Annotated[
+        str | None, Option(metavar="AGE", help="Remove runs older than this, such as 30d.")
+    ] = None,
+    keep: Annotated[int | None, Option(metavar="N", min=0, help="Keep the newest N runs.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="List them and remove nothing.")] = False,
+    ledger: shared.Ledger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Remove whole runs, and the blobs that only they used."""
+    from crossjudge.api import keeping
+    from crossjudge.reports.listings import pruned_document
+
+    pruned = keeping.prune(
+        runs or (), older_than=older_than, keep=keep, dry_run=dry_run, ledger=ledger
+    )
+    emit_result(pruned.model_dump, lambda: pruned_document(pruned), format, output)

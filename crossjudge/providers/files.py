@@ -1,0 +1,59 @@
+"""Reading and writing the user's files, with errors that name the cause."""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from crossjudge.state.errors import UsageError
+
+
+def read_bytes(path: Path, what: str, limit: int) -> bytes:
+    """`-` is standard input."""
+    try:
+        if str(path) != "-":
+            with path.open("rb") as file:
+                return _within(file, f"The {what} {path}", limit)
+        if sys.stdin is None or sys.stdin.isatty():
+            raise UsageError(f"No {what} was piped to standard input.", "Pipe it, or name a file.")
+        return _within(sys.stdin.buffer, f"The {what}", limit)
+    except (OSError, ValueError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise UsageError(f"The {what} {path} cannot be read: {why}.", "Check the path.") from None
+
+
+def check_writable(path: Path) -> None:
+    """So that a mistyped path is found before anything is spent."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    target = path if path.exists() else folder
+    if path.is_dir() or not folder.is_dir() or not os.access(target, os.W_OK):
+        raise UsageError(f"{path} cannot be written.", "Name a file in a writable folder.")
+
+
+def write_text(path: Path, pieces: Iterable[str]) -> None:
+    """An existing file is replaced whole or not at all."""
+    # Devices, pipes and links, such as /dev/stdout, must be written through.
+    through = path.is_symlink() or (path.exists() and not path.is_file())
+    scratch = path if through else path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            file.writelines(pieces)
+        if not through:
+            scratch.replace(path)
+    except OSError as error:
+        raise UsageError(
+            f"{path} cannot be written: {error.strerror}.", "Check the path."
+        ) from None
+    finally:
+        with suppress(OSError):
+            if not through:
+                scratch.unlink()
+
+
+def _within(file: BinaryIO, subject: str, limit: int) -> bytes:
+    if len(data := file.read(limit + 1)) > limit:
+        raise UsageError(f"{subject} is larger than {limit // 10**6} MB.", "That is the limit.")
+    return data

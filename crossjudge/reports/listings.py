@@ -1,0 +1,106 @@
+"""Laying out what is not a report: lists of runs, comparisons, checks and estimates."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from crossjudge.reports.compose import dollars
+from crossjudge.rules.text import listed, plural
+from crossjudge.state.base import Json
+from crossjudge.state.document import Block, Bullets, Document, Paragraph, Table
+
+if TYPE_CHECKING:
+    from crossjudge.state.checks import Verification
+    from crossjudge.state.listings import Comparison, Diagnosis, Estimate, Pruned, RunSummary
+
+
+def runs_document(runs: Sequence["RunSummary"]) -> Document:
+    if not runs:
+        return Document([Paragraph("No runs yet. Try: crossjudge demo")])
+    rows = [
+        (
+            run.run,
+            run.started[:16].replace("T", " "),
+            run.protocol,
+            run.outcome,
+            "-" if run.findings is None else str(run.findings),
+            dollars(run.cost_usd) if run.head else "-",
+            run.title,
+        )
+        for run in runs
+    ]
+    header = ("run", "started (UTC)", "protocol", "outcome", "findings", "cost", "subject")
+    return Document([Table(header, rows)])
+
+
+def verification_document(result: "Verification") -> Document:
+    run = f"run {result.run}" if result.run else "the record"
+    rows = [(check.name, check.status, check.detail) for check in result.checks]
+    blocks: list[Block] = [Table(("check", "result", "detail"), rows)]
+    if result.exit_code == 1:
+        return Document(blocks, f"FAILED: {run} does not verify.", "bad")
+    if result.exit_code:
+        return Document(blocks, f"NOT PROVED: {run} holds only as far as it goes.", "warning")
+    blocks.append(Paragraph(f"Head {result.head}", "quiet"))
+    return Document(blocks, f"VERIFIED: {run}, whose outcome is {result.outcome}.", "good")
+
+
+def comparison_document(comparison: "Comparison") -> Document:
+    def facts(run: Json) -> tuple[str, ...]:
+        seats = ", ".join(f"{seat['name']} ({seat['model']})" for seat in run["seats"])
+        return run["outcome"], str(run["usage"]["calls"]), dollars(run["usage"]["cost_usd"]), seats
+
+    def cell(finding: Json | None) -> str:
+        return f"{finding['status']} ({finding['id']})" if finding else "not found"
+
+    a, b = comparison.a, comparison.b
+    header = ("run", "outcome", "calls", "cost", "seats")
+    blocks: list[Block] = [Table(header, [(run["run"], *facts(run)) for run in (a, b)])]
+    changed = [each for each in comparison.findings if each.change != "same"]
+    if changed:
+        rows = [(cell(each.a), cell(each.b), f"{each.place} {each.title}") for each in changed]
+        blocks.append(Table((a["run"], b["run"], "finding"), rows))
+    subject = "The same subject" if comparison.same_subject else "Different subjects"
+    alike = len(comparison.findings) - len(changed)
+    return Document(blocks, f"{subject}: {plural(alike, 'finding')} alike, {len(changed)} not.")
+
+
+def estimate_document(estimate: "Estimate") -> Document:
+    rows = [
+        (seat.seat, seat.model, str(seat.calls), f"{seat.input_tokens:,}", dollars(seat.cost_usd))
+        for seat in estimate.seats
+    ]
+    size = f"{plural(estimate.files, 'file')}, {plural(estimate.changed_lines, 'changed line')}"
+    notes = [
+        "This assumes that every judge has findings to rule on. Reading the repository, retries"
+        " and the strict pass add calls; --reuse takes some away.",
+        *([f"Skipped: {listed(estimate.skipped)}."] if estimate.skipped else []),
+        *estimate.warnings,
+    ]
+    return Document(
+        [
+            Paragraph(f"Subject: {estimate.subject} ({size}, {plural(estimate.parts, 'part')})."),
+            Table(("seat", "model", "calls", "tokens in", "cost"), rows),
+            Bullets(notes),
+        ],
+        f"DRY RUN: about {plural(estimate.calls, 'call')} and {estimate.input_tokens:,} tokens;"
+        f" estimated cost: {dollars(estimate.cost_usd)}. Nothing was checked.",
+    )
+
+
+def pruned_document(pruned: "Pruned") -> Document:
+    runs = plural(len(pruned.runs), "run")
+    done = f"Removed {runs} and {plural(pruned.blobs, 'blob')}."
+    items = [*pruned.runs, *(f"{run} is being written, and was kept" for run in pruned.busy)]
+    headline = f"Would remove {runs}." if pruned.dry_run else done
+    return Document([Bullets(items)] if items else [], headline)
+
+
+def diagnoses_document(diagnoses: Sequence["Diagnosis"]) -> Document:
+    rows = [
+        (each.name, "ok" if each.ok else "FAILED", f"{each.detail} {each.cure or ''}".strip())
+        for each in diagnoses
+    ]
+    table = Table(("check", "result", "detail"), rows)
+    if problems := sum(not each.ok for each in diagnoses):
+        return Document([table], f"{plural(problems, 'problem')} to fix.", "bad")
+    return Document([table], "Ready to review.", "good")
