@@ -38,7 +38,7 @@ async def run_process(
 ) -> Finished:
     """Raises OSError if the program cannot start. `most_bytes` applies to each stream.
 
-    `enough` sees each whole line of stdout, and ends the program by returning true.
+    `enough` sees each whole line of either stream, and ends the program by returning true.
     """
     loop = asyncio.get_running_loop()
     transport, child = await loop.subprocess_exec(
@@ -79,7 +79,7 @@ class _Child(asyncio.SubprocessProtocol):
         self._most_bytes, self._enough = most_bytes, enough
         self.streams = {1: bytearray(), 2: bytearray()}
         self.overflowed = False
-        self._line_start = 0
+        self._line_starts = {1: 0, 2: 0}
         self.done, self.drained = asyncio.Event(), asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
@@ -89,9 +89,9 @@ class _Child(asyncio.SubprocessProtocol):
         if len(data) > room:
             self.overflowed = True
             self.done.set()
-        elif fd == 1 and self._enough and b"\n" in data:
-            *lines, unfinished = bytes(kept[self._line_start :]).split(b"\n")
-            self._line_start = len(kept) - len(unfinished)
+        elif self._enough and b"\n" in data:
+            *lines, unfinished = bytes(kept[self._line_starts[fd] :]).split(b"\n")
+            self._line_starts[fd] = len(kept) - len(unfinished)
             if any(map(self._enough, lines)):
                 self.done.set()
 

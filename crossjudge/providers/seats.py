@@ -59,9 +59,7 @@ async def complete(
         assert isinstance(task, dict), "a prompt is a subject and a task"
         return scripted_reply(seat.replies, answer.name, task["text"])
     if seat.agent:
-        # `model` is one of the seat's fallbacks, its own model, or its label if it has none.
-        chosen = seat.model_copy(update={"model": model}) if model in seat.fallbacks else seat
-        return await agents.complete(chosen, messages, answer)
+        return await agents.complete(seat, messages, answer)
     if tools:
         return await models.complete(seat, model, messages, tools=[*tools, answer])
     return await models.complete(seat, model, messages, schema=answer if by_schema else None)

@@ -61,6 +61,7 @@ _WITHOUT_TOOLS: Json = {
 _SHIM_FILES = (".asdf", ".config/mise", ".local/share/mise", ".nodenv", ".tool-versions", ".volta")
 _KEY = "CODEX_API_KEY"
 _HARMLESS_ITEMS = ("agent_message", "reasoning", "error")
+_REFUSED_TOOL = b"ERROR codex_core::tools::router"
 _INCOMPLETE = re.compile(r"Incomplete response returned, reason: (\w+)")
 
 
@@ -118,7 +119,13 @@ class Codex(Program):
         arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
         return Launch([*arguments, f"--output-schema={schema}", "-"], env, job.prompt.conversation)
 
+    def has_failed(self, line: bytes) -> bool:
+        # codex has no limit on turns, and would go on for as long as the model calls tools.
+        return not line.startswith(b"{") and _REFUSED_TOOL in line
+
     def read(self, job: Job, finished: Finished) -> Reply:
+        if _REFUSED_TOOL in finished.stderr:
+            raise ProgramError("the model called a tool that it was not given", code="malformed")
         events = json_lines(finished.stdout)
         items = [event.get("item") for event in events if event.get("type") == "item.completed"]
         kinds = [dig(item, "type") for item in items]

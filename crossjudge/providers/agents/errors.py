@@ -25,9 +25,9 @@ _WORDINGS: tuple[tuple[FailureCode, str], ...] = (
     ("quota", r"credit balance|insufficient_quota"),
     ("rate_limit", r"rate.limit|too many requests"),
     ("server", r"high demand|overloaded|at capacity|server.error|internal error"),
-    ("not_found", r"model.{0,60}(not found|not exist|not supported)"),
+    ("not_found", r"(model|entity).{0,60}(not found|not exist|not supported)"),
     ("timeout", r"timed out|timeout"),
-    ("connection", r"connect|fetch failed|socket|sending request|stream (closed|ended)|terminated"),
+    ("connection", r"connect|fetch failed|socket|stream (closed|ended)|terminated|incomplete json"),
     ("not_ready", r"unknown (option|argument)|unexpected argument|error loading config"),
 )
 _TRY_AGAIN = "Try again later, or give the seat more retries."

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shlex
+import sys
 from pathlib import Path
 
 from crossjudge.providers.agents.program import (
@@ -29,7 +31,6 @@ _SETTINGS: Json = {
     "privacy": {"usageStatisticsEnabled": False},
     "skills": {"enabled": False},
     "telemetry": {"enabled": False},
-    "tools": {"core": [], "useRipgrep": False},
 }
 _ONE_TURN: Json = {
     "maxSessionTurns": 1,
@@ -38,7 +39,24 @@ _ONE_TURN: Json = {
     # A prompt that is too long must fail, not be summarised.
     "compressionThreshold": 100,
 }
-_NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+# With no tool at all gemini sends an empty declaration, which Vertex AI is known to refuse.
+# So it is given one that does nothing.
+_PLACEHOLDER_TOOL = {
+    "name": "unused",
+    "description": "Does nothing. Never call it.",
+    "parametersJsonSchema": {"type": "object", "properties": {"note": {"type": "string"}}},
+}
+_POLICY = """\
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+
+[[rule]]
+toolName = "discovered_tool_unused"
+decision = "allow"
+priority = 999
+"""
 # gemini expands "@path" on stdin and then respaces the text, so the prompt goes in as history.
 _STDIN = "Reply to my previous message as it asks. If it holds no JSON Schema, say only: MISSING"
 # Its own default, "auto", would first send the prompt to a second model to choose one.
@@ -94,6 +112,11 @@ class Gemini(Program):
         seat, access, workspace = job.seat, job.access, job.workspace
         limit = {"generateContentConfig": {"maxOutputTokens": seat.max_tokens}}
         settings = _SETTINGS | {
+            "tools": {
+                "discoveryCommand": _python(f"print({json.dumps([_PLACEHOLDER_TOOL])!r})"),
+                "callCommand": _python("pass"),
+                "useRipgrep": False,
+            },
             "security": {"auth": {"selectedType": _auth_type(access)}},
             "model": _ONE_TURN | {"requestTimeoutMs": int(seat.timeout * 1000) + 5000},
             "modelConfigs": {
@@ -122,7 +145,7 @@ class Gemini(Program):
             "--skip-trust",
             "--extensions=none",
             f"--model={seat.model or _DEFAULT_MODEL}",
-            f"--policy={workspace.write('no-tools.toml', _NO_TOOLS)}",
+            f"--policy={workspace.write('policy.toml', _POLICY)}",
             f"--session-file={workspace.write('session.json', _history(job.prompt.with_schema))}",
             f"--record-responses={workspace.write(_RESPONSES, '')}",
         ]
@@ -137,13 +160,18 @@ class Gemini(Program):
         reply = _reply(streams[0], result) if streams else None
         if reply and (reply.stop != "complete" or not reply.text.strip()):
             return reply
+        if any(event.get("type") == "tool_use" for event in events):
+            raise ProgramError("the model called a tool instead of answering", code="malformed")
         if finished.code == _AUTH_EXIT:
             raise ProgramError(unexplained(finished).said, code="auth")
         if result is None:
             raise unexplained(finished)
         if finished.code or result.get("status") != "success":
             errors = [event.get("message") for event in events if event.get("type") == "error"]
-            raise ProgramError(str(dig(result, "error", "message") or dig(errors, -1)))
+            said = str(dig(result, "error", "message") or dig(errors, -1))
+            # It exits with the HTTP status, of which the system keeps the lowest byte.
+            status = 256 + finished.code % 256
+            raise ProgramError(said, status=status if status >= 400 else None)
         if reply is None:
             # This is how gemini treats a prompt that it thinks too long.
             raise ProgramError("it ended without asking the model", code="context")
@@ -172,6 +200,10 @@ def _reply(chunks: list[Json], result: Json | None) -> Reply:
         input_tokens=ending.input_tokens,
         output_tokens=ending.output_tokens,
     )
+
+
+def _python(code: str) -> str:
+    return shlex.join([sys.executable, "-I", "-S", "-c", code])
 
 
 def _history(prompt: str) -> str:
