@@ -3,7 +3,9 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from crossjudge.rules.diffs import apply_hunks, source_lines
 from crossjudge.rules.diffs.lineage import lineages
 from crossjudge.rules.secrets import is_secret_path
 from crossjudge.state.diffs import LINK_MODE, SUBMODULE_MODE, FileDiff
+from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import Checkout
 
 _PLAIN_MODE = "100644"
@@ -84,7 +87,9 @@ def _trees(git: Git, change: Change) -> tuple[_Tree, _Tree]:
                 other[path] = _File(history.mode or start.mode, start.blob, history.steps)
         return committed, other
     if change.base and change.base != change.checkout.commit:
-        return _listed(git, change.base), committed
+        # A shallow clone may lack it, and then the diff is undone instead.
+        with suppress(UsageError):
+            return _listed(git, change.base), committed
     for path, history in histories.items():
         end = committed.get(path, _File(_PLAIN_MODE, None))
         if history.origin and _holds_contents(history.steps):
@@ -139,15 +144,11 @@ def _patched(data: bytes, step: FileDiff, reverse: bool) -> bytes:
     if not step.hunks:
         return data
     lines = apply_hunks(source_lines(data), step, reverse)
-    last = step.hunks[-1]
     # Analyzers report a missing final line feed, so it must be as the change leaves it.
-    old_end = last.new_start + last.new_count if reverse else last.old_start + last.old_count
-    if old_end > len(source_lines(data)):
-        other_side = "+" if reverse else "-"
-        pairs = zip(last.lines, last.lines[1:], strict=False)
-        is_open = any(note[:1] == "\\" and line[:1] != other_side for line, note in pairs)
-    else:
-        is_open = not data.rstrip(b"\0").endswith(b"\n")
+    unended = {line[:1] for line, note in pairwise(step.hunks[-1].lines) if note[:1] == "\\"}
+    is_open = bool(unended - {"+" if reverse else "-"})
+    if not unended:
+        is_open = data.rstrip(b"\0")[-1:] not in (b"", b"\n")
     return ("\n".join(lines) + ("" if is_open or not lines else "\n")).encode(errors="replace")
 
 

@@ -27,8 +27,8 @@ def read(document: Value, roots: Sequence[str]) -> list[Imported]:
     tool = document["source"]["name"].text().strip() or "reviewdog"
     is_line = not document.has("diagnostics") and (document["message"] or document["location"])
     items = [document] if is_line else document["diagnostics"].objects()
-    if not is_line and document.has("message") and not items:
-        raise document.error("has a message of its own and no diagnostics")
+    if not items and document.names() & {"message", "location"}:
+        raise document.error("has a message or a location of its own, and no diagnostics")
     check_count(len(items))
     overall = _severity(document["severity"]) or "important"
     found = [_one(item, tool, overall, roots) for item in items]
