@@ -31,7 +31,8 @@ _ENTRY = re.compile(
 )
 _SUMMARY = re.compile(r"^<!-- crossjudge:summary ([0-9a-f]+) -->$", re.MULTILINE)
 # GitLab looks for quick actions line by line, and takes any "```" for the end of a code block.
-_QUICK_ACTION = re.compile(r"^(?=/[A-Za-z])", re.MULTILINE)
+# Its user names may start with "_" or ".".
+_GITLAB_MAGIC = re.compile(r"^(?=/[A-Za-z])|(?<=@)(?=\\_|\.\w)", re.MULTILINE)
 
 
 class Entry(NamedTuple):
@@ -152,7 +153,8 @@ def _pieces(
             yield 0 if isinstance(block, Heading) else 4, _drawn(block)
         elif defect.is_inline:
             card = _clipped(defect.card, 300)
-            yield 3, f"- {code(card.place)} · {inline(card.title)} ({inline(card.badge)}; inline)"
+            line = f"- {code(card.place)} · {inline(card.title)} ({inline(card.badge)}; inline)"
+            yield 3, _defused(line)
         else:
             yield 1, str(defect.entry)
 
@@ -168,7 +170,7 @@ def _opening(document: Document) -> str:
         text = markdown(Document((), _cut(document.headline, 500), alerts=alerts[:count] + more))
         if _size(text) <= _LONGEST_OPENING:
             break
-    return text.rstrip("\n")
+    return _defused(text.rstrip("\n"))
 
 
 def _drawn(block: Block) -> str:
@@ -181,7 +183,11 @@ def _drawn(block: Block) -> str:
             text = block_markdown(_clipped(block, longest))
         else:
             text = inline(_cut(block.text, longest))
-    return _QUICK_ACTION.sub("\u2060", text)
+    return _defused(text)
+
+
+def _defused(text: str) -> str:
+    return _GITLAB_MAGIC.sub("\u2060", text)
 
 
 def _clipped(card: Card, longest: int) -> Card:

@@ -1,0 +1,96 @@
+"""From `crossjudge review --pr N --post` to the comments, with loopback seats and forges."""
+
+import re
+import shutil
+
+import pytest
+
+from tests.support.forge import HANG_UP, NUMBER, PROJECT, TOKEN
+from tests.support.repos import Repo
+from tests.support.reviews import AFTER, Bench, finding, reviewer
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with Bench(tmp_path) as bench:
+        bench.repo.git("branch", "-m", "feature")
+        yield bench
+
+
+@pytest.fixture
+def upstream(bench, tmp_path):
+    return Repo(shutil.copytree(bench.repo.path, tmp_path / "upstream"))
+
+
+@pytest.fixture(autouse=True)
+def origin(bench, forge):
+    bench.repo.git("remote", "add", "origin", f"https://{forge.site}/{PROJECT}.git")
+
+
+def test_400_files_are_reviewed_and_posted_once_though_the_code_moves(bench, forge, upstream):
+    for number in range(399):
+        upstream.write(f"many/{number}.py", f"value = {number}\n")
+    upstream.commit()
+    last = finding("Wrong constant", path="many/99.py", line=1, quote="value = 99")
+    alpha, beta = bench.pair(reviewer([finding(), last]), reviewer([finding()]))
+
+    ran = bench.review("--pr", NUMBER, "--post")
+    assert (ran.code, ran.json["complete"]) == (1, True), ran.err
+    assert [file["status"] for file in ran.json["coverage"]] == ["reviewed"] * 400
+    for seat in (alpha, beta):
+        assert (
+            len(set(re.findall(r"value = \d+", " ".join(r.prompt for r in seat.requests)))) == 399
+        )
+    assert [(note.path, note.line) for note in forge.inline] == [
+        ("prices.py", 11),
+        ("many/99.py", 1),
+    ]
+    assert ran.json["head"] in forge.summary
+    posted = [note.id for note in forge.notes]
+
+    assert bench.review("--pr", forge.pull_url, "--post").code == 1
+    assert [note.id for note in forge.notes] == posted
+
+    upstream.write("prices.py", "# A new line\n" * 10 + AFTER)
+    upstream.commit()
+    reworded = finding("An empty cart crashes", line=21)
+    alpha.respond, beta.respond = reviewer([reworded, last]), reviewer()
+    moved = bench.review("--post")
+    assert moved.code == 1
+    assert [note.id for note in forge.notes] == posted
+    assert "prices.py:21" in forge.inline[0].body
+    assert moved.json["head"] in forge.summary
+
+
+def test_a_failed_post_loses_no_report_and_resume_posts_once(bench, forge):
+    bench.pair(reviewer([finding()]))
+    forge.after = lambda request: HANG_UP if request.method == "POST" else None
+    ran = bench.review("--pr", NUMBER, "--post")
+    assert ran.code == 1
+    assert f"crossjudge resume {ran.json['run']}" in " ".join(ran.err.split())
+    assert bench.run("show", ran.json["run"]).out == ran.out
+
+    forge.after = lambda _: None
+    calls = bench.calls()
+    for _ in range(2):
+        resumed = bench.run("resume", ran.json["run"])
+        assert resumed.code == 1
+        assert (len(forge.notes), len(forge.inline)) == (2, 1)
+        assert resumed.json["head"] in forge.summary
+    assert bench.calls() == calls
+    assert TOKEN not in ran.err + bench.run("export", ran.json["run"], format=None).out
+
+    forge.requests.clear()
+    assert bench.run("replay", ran.json["run"]).code == 0
+    assert not forge.requests
+
+
+def test_a_file_that_the_forge_withholds_leaves_the_run_incomplete(bench, forge, upstream):
+    upstream.write("huge.py", "steal()\n")
+    upstream.commit()
+    forge.too_large = {"huge.py"}
+    forge.before = lambda r: forge.error(404, "Not Found") if "huge.py" in r.path else None
+    bench.pair()
+    ran = bench.review("--pr", NUMBER, "--post")
+    assert (ran.code, ran.codes[0]) == (3, "file_unread")
+    assert forge.summary.startswith("> **INCOMPLETE CHECK**")

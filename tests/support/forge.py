@@ -1,0 +1,183 @@
+"""A loopback forge that serves one pull request from a real repository, and keeps its comments."""
+
+import itertools
+import json
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from tests.support.forge_history import History
+from tests.support.repos import Repo
+
+TOKEN = "loopback-Zq81xT4mV7-credential"
+NUMBER = 7
+PROJECT = "acme/shop"
+US = "reviewer"
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    # Below the API's root, still percent-encoded.
+    path: str
+    query: dict[str, str]
+    headers: dict[str, str]
+    body: dict | None
+
+
+@dataclass
+class Response:
+    body: dict | list | bytes
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Note:
+    """A review, a plain note or an inline comment."""
+
+    id: int
+    author: str
+    body: str
+    path: str | None = None
+    line: int | None = None
+    side: str = "new"
+    reply_to: int | None = None
+
+
+class ForgeServer:
+    """`before` and `after` see each request, and may return a Response to send instead."""
+
+    kind: str
+    site: str
+    api_root: str
+    routes: tuple[tuple[str, str, str], ...]
+
+    def __init__(self, repo: Repo) -> None:
+        self.history = History(repo)
+        self.requests: list[Request] = []
+        self.notes: list[Note] = []
+        self.before: Callable[[Request], Response | None] = lambda _: None
+        self.after: Callable[[Request], Response | None] = lambda _: None
+        # Open pull requests: their numbers, and the project and branch that each comes from.
+        self.open = {NUMBER: (PROJECT, "feature")}
+        self.forks = ["me/shop", "stranger/shop"]
+        self.is_read_only = False
+        # Files that get no patch, and lines that get no comment although the diff shows them.
+        self.too_large: set[str] = set()
+        self.refused_lines: set[tuple[str, int]] = set()
+        self.most_files = 3000
+        self._ids = itertools.count(100)
+        self._faults: list[Exception] = []
+
+    def __enter__(self):
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        self.api_url = self.url + self.api_root
+        threading.Thread(target=self._http.serve_forever, args=[0.005], daemon=True).start()
+        return self
+
+    def __exit__(self, *_) -> None:
+        self._http.shutdown()
+        self._http.server_close()
+        if self._faults:
+            raise self._faults[0]
+
+    @property
+    def inline(self) -> list[Note]:
+        return [note for note in self.notes if note.path and note.author == US]
+
+    @property
+    def summary(self) -> str:
+        (body,) = [n.body for n in self.notes if n.author == US and "crossjudge:summary" in n.body]
+        return body
+
+    @property
+    def writes(self) -> list[Request]:
+        return [r for r in self.requests if r.method != "GET" and r.path != "/graphql"]
+
+    def add_note(self, author: str, body: str, *place, **details) -> Note:
+        self.notes.append(Note(next(self._ids), author, body, *place, **details))
+        return self.notes[-1]
+
+    def error(self, status: int, message: str, headers: dict[str, str] | None = None) -> Response:
+        return Response({"message": message}, status, headers or {})
+
+    def page(self, request: Request, items: list, draw=lambda item: item) -> Response:
+        size = min(int(request.query.get("per_page", 20)), 100)
+        number = int(request.query.get("page", 1))
+        headers = {}
+        if number * size < len(items):
+            query = urlencode(request.query | {"page": number + 1})
+            headers["link"] = f'<{self.api_url}{request.path}?{query}>; rel="next"'
+        return Response([*map(draw, items[(number - 1) * size : number * size])], 200, headers)
+
+    def edit(self, id: str, body: str, is_inline: bool) -> Note | None:
+        for note in self.notes:
+            if (note.id, note.author, bool(note.path)) == (int(id), US, is_inline):
+                note.body = body
+                return note
+        return None
+
+    def answer(self, request: Request) -> Response:
+        self.requests.append(request)
+        try:
+            response = self.before(request) or self.refusal(request) or self._route(request)
+            return self.checked(request, self.after(request) or response)
+        except Exception as fault:
+            # A broken contract must fail the test, whatever the client makes of the reply.
+            self._faults.append(fault)
+            return self.error(400, repr(fault))
+
+    def _route(self, request: Request) -> Response:
+        for method, pattern, name in self.routes:
+            if method == request.method and (found := re.fullmatch(pattern, request.path)):
+                return getattr(self, name)(request, *map(unquote, found.groups()))
+        return self.error(404, "Not Found")
+
+    def refusal(self, request: Request) -> Response | None:
+        raise NotImplementedError
+
+    def checked(self, request: Request, response: Response) -> Response:
+        raise NotImplementedError
+
+
+# As a reply, this closes the connection without a word.
+HANG_UP = Response(b"", status=0)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        owner, url = self.server.owner, urlsplit(self.path)
+        data = self.rfile.read(int(self.headers.get("content-length", 0)))
+        request = Request(
+            self.command,
+            "/graphql" if url.path == "/api/graphql" else url.path.removeprefix(owner.api_root),
+            dict(parse_qsl(url.query)),
+            {name.lower(): value for name, value in self.headers.items()},
+            json.loads(data) if data else None,
+        )
+        response = owner.answer(request)
+        if response is HANG_UP:
+            self.close_connection = True
+            return
+        is_raw = isinstance(response.body, bytes)
+        body = response.body if is_raw else json.dumps(response.body).encode()
+        self.send_response(response.status)
+        self.send_header("content-type", "text/plain" if is_raw else "application/json")
+        for name, value in (response.headers | {"content-length": str(len(body))}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_POST = do_PUT = do_PATCH = do_GET

@@ -1,0 +1,185 @@
+"""GitHub's REST API, as far as pull requests need it, with its limits and refusals."""
+
+import base64
+
+from tests.support.forge import (
+    HANG_UP,
+    NUMBER,
+    PROJECT,
+    TOKEN,
+    US,
+    ForgeServer,
+    Note,
+    Request,
+    Response,
+)
+from tests.support.forge_contract import github_contract
+from tests.support.forge_history import File
+
+_REPO = f"/repos/{PROJECT}"
+_PULL = f"{_REPO}/pulls/{NUMBER}"
+_STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed"}
+_LONGEST_BODY = 65_536
+
+
+class GitHubServer(ForgeServer):
+    kind = "github"
+    site = "github.com"
+    api_root = "/api/v3"
+    routes = (
+        ("GET", "/user", "_user"),
+        ("POST", "/graphql", "_viewer"),
+        ("GET", "/repos/([^/]+/[^/]+)", "_repository"),
+        ("GET", "/repos/([^/]+/[^/]+)/pulls", "_pulls"),
+        ("GET", _PULL, "_pull"),
+        ("GET", f"{_PULL}/files", "_files"),
+        ("GET", f"{_PULL}/reviews", "_reviews"),
+        ("GET", f"{_PULL}/comments", "_comments"),
+        ("GET", rf"{_REPO}/compare/(\w+)\.\.\.(\w+)", "_compare"),
+        ("GET", f"{_REPO}/contents/(.+)", "_contents"),
+        ("GET", rf"{_REPO}/git/trees/(\w+)", "_tree"),
+        ("GET", rf"{_REPO}/git/blobs/(\w+)", "_blob"),
+        ("POST", f"{_PULL}/reviews", "_create_review"),
+        ("PUT", rf"{_PULL}/reviews/(\d+)", "_edit"),
+        ("PATCH", rf"{_REPO}/pulls/comments/(\d+)", "_edit"),
+    )
+    # Set for an app's token, such as a workflow's.
+    bot: str | None = None
+    are_trees_truncated = False
+    most_files_in_diff = 300
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"GITHUB_API_URL": self.api_url, "GITHUB_TOKEN": TOKEN}
+
+    @property
+    def pull_url(self) -> str:
+        return f"{self.url}/{PROJECT}/pull/{NUMBER}"
+
+    def refusal(self, request: Request) -> Response | None:
+        if request.headers.get("authorization") != f"Bearer {TOKEN}":
+            return self.error(401, "Bad credentials")
+        is_denied = request in self.writes and self.is_read_only
+        if is_denied or (request.path == "/user" and self.bot):
+            return self.error(403, "Resource not accessible by integration")
+        return None
+
+    def checked(self, request: Request, response: Response) -> Response:
+        contract = github_contract()
+        if contract is None or request.path == "/graphql" or response is HANG_UP:
+            return response
+        return contract.check(request, response)
+
+    def _user(self, _) -> Response:
+        return Response({"login": US})
+
+    def _viewer(self, request: Request) -> Response:
+        assert request.body == {"query": "{ viewer { login } }"}
+        return Response({"data": {"viewer": {"login": self.bot or US}}})
+
+    def _repository(self, _, name: str) -> Response:
+        parent = {"parent": {"full_name": PROJECT}} if name in self.forks else {}
+        return Response({"full_name": name} | parent)
+
+    def _pulls(self, request: Request, name: str) -> Response:
+        pulls = [
+            {"number": number, "head": {"ref": branch, "sha": self.history.head}}
+            for number, (project, branch) in self.open.items()
+            if name == PROJECT and request.query["head"] == f"{project.split('/')[0]}:{branch}"
+        ]
+        return self.page(request, pulls)
+
+    def _pull(self, request: Request) -> Response:
+        files, diff = self.history.files(), self.history.diff()
+        if request.headers["accept"] != "application/vnd.github.diff":
+            head, base = {"sha": self.history.head}, {"sha": self.history.target}
+            return Response(
+                {"html_url": self.pull_url, "head": head, "base": base, "changed_files": len(files)}
+            )
+        if len(files) > self.most_files_in_diff or diff.count(b"\n") > 20_000 or self.too_large:
+            return self.error(406, "Sorry, the diff exceeded the maximum number of files (300).")
+        return Response(diff)
+
+    def _files(self, request: Request) -> Response:
+        return self.page(request, self.history.files()[: self.most_files], self._file)
+
+    def _file(self, file: File) -> dict:
+        drawn = {"filename": file.new_path, "status": _STATUSES[file.status]}
+        drawn |= {"additions": 0, "deletions": 0}
+        if file.status == "R":
+            drawn["previous_filename"] = file.old_path
+        if file.patch.startswith("@@") and file.new_path not in self.too_large:
+            drawn |= {"additions": file.count("+"), "deletions": file.count("-")}
+            drawn["patch"] = file.patch.removesuffix("\n")
+        return drawn
+
+    def _compare(self, _, target: str, head: str) -> Response:
+        return Response({"merge_base_commit": {"sha": self.history.base(head)}})
+
+    def _tree(self, _, commit: str) -> Response:
+        entries = [
+            {"path": path, "mode": mode, "type": kind, "sha": sha}
+            for path, (mode, kind, sha) in self.history.tree(commit).items()
+        ]
+        cut = self.are_trees_truncated
+        return Response({"tree": entries[:1] if cut else entries, "truncated": cut})
+
+    def _contents(self, request: Request, path: str) -> Response:
+        if not self.history.has(commit := request.query["ref"]):
+            return self.error(404, f"No commit found for the ref {commit}")
+        _, kind, sha = self.history.tree(commit).get(path, (None, None, None))
+        if kind is None:
+            return self.error(404, "Not Found")
+        if kind != "blob":
+            return Response({"type": "dir" if kind == "tree" else "submodule", "sha": sha})
+        blob = self._blob(request, sha).body
+        left_out = {"content": "", "encoding": "none"} if blob["size"] > 1 << 20 else {}
+        return Response(blob | {"type": "file"} | left_out)
+
+    def _blob(self, _, sha: str) -> Response:
+        data = self.history.blob(sha)
+        content = base64.encodebytes(data).decode()
+        return Response({"sha": sha, "size": len(data), "encoding": "base64", "content": content})
+
+    def _reviews(self, request: Request) -> Response:
+        return self.page(request, [note for note in self.notes if not note.path], self._note)
+
+    def _comments(self, request: Request) -> Response:
+        return self.page(request, [note for note in self.notes if note.path], self._note)
+
+    def _note(self, note: Note) -> dict:
+        login = self.bot if self.bot and note.author == US else note.author
+        drawn = {"id": note.id, "body": note.body, "user": {"login": login}}
+        drawn["html_url"] = f"{self.pull_url}#{note.id}"
+        if note.reply_to:
+            drawn["in_reply_to_id"] = note.reply_to
+        return drawn | ({"path": note.path} if note.path else {"state": "COMMENTED"})
+
+    def _create_review(self, request: Request) -> Response:
+        review, comments = request.body, request.body.get("comments", [])
+        assert review["event"] == "COMMENT"
+        commit = review.get("commit_id", self.history.head)
+        if commit not in self.history.commits():
+            return self._invalid("The commitOID is not part of the pull request")
+        if not all(0 < len(each["body"]) <= _LONGEST_BODY for each in (review, *comments)):
+            return self._invalid("Body is too long (maximum is 65536 characters)")
+        files = {file.new_path: file for file in self.history.files(commit)}
+        for comment in comments:
+            path, line = comment["path"], comment["line"]
+            if path not in files or path in self.too_large:
+                return self._invalid("Path could not be resolved")
+            lines = {pair[comment["side"] == "RIGHT"] for pair in files[path].lines}
+            if line not in lines or (path, line) in self.refused_lines:
+                return self._invalid("Line could not be resolved")
+        for comment in comments:
+            side = {"LEFT": "old", "RIGHT": "new"}[comment["side"]]
+            self.add_note(US, comment["body"], comment["path"], comment["line"], side)
+        return Response(self._note(self.add_note(US, review["body"])))
+
+    def _edit(self, request: Request, id: str) -> Response:
+        assert len(request.body["body"]) <= _LONGEST_BODY
+        note = self.edit(id, request.body["body"], is_inline=request.method == "PATCH")
+        return Response(self._note(note)) if note else self.error(404, "Not Found")
+
+    def _invalid(self, why: str) -> Response:
+        return Response({"message": "Unprocessable Entity", "errors": [why]}, 422)

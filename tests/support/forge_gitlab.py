@@ -1,0 +1,203 @@
+"""GitLab's REST API, as far as merge requests need it, held to its documented shapes."""
+
+import re
+
+from jsonschema import Draft4Validator
+
+from tests.support.forge import NUMBER, PROJECT, TOKEN, US, ForgeServer, Note, Request, Response
+from tests.support.forge_history import File
+
+_PROJECT = f"/projects/{PROJECT.replace('/', '%2F')}"
+_MERGE = f"{_PROJECT}/merge_requests/{NUMBER}"
+
+
+def _shape(optional: dict | None = None, **required) -> dict:
+    """An object's schema. A field is given as its type's name, or as a schema."""
+    fields = {
+        name: {"type": kind} if isinstance(kind, str | list) else kind
+        for name, kind in (required | (optional or {})).items()
+    }
+    closed = {"type": "object", "additionalProperties": False}
+    return closed | {"properties": fields} | ({"required": [*required]} if required else {})
+
+
+def _list(shape: dict) -> dict:
+    return {"type": "array", "items": shape}
+
+
+def _strings(*names: str) -> dict:
+    return dict.fromkeys(names, "string")
+
+
+_PAGED = _strings("page", "per_page")
+_BODY = {"type": "string", "minLength": 1, "maxLength": 1_000_000}
+_USER = _shape(id="integer", username="string")
+_ABOUT = {"id": "integer", "path_with_namespace": "string"}
+_SHAS = _strings("base_sha", "start_sha", "head_sha")
+_POSITION = _shape(
+    {"old_line": "integer", "new_line": "integer"},
+    position_type={"enum": ["text"]},
+    **_SHAS | _strings("old_path", "new_path"),
+)
+_NOTE = _shape(
+    id="integer",
+    type={"enum": ["DiffNote", "DiscussionNote", None]},
+    body="string",
+    author=_USER,
+    system="boolean",
+)
+_DISCUSSION = _shape(id="string", individual_note="boolean", notes=_list(_NOTE))
+_LISTED = dict.fromkeys(("iid", "source_project_id", "target_project_id"), "integer")
+_DIFF = _shape(
+    **_strings("old_path", "new_path", "a_mode", "b_mode", "diff"),
+    **dict.fromkeys(("new_file", "renamed_file", "deleted_file"), "boolean"),
+    **dict.fromkeys(("collapsed", "too_large"), "boolean"),
+)
+_MERGE_REQUEST = _shape(
+    web_url="string",
+    sha="string",
+    changes_count=["string", "null"],
+    diff_refs={"anyOf": [_shape(**_SHAS), {"type": "null"}]},
+)
+# Each operation's method, path and handler; then the shapes of its parameters and its reply.
+_OPERATIONS = {
+    ("GET", "/user", "_user"): (_shape(), _USER),
+    ("GET", "/projects/([^/]+)", "_project"): (
+        _shape(),
+        _shape({"forked_from_project": _shape(**_ABOUT)}, **_ABOUT),
+    ),
+    ("GET", "/projects/([^/]+)/merge_requests", "_merges"): (
+        _shape(_PAGED | {"state": {"enum": ["opened"]}, "source_branch": "string"}),
+        _list(_shape(source_branch="string", **_LISTED)),
+    ),
+    ("GET", _MERGE, "_merge"): (_shape(), _MERGE_REQUEST),
+    ("GET", f"{_MERGE}/diffs", "_diffs"): (_shape(_PAGED), _list(_DIFF)),
+    ("GET", f"{_MERGE}/discussions", "_discussions"): (_shape(_PAGED), _list(_DISCUSSION)),
+    ("GET", f"{_PROJECT}/repository/files/([^/]+)/raw", "_raw"): (_shape(ref="string"), {}),
+    ("POST", f"{_MERGE}/notes", "_create_note"): (_shape(body=_BODY), _NOTE),
+    ("POST", f"{_MERGE}/discussions", "_create_discussion"): (
+        _shape(body=_BODY, position=_POSITION),
+        _DISCUSSION,
+    ),
+    ("PUT", rf"{_MERGE}(/discussions/\w+|)/notes/(\d+)", "_edit"): (_shape(body=_BODY), _NOTE),
+}
+
+
+class GitLabServer(ForgeServer):
+    kind = "gitlab"
+    site = "gitlab.com"
+    api_root = "/api/v4"
+    routes = tuple(_OPERATIONS)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"CI_API_V4_URL": self.api_url, "GITLAB_TOKEN": TOKEN}
+
+    @property
+    def pull_url(self) -> str:
+        return f"{self.url}/{PROJECT}/-/merge_requests/{NUMBER}"
+
+    def refusal(self, request: Request) -> Response | None:
+        if request.headers.get("private-token") != TOKEN:
+            return self.error(401, "401 Unauthorized")
+        if request.method != "GET" and self.is_read_only:
+            return Response({"error": "insufficient_scope", "scope": "api"}, 403)
+        return None
+
+    def checked(self, request: Request, response: Response) -> Response:
+        assert not re.search("^/[a-z]", (request.body or {}).get("body", ""), re.M | re.I)
+        for (method, pattern, _), (parameters, reply) in _OPERATIONS.items():
+            if method == request.method and re.fullmatch(pattern, request.path):
+                Draft4Validator(parameters).validate(request.query | (request.body or {}))
+                if 200 <= response.status < 300 and not isinstance(response.body, bytes):
+                    Draft4Validator(reply).validate(response.body)
+                return response
+        assert re.fullmatch(r"/projects/[^/]+/merge_requests/\d+", request.path), request.path
+        return response
+
+    def _user(self, _, name: str = US) -> Response:
+        return Response({"id": sum(name.encode()), "username": name})
+
+    def _about(self, project: str) -> dict:
+        return {"id": [PROJECT, *self.forks].index(project) + 1, "path_with_namespace": project}
+
+    def _project(self, _, project: str) -> Response:
+        parent = {"forked_from_project": self._about(PROJECT)} if project in self.forks else {}
+        return Response(self._about(project) | parent)
+
+    def _merges(self, request: Request, project: str) -> Response:
+        merges = [
+            {"iid": number, "source_branch": branch}
+            | {"source_project_id": self._about(source)["id"], "target_project_id": 1}
+            for number, (source, branch) in self.open.items()
+            if project == PROJECT and branch == request.query["source_branch"]
+        ]
+        return self.page(request, merges)
+
+    def _merge(self, _) -> Response:
+        history, count = self.history, len(self.history.files())
+        refs = {"base_sha": history.base(), "start_sha": history.target, "head_sha": history.head}
+        shown = f"{self.most_files}+" if count > self.most_files else str(count)
+        return Response(
+            {"web_url": self.pull_url, "sha": history.head}
+            | {"changes_count": shown, "diff_refs": refs}
+        )
+
+    def _diffs(self, request: Request) -> Response:
+        return self.page(request, self.history.files()[: self.most_files], self._diff)
+
+    def _diff(self, file: File) -> dict:
+        is_large = file.new_path in self.too_large
+        return {
+            "old_path": file.old_path,
+            "new_path": file.new_path,
+            "a_mode": file.old_mode.lstrip("0") or "0",
+            "b_mode": file.new_mode.lstrip("0") or "0",
+            "diff": "" if is_large else file.patch,
+            "new_file": file.status == "A",
+            "renamed_file": file.status == "R",
+            "deleted_file": file.status == "D",
+            "collapsed": is_large,
+            "too_large": False,
+        }
+
+    def _raw(self, request: Request, path: str) -> Response:
+        if not self.history.has(commit := request.query["ref"]):
+            return self.error(404, "404 Commit Not Found")
+        _, kind, sha = self.history.tree(commit).get(path, (None, None, None))
+        if kind != "blob":
+            return self.error(404, "404 File Not Found")
+        return Response(self.history.blob(sha))
+
+    def _discussions(self, request: Request) -> Response:
+        return self.page(request, [n for n in self.notes if not n.reply_to], self._discussion)
+
+    def _discussion(self, first: Note) -> dict:
+        notes = [self._note(note) for note in self.notes if first.id in (note.id, note.reply_to)]
+        return {"id": f"{first.id:040x}", "individual_note": not first.path, "notes": notes}
+
+    def _note(self, note: Note) -> dict:
+        author = self._user(None, note.author).body
+        kind = "DiffNote" if note.path else None
+        return {"id": note.id, "type": kind, "body": note.body, "author": author, "system": False}
+
+    def _create_note(self, request: Request) -> Response:
+        return Response(self._note(self.add_note(US, request.body["body"].rstrip())), 201)
+
+    def _create_discussion(self, request: Request) -> Response:
+        at = request.body["position"]
+        old, new, head = at.get("old_line"), at.get("new_line"), at["head_sha"]
+        is_known = head in self.history.commits() and at["base_sha"] == self.history.base(head)
+        is_valid = is_known and any(
+            (file.old_path, file.new_path) == (at["old_path"], at["new_path"])
+            and (old, new) in file.lines
+            for file in self.history.files(head)
+        )
+        if not is_valid or (at["new_path"], new or old) in self.refused_lines:
+            return self.error(400, '400 Bad request - Note {:line_code=>["can\'t be blank"]}')
+        place = at["new_path"], new or old, "new" if new else "old"
+        return Response(self._discussion(self.add_note(US, request.body["body"], *place)), 201)
+
+    def _edit(self, request: Request, thread: str, id: str) -> Response:
+        note = self.edit(id, request.body["body"].rstrip(), is_inline=bool(thread))
+        return Response(self._note(note)) if note else self.error(403, "403 Forbidden")
