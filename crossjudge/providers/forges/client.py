@@ -12,7 +12,6 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
-from crossjudge import __version__
 from crossjudge.providers.forges.addresses import parse_address
 from crossjudge.providers.forges.errors import FETCH_COMMITS, ForgeError, OversizeError
 from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE, NAMES, Server
@@ -60,7 +59,7 @@ class Client:
         self._waited = 0.0
         try:
             self._http = httpx.Client(
-                headers={"user-agent": f"crossjudge/{__version__}", **headers},
+                headers={"user-agent": "crossjudge", **headers},
                 timeout=_TIME_LIMIT,
                 trust_env=not server.api.is_loopback,
             )
