@@ -222,6 +222,11 @@ def test_each_format_can_say_that_nothing_was_found(document):
     assert [each.drafts for each in read(document)] == [()]
 
 
+@pytest.mark.parametrize("document", [[DIAGNOSTIC], f"\n```json\n{json.dumps([OURS])}\n```\n"])
+def test_diagnostics_may_be_in_a_list_and_a_reply_in_its_fence(document):
+    assert [(draft.path, draft.line) for draft in drafts(document)] == [("a.py", 3)]
+
+
 def test_a_report_is_split_by_the_family_of_each_origin():
     report = {
         "protocol": "review",

@@ -27,6 +27,8 @@ def read_sarif(text: str, roots: Sequence[str]) -> list[Imported]:
 
 
 def _read(document: Value, roots: Sequence[str]) -> list[Imported]:
+    if reviewdog.is_list_of_diagnostics(document):
+        return [each for item in document.objects() for each in reviewdog.read(item, roots)]
     readers = [reader for reader in (sarif, ours, reviewdog) if reader.recognises(document)]
     if len(readers) != 1:
         raise document.error(

@@ -14,6 +14,7 @@ MOST_NESTING = 64
 
 _LARGEST_NUMBER = 999_999_999
 _CONTENT = re.compile(r"[^\s\ufeff]")
+_FENCE = re.compile(r"\A\s*+```\w*(?=\r?\n)")
 _MEND = "Correct it, or have the tool write its findings again."
 
 
@@ -92,6 +93,9 @@ def parse_documents(text: str) -> list[Value]:
             f"The findings take more than {MOST_CHARACTERS:,} characters.",
             "Run the tool on the changed files only.",
         )
+    # A reply that was copied from a chat keeps its fence.
+    if (fence := _FENCE.match(text)) and text.rstrip().endswith("\n```"):
+        text = "\n" * fence[0].count("\n") + text.rstrip()[fence.end() : -3]
     documents = []
     line, start, end = 1, 0, 0
     while content := _CONTENT.search(text, end):

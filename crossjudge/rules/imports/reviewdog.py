@@ -23,6 +23,12 @@ def recognises(document: Value) -> bool:
     return document.has("source") and document.names() <= {"source", "severity"}
 
 
+def is_list_of_diagnostics(document: Value) -> bool:
+    """As `jq --slurp` makes of rdjsonl."""
+    items = document.elements() if isinstance(document.raw, list) else []
+    return bool(items) and all(item.has("message") and not item.has("title") for item in items)
+
+
 def read(document: Value, roots: Sequence[str]) -> list[Imported]:
     tool = document["source"]["name"].text().strip() or "reviewdog"
     is_line = not document.has("diagnostics") and (document["message"] or document["location"])

@@ -1,0 +1,184 @@
+name: crossjudge
+description: Models of different families review a pull request blind, then cross-examine each other.
+
+inputs:
+  pr:
+    description: The pull request's number or URL.
+    default: ${{ github.event.pull_request.number }}
+  token:
+    description: Reads the pull request and posts the review.
+    default: ${{ github.token }}
+  post:
+    description: "Post the review. Needs `pull-requests: write`."
+    default: "true"
+  upload-sarif:
+    description: "Upload a complete run's findings to code scanning. Needs `security-events: write`."
+    default: "false"
+  reuse:
+    description: Cache the ledger, so that a push pays only for the parts that changed.
+    default: "false"
+  artifact:
+    description: A name under which to keep the reports and the exported run, which hold the reviewed code.
+    default: ""
+  arguments:
+    description: More arguments for `crossjudge review`, one on each line.
+    default: ""
+  python-version:
+    description: The Python that runs crossjudge. The job's own is left as it is.
+    default: "3.12"
+
+outputs:
+  outcome:
+    description: pass, blocked, incomplete or paused; error if there is no report.
+    value: ${{ steps.review.outputs.outcome }}
+  complete:
+    description: true if the whole check happened.
+    value: ${{ steps.review.outputs.complete }}
+  run:
+    description: The run's id.
+    value: ${{ steps.review.outputs.run }}
+  head:
+    description: The hash of the run's seal, for `crossjudge verify --head`.
+    value: ${{ steps.review.outputs.head }}
+  reports:
+    description: The folder that holds report.json, report.md, report.sarif and run.jsonl.
+    value: ${{ steps.review.outputs.reports }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    # -I keeps the checked-out change off Python's import path.
+    - id: install
+      name: Install crossjudge
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        venv=$(mktemp -d "$RUNNER_TEMP/crossjudge-venv.XXXXXX")
+        "$PYTHON" -I -m venv "$venv"
+        cd "$GITHUB_ACTION_PATH"
+        pip=("$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check)
+        "${pip[@]}" --require-hashes -r requirements/runtime.txt -r requirements/build.txt
+        "${pip[@]}" --no-deps --no-build-isolation .
+        echo "bin=$venv/bin" >> "$GITHUB_OUTPUT"
+
+    - id: restore
+      if: inputs.reuse == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/crossjudge-ledger
+        key: crossjudge-${{ github.job }}-${{ inputs.pr }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: crossjudge-${{ github.job }}-${{ inputs.pr }}-
+
+    - id: review
+      name: Review
+      shell: bash
+      env:
+        BIN: ${{ steps.install.outputs.bin }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        PR: ${{ inputs.pr }}
+        POST: ${{ inputs.post }}
+        UPLOAD_SARIF: ${{ inputs.upload-sarif }}
+        REUSE: ${{ inputs.reuse }}
+        ARGUMENTS: ${{ inputs.arguments }}
+      run: |
+        if [[ -z $PR ]]; then
+          echo "::error::This event has no pull request. Name one with the input pr."
+          exit 2
+        fi
+        for switch in "$POST" "$UPLOAD_SARIF" "$REUSE"; do
+          if [[ $switch != true && $switch != false ]]; then
+            echo "::error::The inputs post, upload-sarif and reuse take true or false."
+            exit 2
+          fi
+        done
+        options=()
+        while read -r line; do
+          if [[ -n $line ]]; then options+=("$line"); fi
+        done <<< "${ARGUMENTS//$'\r'/}"
+        if [[ $POST == true ]]; then options+=(--post); fi
+        if [[ $REUSE == true ]]; then options+=(--reuse); fi
+        reports=$(mktemp -d "$RUNNER_TEMP/crossjudge-reports.XXXXXX")
+        ledger=(--ledger "$RUNNER_TEMP/crossjudge-ledger/ledger.db")
+        options+=(--pr "$PR" --format json --output "$reports/report.json" "${ledger[@]}")
+
+        # File names and models' words reach the log, and must not act as workflow commands.
+        quiet=$("$BIN/python" -I -c 'import secrets; print(secrets.token_hex())')
+        echo "::stop-commands::$quiet"
+        code=0
+        "$BIN/crossjudge" review "${options[@]}" 2>&1 || code=$?
+        echo "::$quiet::"
+
+        facts=$("$BIN/python" -I - "$reports/report.json" <<'PYTHON'
+        import json, sys
+
+        try:
+            report = json.load(open(sys.argv[1], encoding="utf-8"))
+            pull = report["source"]["pull_request"]
+            facts = [report[key] for key in ("outcome", "complete", "run", "head")]
+            print(*(str(fact).lower() for fact in facts), pull["number"], pull["head"])
+        except (OSError, ValueError, LookupError, TypeError):
+            print("error false")
+        PYTHON
+        )
+        read -r outcome complete run head number commit <<< "$facts"
+        # Only a report can say that a change passed or is blocked.
+        if [[ $outcome == error && $code -lt 2 ]]; then code=4; fi
+        printf '%s\n' "code=$code" "outcome=$outcome" "complete=$complete" "run=$run" "head=$head" \
+          "number=$number" "commit=$commit" "reports=$reports" >> "$GITHUB_OUTPUT"
+
+        if [[ $outcome == error ]]; then
+          echo "## crossjudge did not review this change; its log says why" >> "$GITHUB_STEP_SUMMARY"
+          exit 0
+        fi
+        "$BIN/crossjudge" show "$run" "${ledger[@]}" --format markdown --output "$reports/report.md"
+        "$BIN/crossjudge" show "$run" "${ledger[@]}" --format sarif --output "$reports/report.sarif"
+        "$BIN/crossjudge" export "$run" "${ledger[@]}" --output "$reports/run.jsonl"
+        # GitHub drops a summary of more than 1 MiB.
+        head -c 1000000 "$reports/report.md" >> "$GITHUB_STEP_SUMMARY"
+
+    - id: save
+      if: inputs.reuse == 'true' && steps.review.outputs.run != ''
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/crossjudge-ledger
+        key: crossjudge-${{ github.job }}-${{ inputs.pr }}-${{ github.run_id }}-${{ github.run_attempt }}
+
+    - id: artifact
+      if: inputs.artifact != '' && steps.review.outputs.run != ''
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.review.outputs.reports }}
+
+    # Code scanning closes every alert that an upload lacks, so half a check would read as a fix.
+    - id: sarif
+      if: inputs.upload-sarif == 'true' && steps.review.outputs.complete == 'true'
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.review.outputs.reports }}/report.sarif
+        category: crossjudge
+        ref: refs/pull/${{ steps.review.outputs.number }}/head
+        sha: ${{ steps.review.outputs.commit }}
+        # Given a repository, the upload would use the checked-out commit in place of `sha`.
+        checkout_path: ${{ steps.review.outputs.reports }}
+
+    - id: verdict
+      name: Verdict
+      shell: bash
+      env:
+        CODE: ${{ steps.review.outputs.code }}
+      run: |
+        case $CODE in
+          0) ;;
+          1) echo "::error::crossjudge confirmed a defect that blocks. See the job's summary." ;;
+          3) echo "::error::crossjudge's check is not whole, so this is no pass. See the job's summary." ;;
+          *) echo "::error::crossjudge could not review this change. See the log." ;;
+        esac
+        exit "${CODE:-4}"

@@ -1,0 +1,36 @@
+# Save as .github/workflows/crossjudge.yml. The seats come from crossjudge.toml on the base branch.
+name: crossjudge
+
+on:
+  pull_request:
+
+permissions:
+  contents: read
+  pull-requests: write
+  security-events: write # only for upload-sarif
+
+concurrency:
+  group: crossjudge-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the merge base must be in the clone
+          persist-credentials: false
+
+      # Replace OWNER with where you keep crossjudge, and COMMIT with the commit to trust.
+      - uses: OWNER/crossjudge@COMMIT
+        with:
+          reuse: true
+          upload-sarif: true # needs code scanning to be enabled for the repository
+          artifact: crossjudge
+          arguments: |
+            --budget=5
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

@@ -1,0 +1,34 @@
+# Add to .gitlab-ci.yml. The seats come from crossjudge.toml on the target branch.
+# Set these as masked CI/CD variables: the seats' keys, and GITLAB_TOKEN, a project access token
+# with the `api` scope. The job's own token cannot post.
+crossjudge:
+  image: python:3.12
+  interruptible: true
+  timeout: 30m
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0" # the merge base must be in the clone
+    # Replace OWNER with where you keep crossjudge, and COMMIT with the commit to trust.
+    SOURCE_URL: https://github.com/OWNER/crossjudge.git
+    SOURCE_COMMIT: COMMIT
+  before_script:
+    - tool=$(mktemp -d)
+    - git clone --quiet "$SOURCE_URL" "$tool/source"
+    - git -C "$tool/source" checkout --quiet "$SOURCE_COMMIT"
+    # -I keeps the checked-out change off Python's import path.
+    - python -I -m venv "$tool/venv"
+    - export PATH="$tool/venv/bin:$PATH"
+    - pip install --quiet --require-hashes -r "$tool/source/requirements/runtime.txt" -r "$tool/source/requirements/build.txt"
+    - pip install --quiet --no-deps --no-build-isolation "$tool/source"
+  script:
+    # Any exit code but 0 fails the job. 3 means that the check is not whole, which is no pass.
+    - crossjudge review --pr "$CI_MERGE_REQUEST_IID" --post --reuse --budget 5
+  cache:
+    key: crossjudge-$CI_MERGE_REQUEST_IID
+    paths: [.crossjudge/ledger.db]
+    when: always
+  artifacts:
+    paths: [.crossjudge/runs/]
+    when: always
+    expire_in: 30 days
