@@ -64,7 +64,7 @@ runs:
         "$PYTHON" -I -m venv "$venv"
         cd "$GITHUB_ACTION_PATH"
         pip=("$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check)
-        "${pip[@]}" --require-hashes -r requirements/runtime.txt -r requirements/build.txt
+        "${pip[@]}" --require-hashes -r requirements/runtime.txt
         "${pip[@]}" --no-deps --no-build-isolation .
         echo "bin=$venv/bin" >> "$GITHUB_OUTPUT"
 

@@ -19,7 +19,7 @@ crossjudge:
     # -I keeps the checked-out change off Python's import path.
     - python -I -m venv "$tool/venv"
     - export PATH="$tool/venv/bin:$PATH"
-    - pip install --quiet --require-hashes -r "$tool/source/requirements/runtime.txt" -r "$tool/source/requirements/build.txt"
+    - pip install --quiet --require-hashes -r "$tool/source/requirements/runtime.txt"
     - pip install --quiet --no-deps --no-build-isolation "$tool/source"
   script:
     # Any exit code but 0 fails the job. 3 means that the check is not whole, which is no pass.
