@@ -2,9 +2,11 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from types import FrameType
 from typing import NoReturn
 
 BAD_USAGE, UNFINISHED, OUR_FAULT, INTERRUPTED = 2, 3, 4, 130
@@ -15,6 +17,7 @@ def main() -> NoReturn:
     gc.set_threshold(200_000, 20, 50)
     # Scanning for plugins is slow, and one could record what we validate.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    signal.signal(signal.SIGTERM, _interrupt)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError, AttributeError):
@@ -33,6 +36,14 @@ def run(arguments: Sequence[str]) -> int:
         with suppress(Exception):
             _report_fault(error)
         return OUR_FAULT
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Stops as Ctrl-C does, so that agents and analyzers do not outlive a cancelled job."""
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    if not callable(on_interrupt):
+        raise KeyboardInterrupt
+    on_interrupt(signal.SIGINT, frame)
 
 
 def _dispatch(arguments: Sequence[str]) -> int:

@@ -59,7 +59,7 @@ def init(
     force: Annotated[bool, Option("--force", help="Replace an existing file.")] = False,
     ledger: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
-    """Find keys, agent CLIs and a local Ollama, and write crossjudge.toml."""
+    """Find keys, agent CLIs and Ollama, and write a config."""
     from crossjudge.api import starting
     from crossjudge.api.configuration import user_config_path
 

@@ -39,7 +39,7 @@ def resume(
     format: shared.ReportFormat = "text",
     output: shared.Output = None,
 ) -> None:
-    """Continue a paused, stopped or incomplete run, repeating no recorded call."""
+    """Continue a run, without repeating a recorded call."""
     from crossjudge.api import continuing
     from crossjudge.cli.progress import run_to_exit
 

@@ -3,6 +3,7 @@
 import secrets
 from typing import NamedTuple
 
+from crossjudge.graphs.audit import verify_log
 from crossjudge.graphs.envelope import seal_for
 from crossjudge.graphs.execution import Execution
 from crossjudge.graphs.observer import Observer
@@ -51,7 +52,9 @@ async def replay_run(log: RunLog) -> Replay:
     except (DamagedLogError, NotRecordedError, MalformedReplyError) as error:
         return Replay(None, str(error))
     report = execution.report().model_copy(update={"head": log.seal.hash})
-    return Replay(report, execution.mismatch())
+    # The graph finds each result by its request's hash; the audit also reads the request.
+    failed = (check.detail for check in verify_log(log, None).checks if check.status == "failed")
+    return Replay(report, execution.mismatch() or next(failed, None))
 
 
 async def _execute(store: Store, journal: Journal, observer: Observer) -> Report:

@@ -34,6 +34,9 @@ async def exchange(seat: Seat, request: ModelRequest[Answer], variant: Json) -> 
         )
     except SeatError as error:
         return {"asked": model, "failure": error.failure.model_dump(mode="json")}
+    # Raising would cancel the other seats' calls, which are already paid for.
+    except Exception as error:
+        return {"asked": model, "failure": seats.unforeseen(seat, error).model_dump(mode="json")}
     outcome = {"asked": model, "reply": reply.model_dump(mode="json") | {"text": Raw(reply.text)}}
     if fault := _fault(seat, model, request, reply):
         outcome["failure"] = fault.model_dump(mode="json")

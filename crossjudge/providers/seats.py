@@ -1,12 +1,15 @@
 """One way to reach a seat, whatever answers for it."""
 
 import asyncio
+import os
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from crossjudge.providers import agents, models
 from crossjudge.providers.scripts import scripted_reply
+from crossjudge.rules.secrets import mask, secret_values
+from crossjudge.rules.text import well_formed
 from crossjudge.state.calls import Failure, Reply, Signature
 from crossjudge.state.seats import Price, Seat
 
@@ -63,6 +66,13 @@ async def complete(
     if tools:
         return await models.complete(seat, model, messages, tools=[*tools, answer])
     return await models.complete(seat, model, messages, schema=answer if by_schema else None)
+
+
+def unforeseen(seat: Seat, error: Exception) -> Failure:
+    keys = secret_values(os.environ, filter(None, [seat.api_key_env]))
+    message = mask(well_formed(f"{type(error).__name__}: {error}"), keys).text[:300]
+    cure = "Resume the run. If it happens again, it is a fault in crossjudge: please report it."
+    return Failure(code="bad_request", message=message, cure=cure)
 
 
 def prompt_was_cut(seat: Seat, model: str, prompt: str, reply: Reply) -> bool:

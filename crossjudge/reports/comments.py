@@ -30,9 +30,6 @@ _ENTRY = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _SUMMARY = re.compile(r"^<!-- crossjudge:summary ([0-9a-f]+) -->$", re.MULTILINE)
-# GitLab looks for quick actions line by line, and takes any "```" for the end of a code block.
-# Its user names may start with "_" or ".".
-_GITLAB_MAGIC = re.compile(r"^(?=/[A-Za-z])|(?<=@)(?=\\_|\.\w)", re.MULTILINE)
 
 
 class Entry(NamedTuple):
@@ -154,7 +151,7 @@ def _pieces(
         elif defect.is_inline:
             card = _clipped(defect.card, 300)
             line = f"- {code(card.place)} · {inline(card.title)} ({inline(card.badge)}; inline)"
-            yield 3, _defused(line)
+            yield 3, line
         else:
             yield 1, str(defect.entry)
 
@@ -170,7 +167,7 @@ def _opening(document: Document) -> str:
         text = markdown(Document((), _cut(document.headline, 500), alerts=alerts[:count] + more))
         if _size(text) <= _LONGEST_OPENING:
             break
-    return _defused(text.rstrip("\n"))
+    return text.rstrip("\n")
 
 
 def _drawn(block: Block) -> str:
@@ -183,11 +180,7 @@ def _drawn(block: Block) -> str:
             text = block_markdown(_clipped(block, longest))
         else:
             text = inline(_cut(block.text, longest))
-    return _defused(text)
-
-
-def _defused(text: str) -> str:
-    return _GITLAB_MAGIC.sub("\u2060", text)
+    return text
 
 
 def _clipped(card: Card, longest: int) -> Card:

@@ -21,8 +21,10 @@ _JOINER = "\u2060"
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _SYNTAX = re.compile(r"[\\`*\[\]|~&<>]|(?<![^\W_])_|_(?![^\W_])")
 # Mentions, references to issues, and bare links are found after escapes are undone.
-_MAGIC = re.compile(r"@(?=\w)|[#!](?=\d)|:(?=//)|(?<=www)\.(?=\w)", re.IGNORECASE)
+_MAGIC = re.compile(r"@|[#!](?=\d)|:(?=//)|(?<=www)\.(?=\w)", re.IGNORECASE)
 _BLOCK_START = re.compile(r"^(\d*)([-+#=/.):])")
+# GitLab looks for these line by line, and takes any "```" for the end of a code block.
+_QUICK_ACTION = re.compile(r"^(?=/[A-Za-z])", re.MULTILINE)
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _FENCED = re.compile(r"^[ \t]*```[\w+#-]{0,20}[ \t]*\n(.*?)\n[ \t]*```[ \t]*$", re.S | re.M)
 
@@ -73,7 +75,7 @@ def code(text: str) -> str:
 
 
 def fenced(text: str) -> str:
-    text = _without_markers(visible(text).rstrip("\n"))
+    text = _QUICK_ACTION.sub(_JOINER, _without_markers(visible(text).rstrip("\n")))
     ticks = "`" * max(3, _longest_run(text) + 1)
     return f"{ticks}\n{text}\n{ticks}"
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from crossjudge.state.findings import Draft, Grounded, SourceLine
 
@@ -29,6 +30,7 @@ def resolve_path(path: str, known: Collection[str]) -> str:
         return path
     path = path.strip().removeprefix("./")
     spellings = [path, path.removeprefix("a/"), path.removeprefix("b/"), path.lstrip("/")]
+    spellings += [normalize(form, path) for form in ("NFC", "NFD")]
     return next((spelling for spelling in spellings if spelling in known), path)
 
 

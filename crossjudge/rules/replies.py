@@ -12,6 +12,7 @@ MAX_NESTING = 32
 _MOST_FALSE_STARTS = 200
 _TAGS = "think|thinking|thought|reasoning|scratchpad"
 _LANDMARK = re.compile(rf'<(?P<closing>/?)(?P<tag>{_TAGS})>|\{{\s*"', re.IGNORECASE)
+_END_OF_DRAFT = re.compile(rf"(?:^|[\s}}\]])</(?:{_TAGS})>[ \t]*$", re.IGNORECASE | re.MULTILINE)
 
 
 class MalformedReplyError(ValueError):
@@ -26,7 +27,7 @@ def extract_answer(text: str, key: str) -> Json:
     """
     if len(text) > MAX_REPLY_CHARACTERS:
         raise MalformedReplyError(f"it is longer than {MAX_REPLY_CHARACTERS:,} characters")
-    opening = re.compile(rf'\{{\s*"{re.escape(key)}"\s*:')
+    holding_key = re.compile(rf'"{re.escape(key)}"\s*:')
     answers: list[Json] = []
     broken = False
     position = false_starts = 0
@@ -43,13 +44,16 @@ def extract_answer(text: str, key: str) -> Json:
         else:
             try:
                 found, position = _DECODER.raw_decode(text, mark.start())
-            except (ValueError, RecursionError):
+            except (ValueError, RecursionError) as error:
+                read_to = getattr(error, "pos", len(text))
+                is_answer = bool(holding_key.search(text, mark.start(), read_to))
+                false_starts += 1
                 # A tag inside the broken object's strings must not be taken for a real one.
-                if opening.match(text, mark.start()) and not _ends_draft(text, position):
+                if false_starts > _MOST_FALSE_STARTS or (
+                    is_answer and not _END_OF_DRAFT.search(text, position)
+                ):
                     raise MalformedReplyError("its JSON is broken") from None
-                broken = broken or bool(opening.match(text, mark.start()))
-                if (false_starts := false_starts + 1) > _MOST_FALSE_STARTS:
-                    raise MalformedReplyError("its JSON is broken") from None
+                broken = broken or is_answer
                 continue
             if key in found and (answer := _cleaned(found, 0)) not in answers:
                 answers.append(answer)
@@ -99,11 +103,6 @@ def object_schema(**properties: Json) -> Json:
         "required": list(properties),
         "additionalProperties": False,
     }
-
-
-def _ends_draft(text: str, position: int) -> bool:
-    closing = re.compile(rf"(?:^|[\s}}\]])</(?:{_TAGS})>\s*$", re.IGNORECASE | re.MULTILINE)
-    return bool(closing.search(text, position))
 
 
 def _cleaned(value: Any, depth: int) -> Any:

@@ -73,7 +73,12 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
             "Run it in a repository, or pass a diff with --diff FILE.",
         )
     if not local and (pull := forges.current_pull_request(root)):
-        return _from_forge(pull, root)
+        change = _from_forge(pull, root)
+        if git.differs_from(root, pull.head):
+            message = "This checkout has commits or edits that the pull request does not."
+            cure = "They were not reviewed: push them, or pass --base."
+            change.notices.append(Notice(code="unpushed", message=message, cure=cure))
+        return change
     if options.post:
         cure = "Open one, set GITHUB_TOKEN or GITLAB_TOKEN, or name it with --pr."
         raise UsageError("No open pull request was found for this branch.", cure)

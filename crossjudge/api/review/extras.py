@@ -78,13 +78,14 @@ def excluded_paths(
 
 
 def skipped_files(change: Change, excluded: Sequence[str]) -> dict[str, str]:
-    seen = change.source.kind in ("working_tree", "staged", "base")
+    # Only for a supplied diff is the name all that there is to go by.
+    supplied = change.source.kind in ("file", "stdin", "text")
     with_text = {file.path for file in change.files if file.hunks}
     binaries = [
         file.path
         for file in change.files
         if file.binary and file.path not in with_text
-        if file.path in change.binaries or (not seen and is_binary_format(file.path))
+        if file.path in change.binaries or (supplied and is_binary_format(file.path))
     ]
     return dict.fromkeys(binaries, "a binary file") | dict.fromkeys(excluded, "excluded by a glob")
 

@@ -16,13 +16,6 @@ from crossjudge.state.findings import Draft
 from crossjudge.state.seats import Seat
 
 
-def not_ready(seat: Seat) -> Failure | None:
-    """Why the seat cannot work, as far as that shows without running it."""
-    from crossjudge.providers import analyzers
-
-    return analyzers.not_ready(seat)
-
-
 def held_back(review: Review, seat: Seat) -> list[str]:
     """The changed files that could configure or replace the analyzer. It sees them as they were."""
     named = commands.named_paths(seat.command or ())

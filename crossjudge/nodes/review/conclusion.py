@@ -128,6 +128,16 @@ def _remarks(
                 " files outside the change, which were left out."
             )
             yield Notice(code="outside_change", message=message, seat=finder.seat)
+    for seat in review.seats.values():
+        if seat.command and review.parts:
+            from crossjudge.nodes.review.analysis import held_back
+
+            if paths := held_back(review, seat):
+                message = (
+                    f"Seat {seat.name} saw these as they were before the change, since they could"
+                    f" configure it: {listed(paths)}."
+                )
+                yield Notice(code="held_back", message=message, seat=seat.name)
     for judge in judges:
         if judge.low_signal:
             message = (

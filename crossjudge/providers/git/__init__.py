@@ -3,13 +3,14 @@
 from crossjudge.providers.git.capturing import Capture, capture
 from crossjudge.providers.git.matching import matching_checkout
 from crossjudge.providers.git.objects import read_committed
-from crossjudge.providers.git.repository import find_root, head_commit, is_tracked
+from crossjudge.providers.git.repository import differs_from, find_root, head_commit, is_tracked
 from crossjudge.providers.git.revision import Revision
 
 __all__ = [
     "Capture",
     "Revision",
     "capture",
+    "differs_from",
     "find_root",
     "head_commit",
     "is_tracked",

@@ -69,6 +69,14 @@ def head_commit(root: Path) -> str | None:
     return open_repository(root).head
 
 
+def differs_from(root: Path, commit: str) -> bool:
+    """Whether the checkout has edits, or is neither at the commit nor at a CI merge of it."""
+    git = Git(root)
+    head_and_merged = git.run("rev-parse", "HEAD", "HEAD^2").stdout.decode().split()
+    edits = git.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=no")
+    return commit not in head_and_merged or bool(edits.stdout)
+
+
 def is_tracked(root: Path, path: Path) -> bool:
     """Whether the index or HEAD holds the path, or anything under it."""
     path = root / path

@@ -13,7 +13,6 @@ from crossjudge.providers.models.catalog import name_of
 from crossjudge.providers.models.params import INSTANCE_ROLE
 from crossjudge.providers.models.target import BEARER_VARIABLES, PLACEHOLDER_KEY, Target
 from crossjudge.rules.text import well_formed
-from crossjudge.rules.tokens import most_tokens
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Signature
 from crossjudge.state.seats import Seat
@@ -32,7 +31,6 @@ _UNCACHED_CLAUDE = (
     "3-sonnet",
     "3-5-son",
 )
-_BETWEEN_BLOCKS = "\n\n"
 
 
 def build_request(
@@ -91,7 +89,7 @@ def _ollama_settings(seat: Seat, target: Target, request: Json) -> Json:
         # LiteLLM's `ollama/` route uses /api/generate, which has no turns and no tools.
         "model": f"ollama_chat/{name_of(target.model)}",
         "api_base": ollama.endpoint(target),
-        "num_ctx": ollama.context_for(most_tokens(prompt) + seat.max_tokens, seat.context_tokens),
+        "num_ctx": ollama.context_for(prompt, seat.max_tokens, seat.context_tokens),
         "extra_body": request.get("extra_body", {}) | {"truncate": False, "shift": False},
     }
 
@@ -102,7 +100,7 @@ def _conversation(messages: Sequence[BaseMessage], target: Target) -> list[Json]
     mark = _needs_cache_mark(target)
     for message in messages:
         blocks = _blocks(message)
-        turn: Json = {"role": _ROLES[message.type], "content": _BETWEEN_BLOCKS.join(blocks)}
+        turn: Json = {"role": _ROLES[message.type], "content": "".join(blocks)}
         if message.type == "human" and mark and blocks:
             turn["content"] = [{"type": "text", "text": block} for block in blocks]
             turn["content"][0]["cache_control"] = {"type": "ephemeral"}
