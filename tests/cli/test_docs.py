@@ -1,0 +1,109 @@
+"""The manual stays in step with the program. UPDATE_DOCS=1 rewrites the generated page."""
+
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel
+
+import crossjudge as api
+from crossjudge.cli.app import app
+from crossjudge.graphs.protocols import BUILT_IN, protocol_named
+from crossjudge.state import config, findings, seats
+from tests.support.cli import crossjudge
+from tests.support.reviews import finding, reviewer
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+COMMANDS_INTRODUCTION = """# Commands
+
+This page is the output of `--help`. The result goes to stdout; progress, digests and banners go to stderr. Nothing prompts without a terminal.
+
+Protocols, `resume` and `fork` exit by outcome. Commands that read the log exit 0 whatever the outcome was. An interrupted command exits 130.
+"""  # noqa: E501
+
+
+def blocks(language, text=MANUAL):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+
+def test_the_command_reference_is_the_help(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    expected = COMMANDS_INTRODUCTION + "".join(
+        f"\n## {command.name}\n\n```text\n{crossjudge(command.name, '--help').out}```\n"
+        for command in app.registered_commands
+    )
+    page = ROOT / "docs" / "commands.md"
+    if os.environ.get("UPDATE_DOCS"):
+        page.write_text(expected)
+    assert page.read_text() == expected
+
+
+@pytest.mark.parametrize("protocol", BUILT_IN)
+def test_each_graph_and_report_field_is_in_the_manual(protocol):
+    assert crossjudge("graph", protocol).out in blocks("mermaid")
+    fields = protocol_named(protocol).report.model_fields
+    assert [n for n, f in fields.items() if f"`{f.alias or n}`" not in MANUAL] == []
+
+
+def test_every_key_variable_and_exported_name_is_in_the_manual():
+    tables = [m for m in vars(config).values() if isinstance(m, type) and issubclass(m, BaseModel)]
+    names = {
+        n for model in (*tables, seats.SeatSettings, findings.Finding) for n in model.model_fields
+    }
+    names |= {f"CROSSJUDGE_{name.upper()}" for name in config.Overrides.model_fields}
+    quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`+([^`]+)`+", MANUAL))))
+    assert {*names, *api.__all__} - quoted == set()
+
+
+def test_every_warning_code_is_in_the_manual():
+    source = "".join(path.read_text() for path in (ROOT / "crossjudge").rglob("*.py"))
+    codes = set(re.findall(r'Notice\(\s*code="(\w+)"', source))
+    assert len(codes) > 15
+    assert [code for code in codes if f"`{code}`" not in MANUAL] == []
+
+
+def test_every_toml_example_is_accepted():
+    tables = [tomllib.loads(text) for text in blocks("toml")]
+    assert len(tables) > 3
+    for table in tables:
+        (config.WaiverFile if "waivers" in table else config.Config).model_validate(table)
+
+
+def test_every_link_leads_somewhere():
+    links = [
+        (p, link) for p in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())
+    ]
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_shows_the_demos_real_output():
+    (shown,) = blocks("text", PAGES[0].read_text())
+    printed = crossjudge("demo").out.splitlines()
+    assert [line for line in shown.splitlines() if line not in printed] == []
+
+
+def test_the_examples_run(bench):
+    bench.pair(reviewer([finding()]))
+    bench.arguments("review")
+    patch = bench.folder / "one.diff"
+    patch.write_bytes(bench.repo.git("diff", "main"))
+
+    def example(name, *arguments):
+        return subprocess.run(
+            [sys.executable, ROOT / "examples" / name, *arguments],
+            cwd=bench.repo.path,
+            env=os.environ | {"CROSSJUDGE_CONFIG": str(bench.config)},
+            capture_output=True,
+            text=True,
+        )
+
+    gate = example("gate.py")
+    assert (gate.returncode, "prices.py:11" in gate.stdout) == (1, True)
+    assert crossjudge(*gate.stdout.split()[-4:], cwd=bench.repo.path).code == 0
+    assert example("follow.py", patch, patch).stdout.count("one.diff: blocked") == 2

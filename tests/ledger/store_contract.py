@@ -1,0 +1,131 @@
+"""What every store must do. Subclass it with an `open_store` fixture: each call of that
+function opens another connection to the same, initially empty, ledger."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from crossjudge.ledger.blobs import Raw, name_of, pack
+from crossjudge.ledger.chain import check_chain
+from crossjudge.ledger.events import Event
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.transfer import export_lines, read_export
+from crossjudge.state.errors import LedgerError
+
+SAFE = 2**53 - 1
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-SAFE, SAFE) | st.text() | st.text(min_size=257),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abé"), inner),
+    max_leaves=6,
+)
+
+
+def write(store, run, *values):
+    last = (store.events(run) or [None])[-1]
+    for value in values:
+        blobs = {}
+        kind = "node_started" if last else "run_started"
+        last = Event.after(last, run, kind, "step", pack({"value": value}, blobs))
+        store.append([last], blobs)
+    return last
+
+
+class StoreContract:
+    @pytest.fixture
+    def store(self, open_store):
+        return open_store()
+
+    def test_an_append_is_seen_at_once_by_another_connection(self, store, open_store):
+        event = write(store, "a", Raw("body"))
+        other = open_store()
+        assert other.events("a") == [event]
+        assert other.blob(name_of(b"body")) == b"body"
+
+    def test_what_is_absent_is_empty(self, store):
+        assert (store.events("a"), store.blob("0" * 64), store.runs()) == ([], None, [])
+
+    @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+    @given(value=VALUES)
+    def test_any_value_survives_storing_and_exporting(self, store, value):
+        run = f"r{len(store.runs())}"
+        write(store, run, value)
+        stored = RunLog.load(store, run)
+        for log in (stored, read_export("".join(export_lines(stored))).log):
+            check_chain(log)
+            assert log.unpack(log.events[0].data) == {"value": value}
+
+    def test_bytes_that_are_not_text_survive(self, store):
+        body = bytes(range(256))
+        event = Event.after(None, "a", "run_started", "", {"v": {"$blob": name_of(body)}})
+        store.append([event], {name_of(body): body})
+        exported = read_export("".join(export_lines(RunLog.load(store, "a"))))
+        assert exported.log.blob(name_of(body)) == body
+
+    def test_a_late_writer_is_refused(self, store, open_store):
+        first = write(store, "a", 0)
+        winner = write(open_store(), "a", 1)
+        with pytest.raises(LedgerError, match="another writer"):
+            store.append([Event.after(first, "a", "node_started", "", {})], {})
+        assert store.events("a") == [first, winner]
+
+    def test_an_event_must_continue_its_own_run(self, store):
+        stranger = write(store, "a", 0)
+        write(store, "b", 0)
+        for run in ("b", "new"):
+            with pytest.raises(LedgerError):
+                store.append([Event.after(stranger, run, "node_started", "", {})], {})
+
+    def test_a_refused_append_leaves_nothing(self, store):
+        event = Event.after(None, "a", "run_started", "", {})
+        with pytest.raises(LedgerError):
+            store.append([event, event], {name_of(b"x"): b"x"}, imported=True)
+        assert (store.events("a"), store.blob(name_of(b"x"))) == ([], None)
+        assert not store.is_imported("a")
+
+    def test_runs_are_listed_newest_first_with_their_ends(self, store):
+        for run in "bac":
+            write(store, run, 0)
+        last = write(store, "a", 1, 2)
+        assert [ends.first.run for ends in store.runs()] == ["c", "a", "b"]
+        assert store.runs(2)[1:] == [(store.events("a")[0], last)]
+
+    def test_a_prefix_is_text_and_not_a_pattern(self, store):
+        for run in ("abc", "abd", "b"):
+            write(store, run, 0, 1)
+        assert sorted(store.matching("ab")) == ["abc", "abd"]
+        assert [store.matching(text) for text in ("%", "a_c", "*", "' or 1")] == [[]] * 4
+
+    def test_one_writer_holds_a_run(self, store, open_store):
+        other = open_store()
+        refused = pytest.raises(LedgerError, match="Another process")
+        with store.writer("a"), other.writer("b"), refused, other.writer("a"):
+            pass
+        with other.writer("a"):
+            assert write(other, "a", 0).seq == 0
+
+    def test_imported_runs_are_remembered_until_removed(self, store):
+        write(store, "own", 0)
+        store.append([Event.after(None, "theirs", "run_started", "", {})], {}, imported=True)
+        assert (store.is_imported("own"), store.is_imported("theirs")) == (False, True)
+        store.remove(["theirs"])
+        assert not store.is_imported("theirs")
+
+    def test_removing_a_run_keeps_the_blobs_that_others_use(self, store):
+        write(store, "a", Raw("shared"), Raw("own"))
+        write(store, "b", Raw("shared"))
+        assert store.remove(["a"]) == 1
+        assert (store.events("a"), store.blob(name_of(b"own"))) == ([], None)
+        check_chain(RunLog.load(store, "b"))
+
+    def test_many_writers_share_a_ledger(self, open_store):
+        def work(run):
+            write(open_store(), run, *(Raw(f"same {n}") for n in range(15)))
+
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(work, "abcdefgh"))
+        for run in "abcdefgh":
+            log = RunLog.load(open_store(), run)
+            check_chain(log)
+            assert len(log.events) == 15

@@ -1,0 +1,92 @@
+import contextlib
+import json
+import sqlite3
+import subprocess
+
+import pytest
+
+from crossjudge.ledger.blobs import Raw, name_of
+from crossjudge.ledger.sqlite import SqliteStore
+from crossjudge.state.errors import DamagedLogError, LedgerError
+from tests.ledger.store_contract import StoreContract, write
+from tests.support.cli import COMMAND, crossjudge
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a folder?#" / "ledger.db"
+
+
+@pytest.fixture
+def open_store(path):
+    with contextlib.ExitStack() as stack:
+        yield lambda: stack.enter_context(contextlib.closing(SqliteStore(path)))
+
+
+def sql(path, *statements):
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        return [connection.execute(statement).fetchall() for statement in statements][-1]
+
+
+class TestSqliteStore(StoreContract):
+    pass
+
+
+@pytest.mark.parametrize("pruned_before", [False, True])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "update events set step = 'x'",
+        "delete from events",
+        "insert or replace into events select * from events",
+        "update blobs set body = 'x'",
+        "delete from blobs",
+        "insert or replace into blobs select * from blobs",
+    ],
+)
+def test_stored_rows_cannot_be_rewritten(open_store, path, statement, pruned_before):
+    store = open_store()
+    write(store, "a", Raw("text"))
+    if pruned_before:
+        write(store, "b", 0)
+        store.remove(["b"])
+    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        sql(path, statement)
+
+
+def test_large_text_is_stored_once_and_compressed(open_store, path):
+    text = "the same line\n" * 10_000
+    write(open_store(), "a", text, text)
+    ((count, size),) = sql(path, "select count(*), sum(length(body)) from blobs")
+    assert count == 1
+    assert size < len(text) / 50
+
+
+@pytest.mark.parametrize("body", ["'text'", "null", "x''", "cast(body || x'00' as blob)"])
+def test_a_blob_that_does_not_decompress_is_damage(open_store, path, body):
+    write(open_store(), "a", Raw("text"))
+    sql(path, "drop trigger blobs_no_update", f"update blobs set body = {body}")
+    with pytest.raises(DamagedLogError):
+        open_store().blob(name_of(b"text"))
+
+
+def test_a_file_that_is_no_ledger_is_refused_and_left_alone(tmp_path):
+    notes, theirs, newer = tmp_path / "notes.txt", tmp_path / "theirs.db", tmp_path / "newer.db"
+    notes.write_text("Not a database. " * 100)
+    sql(theirs, "create table events (name)")
+    SqliteStore(newer).close()
+    sql(newer, "pragma user_version = 99")
+    for file, cause in [(notes, "not a database"), (theirs, "other program"), (newer, "newer")]:
+        before = file.read_bytes()
+        with pytest.raises(LedgerError, match=cause):
+            SqliteStore(file)
+        assert file.read_bytes() == before
+
+
+def test_eight_processes_start_on_one_new_ledger(path):
+    command = [*COMMAND, "demo", "--ledger", path, "--format", "json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    processes = [subprocess.Popen(command, **pipes) for _ in range(8)]
+    runs = {json.loads(process.communicate(timeout=200)[0])["run"] for process in processes}
+    assert len(runs) == 8
+    assert [crossjudge("verify", run, "--ledger", path).code for run in runs] == [0] * 8
