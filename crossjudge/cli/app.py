@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from crossjudge import __version__
-from crossjudge.cli import reading, reviewing, starting, working
+from crossjudge.cli import checking, reading, reviewing, starting, tracing, working
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -34,11 +34,6 @@ def _about(
     a record that anyone can verify."""
 
 
-for _command in (
-    *(starting.demo, starting.init, starting.doctor),
-    reviewing.review,
-    *(reading.runs, reading.show, reading.inspect, reading.compare, reading.graph),
-    *(working.replay, working.resume, working.fork, working.verify),
-    *(working.export, working.import_, working.prune),
-):
-    app.command(_command.__name__.rstrip("_"))(_command)
+for _module in (starting, reviewing, tracing, checking, reading, working):
+    for _command in _module.COMMANDS:
+        app.command(_command.__name__.rstrip("_"))(_command)

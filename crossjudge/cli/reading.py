@@ -99,3 +99,6 @@ def graph(
     from crossjudge.api import reading
 
     emit(reading.graph(protocol), output)
+
+
+COMMANDS = (runs, show, inspect, compare, graph)

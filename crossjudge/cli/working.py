@@ -170,3 +170,6 @@ def prune(
         runs or (), older_than=older_than, keep=keep, dry_run=dry_run, ledger=ledger
     )
     emit_result(pruned.model_dump, lambda: pruned_document(pruned), format, output)
+
+
+COMMANDS = (replay, resume, fork, verify, export, import_, prune)

@@ -1,0 +1,3 @@
+"""`lint`, `render` and `packet`."""
+
+COMMANDS = ()
