@@ -8,10 +8,13 @@ from urllib.parse import urlsplit
 
 from crossjudge.providers.models.catalog import name_of
 from crossjudge.providers.models.target import Target, target_of
+from crossjudge.rules.tokens import most_tokens
 from crossjudge.state.base import Json
 from crossjudge.state.seats import SeatSettings
 
 _SMALLEST_CONTEXT = 8192
+# Small vocabularies spend a token on each digit and sign, and on each byte outside ASCII.
+_SMALL_TOKEN = re.compile(rb" ?(?:[A-Z]?[a-z]{1,3}|[A-Z]{1,2})| {1,8}|.", re.DOTALL)
 _PROBE_SECONDS = 3.0
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -21,8 +24,10 @@ def endpoint(target: Target) -> str:
     return re.sub(r"(/v1|/api(/chat)?)?/*$", "", base)
 
 
-def context_for(needed: int, limit: int) -> int:
+def context_for(prompt: str, reply_tokens: int, limit: int) -> int:
     """Doubles in size, because Ollama reloads the model whenever the context changes."""
+    # Ollama refuses a prompt that is longer than we said, though the model could take it.
+    needed = max(most_tokens(prompt), _SMALL_TOKEN.subn(b"", prompt.encode())[1]) + reply_tokens
     size = _SMALLEST_CONTEXT
     while size < needed:
         size *= 2
