@@ -1,0 +1,1 @@
+"""Measurements against loopback servers. docs/benchmarks.md describes them."""
