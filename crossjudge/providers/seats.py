@@ -25,6 +25,11 @@ def price_of(seat: Seat, model: str) -> Price | None:
     return Price(input=Decimal(), output=Decimal())
 
 
+def is_grounded(seat: Seat) -> bool:
+    """Whether its model searches the web by itself. Such a model takes no tools."""
+    return seat.kind == "model" and models.is_grounded(seat.model or "")
+
+
 def not_ready(seat: Seat) -> Failure | None:
     """Why the seat cannot work, as far as that shows without spending anything."""
     if seat.agent:
@@ -55,17 +60,17 @@ async def complete(
     answer: Signature,
     tools: Sequence[Signature] = (),
     by_schema: bool = True,
+    domains: Sequence[str] = (),
 ) -> Reply:
-    """One request. Raises SeatError."""
+    """One request. Raises SeatError. `domains` narrows a Perplexity model's own search."""
     if seat.replies is not None:
-        task = messages[1].content[-1]
-        assert isinstance(task, dict), "a prompt is a subject and a task"
-        return scripted_reply(seat.replies, answer.name, task["text"])
+        return scripted_reply(seat.replies, answer.name, messages[1].text)
     if seat.agent:
         return await agents.complete(seat, messages, answer)
     if tools:
-        return await models.complete(seat, model, messages, tools=[*tools, answer])
-    return await models.complete(seat, model, messages, schema=answer if by_schema else None)
+        return await models.complete(seat, model, messages, tools=[*tools, answer], domains=domains)
+    schema = answer if by_schema else None
+    return await models.complete(seat, model, messages, schema=schema, domains=domains)
 
 
 def unforeseen(seat: Seat, error: Exception) -> Failure:

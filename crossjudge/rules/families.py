@@ -36,6 +36,10 @@ _DERIVED = re.compile(
     # Every size of this model but the largest is a Qwen or a Llama, and so is Ollama's default.
     r"|deepseek-r1(?:-0528)?[:-](?:latest|\d\d?(?:\.\d)?b)"
 )
+# Perplexity tunes these from other makers' models, and their own search shapes every answer.
+_SONAR = re.compile(
+    r"(?:llama-3(?:\.1)?-)?sonar(?:-(?:pro|reasoning|deep-research|small|medium|large|huge)\b.*)?"
+)
 _OLLAMA_R1 = re.compile(r"ollama\w*/deepseek-r1")
 
 _WORDS = {
@@ -56,6 +60,7 @@ _WORDS = {
     "ibm": ("ibm", "granite"),
     "ai21": ("ai21", "jamba"),
     "nvidia": ("nvidia", "nemotron"),
+    "perplexity": ("perplexity", "sonar"),
 }
 _ALIASES = {word: family for family, words in _WORDS.items() for word in words} | {
     "open-ai": "openai",
@@ -76,6 +81,8 @@ def infer_family(model: str) -> str | None:
     """The family that a LiteLLM model string names, or None if it names none or several."""
     # What comes before the last slash is a route or a publisher, and either may serve any model.
     name = model.strip().lower().rpartition("/")[2]
+    if _SONAR.fullmatch(name):
+        return "perplexity"
     if _DERIVED.search(name) or _OLLAMA_R1.fullmatch(model.strip().lower()):
         return None
     families = {family for family, pattern in _PATTERNS.items() if pattern.search(name)}

@@ -3,6 +3,8 @@
 from decimal import Decimal
 from typing import Literal
 
+from pydantic import Field
+
 from crossjudge.state.base import Frozen, Json
 
 FailureCode = Literal[
@@ -93,3 +95,5 @@ class Reply(Frozen):
     cost_usd: Decimal | None = None
     # JSON text that the provider wants back on the next turn, such as signed reasoning.
     carry: str | None = None
+    # The pages that a model with its own search consulted.
+    citations: tuple[str, ...] = Field(default=(), exclude_if=lambda urls: not urls)

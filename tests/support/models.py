@@ -27,8 +27,10 @@ _SEATS = {
     "ollama": ("ollama/llama3.2:3b", ""),
     "openrouter": ("openrouter/deepseek/deepseek-chat", "/api/v1"),
     "compatible": ("openai/my-model", "/v1"),
+    "perplexity": ("perplexity/sonar-pro", ""),
 }
-FORMATS = tuple(_SEATS)
+# Sonar takes no tools, which tests of every format use.
+FORMATS = tuple(format for format in _SEATS if format != "perplexity")
 VERTEX_TOKEN = "token-from-the-loopback-endpoint"
 
 

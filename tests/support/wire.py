@@ -39,6 +39,7 @@ class Answer:
     model: str | None = None
     usage: tuple[int, int] | str | None = "realistic"
     reasoning: str | None = None
+    citations: list[str] = field(default_factory=list)
 
 
 _PATHS = (
@@ -153,7 +154,13 @@ def write_answer(request: Request, answer: Answer) -> dict:
     turn = _Turn(
         text, numbered, answer.stop, answer.model or request.model, usage, answer.reasoning
     )
-    return _WRITERS[request.format](turn)
+    return _WRITERS[request.format](turn) | _sources(answer.citations)
+
+
+def _sources(urls: list[str]) -> dict:
+    """As Perplexity adds them to a chat reply."""
+    results = [{"title": f"Source {n}", "url": url, "date": None} for n, url in enumerate(urls, 1)]
+    return {"citations": list(urls), "search_results": results} if urls else {}
 
 
 def _error(format: str, answer: Answer) -> dict:

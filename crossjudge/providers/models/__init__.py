@@ -3,6 +3,7 @@
 from crossjudge.providers.models.call import close, complete, preload
 from crossjudge.providers.models.catalog import ModelFacts, known_model, route_of
 from crossjudge.providers.models.credentials import not_ready
+from crossjudge.providers.models.grounding import is_grounded
 from crossjudge.providers.models.ollama import installed_models, probe_context
 from crossjudge.providers.models.params import check_params
 from crossjudge.providers.models.reply import prompt_was_cut
@@ -13,6 +14,7 @@ __all__ = [
     "close",
     "complete",
     "installed_models",
+    "is_grounded",
     "known_model",
     "not_ready",
     "preload",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from crossjudge.providers.models.credentials import not_ready
 from crossjudge.providers.models.errors import classify, timed_out
 from crossjudge.providers.models.exchange import Exchange
+from crossjudge.providers.models.grounding import domain_filter
 from crossjudge.providers.models.masking import Masker
 from crossjudge.providers.models.reply import read_reply
 from crossjudge.providers.models.request import build_request
@@ -26,6 +27,7 @@ async def complete(
     *,
     schema: Signature | None = None,
     tools: Sequence[Signature] = (),
+    domains: Sequence[str] = (),
 ) -> Reply:
     """Returns whatever reply came, cut or empty too, and raises SeatError if none did."""
     import asyncio
@@ -36,6 +38,7 @@ async def complete(
         raise SeatError(failure)
     target = target_of(seat, model)
     request = build_request(seat, target, messages, schema, tools)
+    request |= domain_filter(target.route, domains)
     try:
         gateway = await asyncio.wrap_future(load_gateway())
     except Exception as error:

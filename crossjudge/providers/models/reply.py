@@ -7,6 +7,7 @@ from decimal import Decimal
 from crossjudge.providers.models.catalog import known_model, route_of
 from crossjudge.providers.models.exchange import Exchange
 from crossjudge.providers.models.formats import Ending, dig, read_ending
+from crossjudge.providers.models.grounding import cited_urls
 from crossjudge.providers.models.masking import Masker
 from crossjudge.providers.models.target import Target
 from crossjudge.rules.tokens import fewest_tokens
@@ -48,6 +49,7 @@ def read_reply(seat: Seat, target: Target, exchange: Exchange, masker: Masker) -
         output_tokens=ending.output_tokens,
         cost_usd=_cost(seat, target, ending, exchange.cost),
         carry=masker.text(carry) if carry else None,
+        citations=tuple(map(masker.text, cited_urls(exchange.body))),
     )
 
 
