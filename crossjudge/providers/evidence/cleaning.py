@@ -1,0 +1,29 @@
+"""Making outside text fit for a prompt and for the log."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from crossjudge.rules.secrets import mask, secret_values
+from crossjudge.rules.text import well_formed
+from crossjudge.state.evidence import EvidenceError
+
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
+
+
+class Cleaner:
+    """Masks what is shaped like a credential, those in the environment, and `keys`."""
+
+    def __init__(self, keys: Iterable[str] = ()) -> None:
+        self._known = [*secret_values(os.environ), *keys]
+
+    def text(self, text: str) -> str:
+        return mask(_CONTROLS.sub("", well_formed(text)), self._known).text
+
+    def line(self, text: str, longest: int = 300) -> str:
+        """Cutting comes last, lest it split a key."""
+        line = " ".join(self.text(text).split())
+        return line if len(line) <= longest else line[: longest - 3] + "..."
+
+    def error(self, cause: str, cure: str) -> EvidenceError:
+        return EvidenceError(self.line(cause, 600), self.line(cure))

@@ -1,0 +1,99 @@
+"""The text of an HTML page, as light Markdown that keeps tables and code.
+
+Nothing is dropped for looking like boilerplate: a price or a limit often does.
+"""
+
+import re
+import warnings
+
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from markdownify import MarkdownConverter
+
+from crossjudge.providers.evidence.documents import Document
+
+_UNSEEN = ("script", "style", "template", "title", "nav", "iframe", "noscript")
+# Their marks would only come between the words of a quote.
+_PLAIN = ["a", "b", "strong", "i", "em", "sub"]
+# The converter would run these into their neighbours.
+_BLOCKS = ("main", "header", "footer", "aside", "details", "summary", "figure", "form", "address")
+_SET_APART = ("button", "label", "option")
+_TABLE_PARTS = ("thead", "tbody", "tfoot", "tr", "td", "th")
+_LONGEST_SPAN = 100
+
+warnings.filterwarnings("ignore", category=UnusualUsageWarning)
+
+
+def read_html(markup: str) -> Document:
+    page = BeautifulSoup(markup, "lxml")
+    heading = page.select_one("head > title") or page.h1
+    title = heading.get_text(" ", strip=True) if heading else ""
+    for picture in page.find_all(["img", "svg"]):
+        _put_in_words(picture)
+    for unseen in page.find_all(_UNSEEN):
+        unseen.extract()
+    for raised in page.find_all("sup"):
+        raised.insert(0, "^")
+    for block in page.find_all(_BLOCKS):
+        block.name = "div"
+    for control in page.find_all(_SET_APART):
+        control.insert_after(" ")
+    for table in page.find_all("table"):
+        _prepare(table)
+    converter = MarkdownConverter(
+        strip=_PLAIN,
+        heading_style="atx",
+        bullets="-",
+        escape_asterisks=False,
+        escape_underscores=False,
+        table_infer_header=True,
+    )
+    text = converter.convert_soup(page).replace("\xa0", " ").replace("\xad", "")
+    return Document(re.sub(r"\n{3,}", "\n\n", text).strip(), title)
+
+
+def _put_in_words(picture: Tag) -> None:
+    """In a table of features, a tick is often an icon with a label."""
+    label = picture.get("alt") or picture.get("aria-label")
+    label = label or (picture.title.get_text() if picture.title else "")
+    picture.replace_with(f" {label} " if label else "")
+
+
+def _prepare(table: Tag) -> None:
+    parts = [part for part in table.find_all(_TABLE_PARTS) if part.find_parent("table") is table]
+    if table.find(["pre", "table"]):
+        # A Markdown cell is one line, which would flatten these.
+        for part in (table, *parts):
+            part.name = "div"
+    else:
+        _repeat_spans([part for part in parts if part.name == "tr"])
+
+
+def _repeat_spans(rows: list[Tag]) -> None:
+    """Writes a merged cell in each place that it covers, so that columns stay in line."""
+    covered: dict[tuple[int, int], str] = {}
+    for y, row in enumerate(rows):
+        x = 0
+        for cell in row.find_all(["td", "th"], recursive=False):
+            while (y, x) in covered:
+                cell.insert_before(_cell(covered[y, x]))
+                x += 1
+            height, width = _take_span(cell, "rowspan"), _take_span(cell, "colspan")
+            if height * width > 1:
+                text = cell.get_text(" ", strip=True)[:200]
+                below = range(y, min(y + height, len(rows)))
+                covered |= {(down, x + over): text for down in below for over in range(width)}
+            x += 1
+        while (y, x) in covered:
+            row.append(_cell(covered[y, x]))
+            x += 1
+
+
+def _take_span(cell: Tag, name: str) -> int:
+    span = str(cell.attrs.pop(name, "")).strip()
+    return min(max(int(span[:4]), 1), _LONGEST_SPAN) if span.isdecimal() else 1
+
+
+def _cell(text: str) -> Tag:
+    cell = Tag(name="td")
+    cell.string = text
+    return cell

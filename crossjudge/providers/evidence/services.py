@@ -1,0 +1,149 @@
+"""Each search service's request and reply. Nothing here uses the network."""
+
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from crossjudge.providers.models.formats import dig
+from crossjudge.rules.text import listed
+from crossjudge.state.base import Json
+from crossjudge.state.evidence import EvidenceError
+
+# Brave's limits. Tavily has the same ones on characters and results.
+_MOST_CHARACTERS, _MOST_WORDS, _MOST_RESULTS = 400, 50, 20
+_MOST_SITES = 8
+# SearXNG reads a word that starts so as a choice of engine, language or time limit.
+_SEARXNG_COMMAND = re.compile(r"(?<!\S)[!:<]+")
+_HIGHLIGHT = re.compile(r"</?strong>")
+_BAD_KEY = "Check the key in the variable that api_key_env names, or in {variable}."
+_SPENT = "Raise the plan's limit, or wait until it renews."
+
+
+@dataclass(frozen=True)
+class Search:
+    method: str
+    params: dict[str, str] = field(default_factory=dict)
+    body: Json | None = None
+
+
+class Service:
+    name: str
+    path: str
+    api_base: str | None = None
+    key_variable: str | None = None
+    snippet_field = "content"
+
+    def search(self, query: str, domains: Sequence[str], limit: int) -> Search:
+        raise NotImplementedError
+
+    def key_header(self, key: str) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"}
+
+    def results(self, reply: object) -> object:
+        """A list, unless the reply is not this service's."""
+        return dig(reply, "results")
+
+    def plain(self, text: str) -> str:
+        return text
+
+    def complaint(self, reply: object) -> Any:
+        return dig(reply, "error")
+
+    def lasting_cure(self, status: int, reply: object) -> str | None:
+        """The cure, if this is a refusal that trying again will not change."""
+        if status in (401, 403):
+            return _BAD_KEY.format(variable=self.key_variable)
+        return _SPENT if status == 402 else None
+
+
+class Searxng(Service):
+    name = "SearXNG"
+    path = "/search"
+
+    def search(self, query: str, domains: Sequence[str], limit: int) -> Search:
+        words = _on_sites(_SEARXNG_COMMAND.sub("", query), domains)
+        return Search("GET", {"q": words, "format": "json"})
+
+    def results(self, reply: object) -> object:
+        results, failed = dig(reply, "results"), dig(reply, "unresponsive_engines")
+        if not results and failed and isinstance(failed, list):
+            engines = [": ".join(map(str, e)) if isinstance(e, list) else str(e) for e in failed]
+            raise EvidenceError(
+                f"SearXNG found nothing while engines were down ({listed(engines)}).",
+                "Try again later, or turn off the failing engines in its settings.yml.",
+            )
+        return results
+
+    def lasting_cure(self, status: int, reply: object) -> str | None:
+        return {
+            401: "Name the variable that holds its bearer token in api_key_env.",
+            403: "Add json to search.formats in its settings.yml, and restart it.",
+        }.get(status)
+
+
+class Tavily(Service):
+    name = "Tavily"
+    path = "/search"
+    api_base = "https://api.tavily.com"
+    key_variable = "TAVILY_API_KEY"
+
+    def search(self, query: str, domains: Sequence[str], limit: int) -> Search:
+        body: Json = {"query": _on_sites(query, ()), "max_results": min(limit, _MOST_RESULTS)}
+        return Search("POST", body=body | ({"include_domains": list(domains)} if domains else {}))
+
+    def complaint(self, reply: object) -> Any:
+        return dig(reply, "detail", "error") or dig(reply, "detail")
+
+    def lasting_cure(self, status: int, reply: object) -> str | None:
+        return _SPENT if status in (432, 433) else super().lasting_cure(status, reply)
+
+
+class Brave(Service):
+    name = "Brave"
+    path = "/res/v1/web/search"
+    api_base = "https://api.search.brave.com"
+    key_variable = "BRAVE_API_KEY"
+    snippet_field = "description"
+
+    def search(self, query: str, domains: Sequence[str], limit: int) -> Search:
+        params = {"q": _on_sites(query, domains), "count": str(min(limit, _MOST_RESULTS))}
+        # Its spelling check would search for a real name in place of an invented one.
+        return Search("GET", params | {"text_decorations": "false", "spellcheck": "false"})
+
+    def key_header(self, key: str) -> dict[str, str]:
+        return {"x-subscription-token": key}
+
+    def results(self, reply: object) -> object:
+        if dig(reply, "type") == "search" and dig(reply, "web") is None:
+            return []
+        return dig(reply, "web", "results")
+
+    def plain(self, text: str) -> str:
+        return html.unescape(_HIGHLIGHT.sub("", text))
+
+    def complaint(self, reply: object) -> Any:
+        return dig(reply, "error", "detail") or dig(reply, "error", "code")
+
+    def lasting_cure(self, status: int, reply: object) -> str | None:
+        code = dig(reply, "error", "code")
+        if code in ("QUOTA_LIMITED", "USAGE_LIMIT_EXCEEDED"):
+            return _SPENT
+        return super().lasting_cure(401 if code == "SUBSCRIPTION_TOKEN_INVALID" else status, reply)
+
+
+SERVICES = {"searxng": Searxng(), "tavily": Tavily(), "brave": Brave()}
+
+
+def _on_sites(query: str, domains: Sequence[str]) -> str:
+    """The query is cut to fit. The sites take at most half of the room."""
+    sites = [f"site:{domain}" for domain in domains[:_MOST_SITES]]
+    while len(sites) > 1 and len(" OR ".join(sites)) > _MOST_CHARACTERS // 2:
+        sites.pop()
+    scope = " OR ".join(sites).split()
+    room = _MOST_CHARACTERS - sum(len(word) + 1 for word in scope)
+    words = " ".join(query.split()[: _MOST_WORDS - len(scope)])
+    if len(words) > room:
+        words = words[: room + 1].rpartition(" ")[0] or words[:room]
+    return " ".join([words, *scope])
