@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from crossjudge.providers.evidence.cleaning import Cleaner
 from crossjudge.providers.processes import Finished, run_process
 from crossjudge.rules.secrets import mask, secret_values
-from crossjudge.rules.text import decode_document, well_formed
+from crossjudge.rules.text import decode_document
 from crossjudge.state.evidence import Observed
 
 __all__ = ["Observed", "run_probe"]
@@ -16,7 +17,6 @@ __all__ = ["Observed", "run_probe"]
 # Far more is read than shown, so that a secret is whole when it is masked, and most programs end.
 _READ_AHEAD = 1_000_000
 _LONGEST_SECRET = 10_000
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
 _FIXED = {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
 # These carry a login under a name that does not say so.
 _WITHHELD = re.compile(r"CROSSJUDGE_.*|GIT_CONFIG_(?:COUNT|PARAMETERS|VALUE_\d+)|.*_HEADERS")
@@ -44,8 +44,8 @@ async def run_probe(
             most_bytes=most_bytes + _READ_AHEAD,
         )
     except (OSError, ValueError, TypeError) as error:
-        problem = mask(well_formed(f"it could not be started ({error})"), secrets).text
-        return Observed(code=None, output="", problem=problem[:400])
+        problem = Cleaner(secrets).line(f"it could not be started ({error})")
+        return Observed(code=None, output="", problem=problem)
     output = await asyncio.to_thread(_output, finished, secrets, most_bytes)
     if problem_met := _problem(finished, timeout):
         return Observed(code=None, output=output, problem=problem_met)
@@ -78,7 +78,7 @@ def _problem(finished: Finished, timeout: float) -> str | None:
 def _output(finished: Finished, secrets: list[str], most_bytes: int) -> str:
     streams = []
     for raw in (finished.stdout, finished.stderr):
-        text = mask(_ESCAPES.sub("", decode_document(raw)), secrets).text
+        text = Cleaner(secrets).text(decode_document(raw))
         is_whole = len(raw) < most_bytes + _READ_AHEAD
         # Where reading stopped there may be half of a secret, which no mask finds.
         streams.append(((text if is_whole else text[:-_LONGEST_SECRET]).encode(), is_whole))

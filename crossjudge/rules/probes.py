@@ -58,7 +58,7 @@ def _patterns(entry: Entry) -> list[str]:
         if pattern.startswith("-") and _WILDCARD.search(pattern.partition("=")[0]):
             raise refused("has a wildcard for an option", "Name each option, as in --format=*.")
         url = _URL.fullmatch(pattern)
-        if url and "*" in url["lead"] + _fixed_part(url):
+        if url and _leaves_host_open(url):
             raise refused("has a wildcard for a host", "Write an entry for each host.")
     return patterns
 
@@ -96,11 +96,19 @@ def _fixed_part(url: re.Match[str]) -> str:
     return url["authority"].removesuffix("*")
 
 
+def _leaves_host_open(url: re.Match[str]) -> bool:
+    fixed = _fixed_part(url)
+    if "*" in url["lead"] + fixed:
+        return True
+    if fixed == url["authority"] or fixed.endswith(":"):
+        return False
+    return not fixed or fixed.endswith((".", "-", "@")) or bool(url["rest"])
+
+
 def _keeps_host(argument: str, url: re.Match[str]) -> bool:
     port = "[0-9]+" if url["authority"].endswith(":*") else ""
     origin = re.escape(url["lead"] + _fixed_part(url)) + port
     # Where the entry goes on to a path, its star stands for the port alone.
-    follows = re.escape(url["rest"][0]) if url["rest"] else r"(?:[/?#]|\Z)"
-    if port and url["rest"]:
-        follows = re.escape(url["rest"].partition("*")[0].removesuffix("["))
+    path = url["rest"].partition("*")[0].removesuffix("[")
+    follows = re.escape(path) or r"(?:[/?#]|\Z)"
     return re.match(origin + follows, argument) is not None

@@ -3,6 +3,7 @@
 import contextlib
 import html
 import json
+import ssl
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -98,6 +99,7 @@ class SearchServer:
     fault    for searches: "outage", "refused", "rate_limit", "quota", "pay_as_you_go",
              "not_json", "hang", "disconnect" or a Response. A list is used up, one a request.
     key      if set, Tavily and Brave refuse any other.
+    tls      if set, the server speaks HTTPS.
     """
 
     def __init__(self, results: list | Callable[[str], list] | None = None) -> None:
@@ -105,6 +107,7 @@ class SearchServer:
         self.pages: dict[str, tuple[str, str | bytes] | Response] = {}
         self.fault: str | Response | list | None = None
         self.key: str | None = None
+        self.tls: ssl.SSLContext | None = None
         self.visits: list[Visit] = []
         self._lock = threading.Lock()
         self._stopping = threading.Event()
@@ -228,7 +231,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def handle(self) -> None:
         with contextlib.suppress(OSError):
-            super().handle()
+            if tls := self.server.owner.tls:
+                self.finish()
+                self.request = tls.wrap_socket(self.request, server_side=True)
+                self.setup()
+            with self.request:
+                super().handle()
 
     def do_GET(self) -> None:
         url = urlsplit(self.path)

@@ -8,7 +8,8 @@ from crossjudge.rules.secrets import mask, secret_values
 from crossjudge.rules.text import well_formed
 from crossjudge.state.evidence import EvidenceError
 
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
+# A terminal's colour codes, and other control characters.
+_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
 
 
 class Cleaner:

@@ -15,6 +15,7 @@ _HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re
 _META_CHARSET = re.compile(rb"<meta[^>]{1,200}charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _HEADING = re.compile(r"^# +(\S.*)", re.MULTILINE)
 _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_STRAY_CONTROLS = 3
 # As browsers do, read these labels as the larger sets that pages really use.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 # Often declared by a server's default. `decode_document` reads all of these, and tells them apart.
@@ -57,7 +58,7 @@ def _read(data: bytes, media_type: str, charset: str | None) -> Document:
         charset = meta[1].decode()
     text = _decode(data, charset)
     sample = text[:8192]
-    if len(_NOT_TEXT.findall(sample)) > len(sample) / 100:
+    if len(_NOT_TEXT.findall(sample)) > max(len(sample) / 100, _STRAY_CONTROLS):
         raise UnreadableError("it is not text, HTML or PDF")
     if media_type in _HTML_TYPES or (not media_type and _HTML_START.match(text)):
         if len(text) > _LARGEST_HTML:

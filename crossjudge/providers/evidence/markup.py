@@ -1,6 +1,6 @@
 """The text of an HTML page, as light Markdown that keeps tables and code.
 
-Nothing is dropped for looking like boilerplate: a price or a limit often does.
+The main text is not guessed at, since a price or a limit often looks like boilerplate.
 """
 
 import re
@@ -47,7 +47,11 @@ def read_html(markup: str) -> Document:
         escape_underscores=False,
         table_infer_header=True,
     )
-    text = converter.convert_soup(page).replace("\xa0", " ").replace("\xad", "")
+    try:
+        text = converter.convert_soup(page)
+    except RecursionError:  # Hundreds of tags were left open. The words matter more than the form.
+        text = page.get_text("\n", strip=True)
+    text = text.replace("\xa0", " ").replace("\xad", "")
     return Document(re.sub(r"\n{3,}", "\n\n", text).strip(), title)
 
 

@@ -15,10 +15,12 @@ _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+|[^\W\d_{_UNSPACED}]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _GROUPED_NUMBER = re.compile(r"(?<![\d.,])\d{1,3}(?:[,_']\d{3})+(?!\d)")
+_HYPHENATED = re.compile(r"\b([^\W\d_]{1,30})-\n([^\W\d_]+)")
+_JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _BREAKS = ("\n#", "\n\n", "\n", ". ", "\u3002", " ")
 _COMMON = re.compile(
-    "a|an|and|are|as|at|be|by|can|do|does|for|from|has|have|how|in|is|it|its|of|on|or|s|that|the"
-    "|this|to|was|were|what|when|which|who|why|will|with"
+    "a|an|and|are|as|at|be|by|can|do|does|for|from|has|have|how|in|is|it|its|not|of|on|or|s|that"
+    "|the|this|to|was|were|what|when|which|who|why|will|with"
 )
 
 
@@ -35,11 +37,13 @@ def passages(text: str) -> Iterator[tuple[int, int]]:
 
 
 def indexed(text: str) -> str:
-    """The words in order, then the other spellings of `maxTokens` and `1,000`."""
+    """The words in order, then the other spellings of `maxTokens`, `1,000` and broken words."""
+    text = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
     text = unicodedata.normalize("NFKC", text)
     words = _WORD.findall(text)
     humped = [split for word in words if (split := _HUMP.sub(" ", word)) != word]
-    return " ".join([*words, *humped, *_plain_numbers(text)]).casefold()
+    mended = map("".join, _HYPHENATED.findall(text))
+    return " ".join([*words, *humped, *mended, *_plain_numbers(text)]).casefold()
 
 
 def match_expression(query: str) -> str:
