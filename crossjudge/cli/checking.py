@@ -1,3 +1,101 @@
-"""`lint`, `render` and `packet`."""
+"""`lint`, `render` and `packet`. They call no model, and exit 1 when they find something."""
 
-COMMANDS = ()
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from crossjudge.cli import options as shared
+from crossjudge.cli.console import check_output, emit, emit_result, say
+
+
+def _without_colour(wanted: bool) -> None:
+    if wanted:
+        os.environ["NO_COLOR"] = "1"
+
+
+NoColour = Annotated[
+    bool, Option("--no-color", callback=_without_colour, help="Print without colour.")
+]
+
+
+def lint(
+    brief: Annotated[Path, Argument(metavar="BRIEF", help="A text file, or - for stdin.")],
+    no_color: NoColour = False,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Find the phrases in a brief that tell its reader what to conclude."""
+    from crossjudge.api import checking
+    from crossjudge.reports.checking import lint_document
+
+    result = checking.lint(brief)
+    emit_result(result.model_dump, lambda: lint_document(result), format, output)
+    raise Exit(1 if result.phrases else 0)
+
+
+def render(
+    script: Annotated[
+        Path, Argument(metavar="FIGURE.py", help="A script that draws with matplotlib. It is run.")
+    ],
+    scale: Annotated[
+        float, Option(help="The fraction of its size at which the figure will be seen.")
+    ] = 0.30,
+    min_ratio: Annotated[float, Option(help="The contrast that text under 24 pt needs.")] = 4.5,
+    outline: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Write the figure with its problems outlined.")
+    ] = None,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The script's time limit.")] = 120,
+    no_color: NoColour = False,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Check that the text in a script's figures can be read."""
+    from crossjudge.api import checking
+    from crossjudge.reports.checking import RENDER_BLIND_SPOT, render_document
+
+    check_output(output)
+    result = checking.render_figure(
+        script, scale=scale, min_ratio=min_ratio, outline=outline, timeout=timeout
+    )
+    emit_result(result.model_dump, lambda: render_document(result), format, output)
+    if format == "json":
+        say(RENDER_BLIND_SPOT)
+    raise Exit(1 if result.problems else 0)
+
+
+def packet(
+    documents: Annotated[list[Path], Argument(metavar="DOC...", help="What is to be read.")],
+    data: Annotated[
+        list[Path] | None, Option(metavar="PATH...", help="Data files, or folders of them.")
+    ] = None,
+    brief: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own brief. It must pass lint.")
+    ] = None,
+    no_color: NoColour = False,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="Write the packet here; - for stdout.")
+    ] = Path("packet.md"),
+) -> None:
+    """Write a brief, documents and data as one text for a reader with no context."""
+    from crossjudge.api import checking
+    from crossjudge.reports.checking import packet_document, packet_summary
+    from crossjudge.reports.formats import written
+    from crossjudge.reports.text import TextStyle
+
+    check_output(output)
+    made = checking.packet(documents, data or (), brief, output=output)
+    emit(made.text, output)
+    summary, document = packet_summary(made, output), packet_document(made, output)
+    if str(output) == "-":
+        say(written(format, lambda: summary, lambda: document, TextStyle()).rstrip())
+    else:
+        emit_result(lambda: summary, lambda: document, format, None)
+
+
+COMMANDS = (lint, render, packet)

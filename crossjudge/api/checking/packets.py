@@ -1,0 +1,163 @@
+"""Gathering a brief, documents and data into the one text that a reader gets."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from crossjudge.api.checking.briefs import neutral_brief
+from crossjudge.nodes.prompts import fenced
+from crossjudge.providers.files import read_bytes
+from crossjudge.rules import packets
+from crossjudge.rules.secrets import is_secret_path, mask, secret_values
+from crossjudge.state.briefs import Packet, PacketFile
+from crossjudge.state.errors import UsageError
+
+MOST_BYTES = 50 * 10**6
+_PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".ico", ".pdf"}
+# An allow file holds the author's excuses, and the rest are the system's litter.
+_NEVER_DATA = {"crossjudge-allow.txt", "doubleblind-allow.txt", "__pycache__", "__MACOSX"}
+
+Paths = str | Path | Iterable[str | Path]
+
+
+class _Source(NamedTuple):
+    role: Literal["document", "data"]
+    path: Path
+    # How many of the path's last parts make its name.
+    depth: int = 1
+    in_folder: bool = False
+
+    @property
+    def name(self) -> str:
+        return "/".join(self.path.parts[1:][-self.depth :])
+
+
+def packet(
+    docs: Paths,
+    data: Paths = (),
+    brief: str | Path | None = None,
+    *,
+    exclude: Paths = (),
+    output: Path | None = None,
+    key_names: Sequence[str] = (),
+) -> Packet:
+    """The same files give the same bytes, wherever they are. Raises UsageError.
+
+    `exclude` are files that do not count when a data folder holds them. `output` is where the
+    caller will write, which must not be an input. `key_names` are variables that
+    hold credentials, whatever they are called.
+    """
+    secrets = secret_values(os.environ, key_names)
+    instructions = mask(neutral_brief(brief), secrets).text
+    skipped = {path.resolve() for path in (*_paths(exclude), *_paths(brief or ()))}
+    if output and brief and output.resolve() == Path(brief).resolve():
+        raise UsageError(f"The packet would replace its brief {output}.", "Name another file.")
+    files: list[PacketFile] = []
+    left_out: list[str] = []
+    room = MOST_BYTES
+    for source in _sources(_paths(docs), _paths(data), skipped):
+        name = mask(source.name, secrets).text
+        if why := _reason_to_leave_out(source):
+            left_out.append(f"{name}: {why}")
+            continue
+        shown = _shown(source)
+        if source.in_folder and packets.is_packet(shown.text):
+            continue
+        if output and output.resolve() == source.path.resolve():
+            raise UsageError(f"The packet would replace its input {output}.", "Name another file.")
+        if (room := room - len(shown.text)) < 0:
+            limit = f"The packet would be larger than {MOST_BYTES // 10**6} MB."
+            raise UsageError(limit, "Nothing is cut to fit: name fewer files, or summaries.")
+        masked = mask(shown.text, secrets)
+        files.append(
+            PacketFile(role=source.role, name=name, text=masked.text, masked_lines=masked.lines)
+        )
+        left_out += [f"{name}: {gap}" for gap in shown.gaps]
+    if _paths(data) and not any(file.role == "data" for file in files):
+        raise UsageError("The data paths hold no file that a reader can be shown.", "Check them.")
+    text = packets.assemble(instructions, files, left_out, fenced)
+    body = text.encode()
+    return Packet(
+        text=text,
+        sha256=hashlib.sha256(body).hexdigest(),
+        size=len(body),
+        brief=instructions,
+        files=tuple(files),
+        left_out=tuple(left_out),
+    )
+
+
+def _paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+
+
+def _sources(docs: list[Path], data: list[Path], skipped: set[Path]) -> list[_Source]:
+    if not docs:
+        raise UsageError("A packet needs a document.", "Name one.")
+    found = [_Source("document", _absolute(path)) for path in docs]
+    found += [_Source("data", _absolute(path)) for path in data if not path.is_dir()]
+    for folder in sorted(_absolute(path) for path in data if path.is_dir()):
+        # The checkout's own name differs from one clone to the next.
+        own_name = not Path.cwd().is_relative_to(folder)
+        found += [
+            _Source("data", path, len(path.relative_to(folder).parts) + own_name, in_folder=True)
+            for path in _walk(folder, set())
+            if path.resolve() not in skipped
+        ]
+    unique: dict[str, _Source] = {}
+    for source in found:
+        unique.setdefault(os.path.realpath(source.path), source)
+    named = _told_apart(list(unique.values()))
+    return sorted(named, key=lambda source: source.name if source.role == "data" else "")
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    seen.add(folder.resolve())
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise UsageError(f"The folder {folder} cannot be read: {error.strerror}.") from None
+    for path in entries:
+        if path.name.startswith((".", "~$")) or path.name in _NEVER_DATA:
+            continue
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in seen:
+            yield from _walk(path, seen)
+
+
+def _told_apart(sources: list[_Source]) -> list[_Source]:
+    while True:
+        uses = Counter(source.name for source in sources)
+        clashes = {s for s in sources if uses[s.name] > 1 and s.depth < len(s.path.parts)}
+        if not clashes:
+            return sources
+        sources = [s._replace(depth=s.depth + 1) if s in clashes else s for s in sources]
+
+
+def _reason_to_leave_out(source: _Source) -> str:
+    if is_secret_path(source.name) or is_secret_path(os.path.realpath(source.path)):
+        if not source.in_folder:
+            raise UsageError(f"{source.path} is named like a credentials file.", "Leave it out.")
+        return "files of this name usually hold credentials"
+    if source.in_folder and source.path.exists() and not source.path.is_file():
+        return "not a regular file"
+    is_picture = source.path.suffix.lower() in _PICTURES
+    return "a picture or PDF" if source.in_folder and is_picture else ""
+
+
+def _shown(source: _Source) -> packets.Shown:
+    what = "document" if source.role == "document" else "data file"
+    content = read_bytes(source.path, what, MOST_BYTES)
+    if (text := packets.as_text(content)) is None:
+        raise UsageError(f"The {what} {source.path} is not text.", "Export it as text or CSV.")
+    if source.role == "document" and not text.strip():
+        raise UsageError(f"The document {source.path} is empty.", "Check the path.")
+    return packets.without_origin(source.name, text)

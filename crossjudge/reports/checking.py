@@ -1,0 +1,95 @@
+"""Laying out what `lint` and `render` found, and what `packet` wrote."""
+
+from pathlib import Path
+from typing import get_args
+
+from crossjudge.rules.text import listed, plural
+from crossjudge.state.base import Json
+from crossjudge.state.briefs import LintResult, Mechanism, Packet
+from crossjudge.state.document import Block, Bullets, Document, Heading, Paragraph, Table
+from crossjudge.state.figures import Problem, RenderResult, Rule
+
+RENDER_BLIND_SPOT = (
+    "Blind spot: render checks that a figure's text can be read. A clean figure whose shape"
+    " misleads, such as bars on a cut axis, passes."
+)
+_LINT_LIMIT = "lint knows English wordings, not meanings: a brief can lead in words that it misses."
+_CURES: dict[Rule, str] = {
+    "legibility": "Enlarge the text, or set --scale to the size at which it will be seen.",
+    "contrast": "Change the text's colour, or what is behind it.",
+    "artwork": "Move the text. Give a patch that is meant as its backdrop the gid crossjudge:panel.",
+    "rule": "Move the text off the line, or give it an opaque box.",
+    "touching": "Space, shorten or rotate the labels.",
+    "glyph": "Use a font that has these characters.",
+    "clipped": 'Use a constrained layout, or save with bbox_inches="tight".',
+    "chrome": "Shorten or shrink the text that is marked as chrome.",
+}
+
+
+def lint_blocks(result: LintResult) -> list[Block]:
+    blocks: list[Block] = []
+    for mechanism in get_args(Mechanism):
+        if phrases := [each for each in result.phrases if each.mechanism == mechanism]:
+            places = [f'line {phrase.line}: "{phrase.text}"' for phrase in phrases]
+            blocks += [Heading(mechanism), Bullets(places), Paragraph(phrases[0].advice)]
+    return [*blocks, Paragraph(_LINT_LIMIT, "quiet")]
+
+
+def lint_document(result: LintResult) -> Document:
+    if not result.phrases:
+        return Document(lint_blocks(result), "PASS: no leading phrase was found.", "good")
+    headline = f"BLOCKED: {plural(len(result.phrases), 'leading phrase')}."
+    return Document(lint_blocks(result), headline, "bad")
+
+
+def render_blocks(result: RenderResult) -> list[Block]:
+    """Ends with the blind spot."""
+    blocks: list[Block] = []
+    for rule, cure in _CURES.items():
+        if problems := [problem for problem in result.problems if problem.rule == rule]:
+            blocks += [Heading(f"{rule} ({len(problems)})"), _listing(problems), Paragraph(cure)]
+    if result.outlines:
+        blocks.append(Paragraph(f"Outlined in {listed(result.outlines)}."))
+    return [*blocks, Paragraph(RENDER_BLIND_SPOT, "quiet")]
+
+
+def render_document(result: RenderResult) -> Document:
+    checked = f"{plural(result.texts, 'text')} of {plural(result.figures, 'figure')}"
+    if not result.problems:
+        return Document(render_blocks(result), f"PASS: no problem in {checked}.", "good")
+    headline = f"BLOCKED: {plural(len(result.problems), 'problem')} in {checked}."
+    return Document(render_blocks(result), headline, "bad")
+
+
+def packet_summary(packet: Packet, output: Path) -> Json:
+    warnings = [f"Not shown: {gap}." for gap in packet.left_out]
+    warnings += [
+        f"Secrets were masked in {file.name}, line {listed(list(map(str, file.masked_lines)))}."
+        for file in packet.files
+        if file.masked_lines
+    ]
+    if not any(file.role == "data" for file in packet.files):
+        warnings.append("There is no data, so the reader can check the document only with itself.")
+    return {
+        "output": str(output),
+        "size": packet.size,
+        "sha256": packet.sha256,
+        "files": [file.name for file in packet.files],
+        "warnings": warnings,
+    }
+
+
+def packet_document(packet: Packet, output: Path) -> Document:
+    blocks: list[Block] = [Paragraph(f"sha256 {packet.sha256}")]
+    blocks += [Paragraph(each, "warning") for each in packet_summary(packet, output)["warnings"]]
+    place = "standard output" if str(output) == "-" else output
+    files = plural(len(packet.files), "file")
+    return Document(blocks, f"Wrote the brief and {files} to {place}: {packet.size} bytes.")
+
+
+def _listing(problems: list[Problem]) -> Block:
+    """Every tick label of an axis has the same problem, so those share a row."""
+    texts: dict[str, list[str]] = {}
+    for problem in problems:
+        texts.setdefault(problem.detail, []).append(f'"{problem.text}"')
+    return Table(("problem", "text"), [(detail, listed(each, 8)) for detail, each in texts.items()])
