@@ -1,0 +1,66 @@
+"""XLSX workbooks: the values that each sheet last showed."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+import openpyxl
+
+from crossjudge.providers.data.tables import Row, read_rows
+from crossjudge.providers.data.trees import Digits
+from crossjudge.providers.data.values import UnreadableError, Values, joined
+from crossjudge.rules.text import listed
+
+UNPACKED_BYTES = 200 * 10**6
+MOST_CELLS = 10_000_000
+
+
+def read_workbook(data: bytes, values: Values) -> None:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            # zipfile never yields more than the size that an entry declares.
+            if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
+                raise UnreadableError(f"it unpacks to over {UNPACKED_BYTES // 10**6} MB, the limit")
+        shown, written = dict(_sheets(data, computed=True)), dict(_sheets(data, computed=False))
+    except UnreadableError:
+        raise
+    # openpyxl raises whatever its parts happen to.
+    except Exception as error:
+        raise UnreadableError(f"it is not an XLSX workbook ({error})") from None
+    for title, rows in shown.items():
+        table: list[Row] = [
+            (line, [_text(cell) for cell in row])
+            for line, row in enumerate(rows, 1)
+            if any(cell is not None for cell in row)
+        ]
+        read_rows(table, joined("", title), values)
+        if missing := [
+            f"row {line}"
+            for line, (row, sources) in enumerate(zip(rows, written[title], strict=True), 1)
+            if any(cell is None and source for cell, source in zip(row, sources, strict=False))
+        ]:
+            message = f"formulas in {title}, {listed(missing)}, have no saved value."
+            values.warn("unread_data", f"{message} Open the workbook and save it again.")
+
+
+def _sheets(data: bytes, *, computed: bool) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:
+    cells = 0
+    with warnings.catch_warnings(action="ignore"):
+        book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
+        for sheet in book.worksheets:
+            # Some writers declare the wrong extent, which would cut the sheet short.
+            sheet.reset_dimensions()
+            rows = []
+            for row in sheet.iter_rows(values_only=True):
+                if (cells := cells + len(row) + 1) > MOST_CELLS:
+                    raise UnreadableError(f"it spans over {MOST_CELLS:,} cells, the limit")
+                rows.append(row)
+            yield sheet.title, rows
+
+
+def _text(cell: object) -> str:
+    if type(cell) in (int, float):
+        return Digits(cell)
+    return cell if isinstance(cell, str) else ""

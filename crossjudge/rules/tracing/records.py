@@ -1,0 +1,75 @@
+"""The shapes of `state.trace` as plain tuples: loading pydantic takes longer than most traces."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+DocumentFormat = Literal["markdown", "text", "latex", "html", "notebook"]
+Status = Literal["supported", "unsupported", "uncheckable", "allowed"]
+
+# A field is a path of parts: keys, `[positions]`, and `(labels)` that name a record.
+FIELD_SEPARATOR = "\t"
+
+
+class Caution(NamedTuple):
+    code: str
+    message: str
+
+
+class Evidence(NamedTuple):
+    source: str
+    fields: list[str]
+    # Decimals. One that was stored as a percentage ends in `%`.
+    values: list[str]
+
+
+class Allowance(NamedTuple):
+    number: str
+    reason: str
+    source: str
+
+
+class Material(NamedTuple):
+    name: str
+    text: str
+    format: DocumentFormat
+    evidence: Sequence[Evidence]
+    allowances: Sequence[Allowance] = ()
+    strict: bool = False
+    vague: bool = True
+    warnings: Sequence[Caution] = ()
+
+
+class Near(NamedTuple):
+    value: str
+    source: str
+
+
+class Traced(NamedTuple):
+    text: str
+    line: int
+    status: Status
+    source: str | None = None
+    nearest: Sequence[Near] = ()
+    # For a person: the words around a number that fails, and the rule that it breaks.
+    context: str = ""
+    why: str = ""
+
+
+class Outcome(NamedTuple):
+    numbers: Sequence[Traced]
+    warnings: Sequence[Caution]
+    failed: bool
+
+    def as_json(self) -> dict[str, Any]:
+        numbers = [
+            {
+                "text": number.text,
+                "line": number.line,
+                "status": number.status,
+                "source": number.source,
+                "nearest": [near._asdict() for near in number.nearest],
+            }
+            for number in self.numbers
+        ]
+        warnings = [warning._asdict() for warning in self.warnings]
+        return {"numbers": numbers, "warnings": warnings, "failed": self.failed}
