@@ -11,6 +11,7 @@ from crossjudge.rules.text import decode_document, well_formed
 from crossjudge.rules.tracing import trace_numbers
 from crossjudge.rules.tracing.allowing import read_allowances
 from crossjudge.rules.tracing.documents import FORMATS
+from crossjudge.rules.tracing.noise import is_binary
 from crossjudge.rules.tracing.records import Allowance, Caution, DocumentFormat, Material
 from crossjudge.state.errors import UsageError
 
@@ -61,7 +62,7 @@ def read_material(
     strict: bool,
     vague: bool,
 ) -> Material:
-    """`gather`, without the cost of loading pydantic."""
+    """`gather`, without the cost of building its model."""
     document = Path(doc)
     paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(each) for each in data]
     commands = [derive] if isinstance(derive, str) else derive
@@ -81,7 +82,7 @@ def _read_document(path: Path) -> tuple[str, DocumentFormat]:
     if suffix in (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".xlsx"):
         raise UsageError(f"{path} is data, not a document.", "Name the document first.")
     text = decode_document(read_bytes(path, "document", DOCUMENT_BYTES))
-    if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
+    if is_binary(text):
         raise UsageError(f"{path} is not text.", "Give Markdown, text, LaTeX, HTML or a notebook.")
     if not text.strip():
         raise UsageError(f"The document {path} is empty.", "Check the path.")

@@ -22,7 +22,8 @@ def read_evidence(
     outputs = [(f"$ {command}", _run(command)) for command in commands]
     files, warnings = data_files(paths, excluded)
     evidence, room = [], MOST_VALUES
-    for source in (*files, *outputs):
+    sources: list[Path | tuple[str, str]] = [*files, *outputs]
+    for source in sources:
         name = well_formed(source.as_posix() if isinstance(source, Path) else source[0])
         values = Values(room)
         try:

@@ -5,6 +5,7 @@ import re
 from crossjudge.providers.data.trees import json_documents, read_json, read_toml
 from crossjudge.providers.data.values import UnreadableError, Values
 from crossjudge.rules.text import decode_document
+from crossjudge.rules.tracing.noise import is_binary, ordinary
 
 _JSON = (".json", ".jsonl", ".ndjson", ".jsonc")
 _TABLES = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
@@ -23,10 +24,11 @@ def read_file(data: bytes, suffix: str, values: Values) -> None:
 
         return read_workbook(data, values)
     text = decode_document(data)
-    if "\0" in text or text.startswith("%PDF-"):
+    if is_binary(text):
         raise UnreadableError("it is not text or XLSX")
     if text.startswith("version https://git-lfs"):
         raise UnreadableError("it is a Git LFS pointer, not the data")
+    text = _as_typed(text)
     if suffix in _JSON:
         return read_json(text, values)
     if suffix == ".toml":
@@ -57,6 +59,15 @@ def read_output(text: str, values: Values) -> None:
         read_delimited(text, values)
     else:
         read_text(text, values)
+
+
+def _as_typed(text: str) -> str:
+    """Undoes what copying from a page or a chat adds: a code fence, and no-break spaces."""
+    if fenced := text.lstrip().startswith("```") and re.fullmatch(
+        r"(?s)(\s*)```\w*(\n.*)```\s*", text
+    ):
+        text = fenced[1] + fenced[2]
+    return ordinary(text.replace("\u00a0", " "))
 
 
 def _is_json(text: str) -> bool:

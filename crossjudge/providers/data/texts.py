@@ -13,16 +13,15 @@ from crossjudge.providers.data.values import (
     labelled,
     stored,
 )
-from crossjudge.rules.tracing.noise import without_noise
+from crossjudge.rules.tracing.noise import ordinary, without_noise
 from crossjudge.rules.tracing.spelling import spelt_numbers, uses_decimal_commas
 
-_COLOURS = r"\x1b\[[\d;?]*[A-Za-z]"
 _KEY = r"([A-Za-z][\w@/-]*(?: [A-Za-z][\w-]*){0,2})(?: ?\([^()]*\))?[\"']?[\s:=$]*$"
 
 
 def read_text(text: str, values: Values, field: str = "") -> None:
     """Each number is filed under the words before it."""
-    text = re.sub(_COLOURS, "", text)
+    text = ordinary(text)
     commas = uses_decimal_commas(text)
     for number, line in enumerate(text.split("\n"), 1):
         line = without_noise(re.sub(r"^\s*(?:#|//).*|\s#\s.*", "", line))

@@ -17,6 +17,7 @@ from crossjudge.providers.data.values import (
 
 TOO_DEEP = f"it is nested over {DEEPEST} deep, the limit"
 _MOST_LABELS = 6
+_LONGEST_NUMBER = 400
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = r"(?://|#)[^\n]*|/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/"
 _TRAILING_COMMA = r",(?=\s*(?:[\]}]|\Z))"
@@ -78,18 +79,18 @@ def read_toml(text: str, values: Values) -> None:
 def read_tree(node: Any, field: str, values: Values, depth: int = 0) -> None:
     if depth > DEEPEST:
         raise UnreadableError(TOO_DEEP)
-    if isinstance(node, dict):
+    if type(node) is Digits:
+        if len(node) < _LONGEST_NUMBER:
+            values.add(field, str(node))
+    elif isinstance(node, dict):
         for label in _labels(node, is_row=field.endswith("]")):
             field = labelled(field, label)
         for key, child in node.items():
-            if isinstance(child, dict | list) or not is_dated(key):
+            if not is_dated(key) or isinstance(child, dict | list):
                 read_tree(child, joined(field, key), values, depth + 1)
     elif isinstance(node, list):
         for index, child in enumerate(node):
             read_tree(child, joined(field, f"[{index}]"), values, depth + 1)
-    elif type(node) is Digits:
-        if len(node) < 400:
-            values.add(field, str(node))
     elif isinstance(node, str):
         for value in cell_values(node):
             values.add(field, value)

@@ -4,9 +4,9 @@ import math
 import re
 
 from crossjudge.rules.text import well_formed
-from crossjudge.rules.tracing.noise import without_noise
+from crossjudge.rules.tracing.noise import ordinary, without_noise
 from crossjudge.rules.tracing.records import FIELD_SEPARATOR
-from crossjudge.rules.tracing.spelling import DASHES, spelt_numbers
+from crossjudge.rules.tracing.spelling import ANY_DASH, spelt_numbers
 from crossjudge.rules.tracing.units import CURRENCY_CODES, CURRENCY_SIGNS, WORD_POWERS
 
 MOST_VALUES = 2_000_000
@@ -61,12 +61,12 @@ def cell_values(text: str, commas: bool = False) -> list[str]:
         return [text]
     if len(text) > 200 or not re.search(r"\d", text):
         return []
-    text = re.sub(r"^=?\"(.*)\"$|^'", r"\1", text)
+    text = re.sub(r"^=?\"(.*)\"$|^'", r"\1", ordinary(text))
     currency = rf"(?i:{'|'.join(sorted(CURRENCY_CODES))})\b|[A-Z]{{0,2}}[{CURRENCY_SIGNS}]"
-    text = re.sub(rf"^([(+{DASHES}]?)\s*(?:{currency})\s*", r"\1$", text)
+    text = re.sub(rf"^([(+{ANY_DASH}]?)\s*(?:{currency})\s*", r"\1$", text)
     # Accountants write a negative as (12.5) or 12.5-.
     text = re.sub(r"^\((\$?[\d.,\s']+[^\d()]{0,4})\)$|^([\d.,]+)-$", r"-\1\2", text)
-    if not re.match(rf"[\[(~≈+${DASHES}\s]*[.,]?\d", text):
+    if not re.match(rf"[\[(~≈+${ANY_DASH}\s]*[.,]?\d", text):
         return []
     text = without_noise(re.sub(r"^([-+]?),(?=\d)", r"\g<1>0,", text))
     text = re.sub(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)", lambda m: m[0].replace(" ", "_"), text)

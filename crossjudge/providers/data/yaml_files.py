@@ -1,5 +1,6 @@
 """YAML, built from the parser's events so that no tag runs and no alias explodes."""
 
+import re
 from typing import Any
 
 import yaml
@@ -10,7 +11,8 @@ from crossjudge.providers.data.values import DEEPEST, MOST_VALUES, UnreadableErr
 
 def read_yaml(text: str, values: Values) -> None:
     try:
-        documents = _documents(text)
+        # YAML forbids indenting with tabs, but people do it.
+        documents = _documents(re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text))
     except yaml.YAMLError as error:
         raise UnreadableError(f"it is not YAML ({' '.join(str(error).split())})") from None
     read_tree(documents[0] if len(documents) == 1 else documents, "", values)

@@ -30,11 +30,15 @@ _BOUNDS: dict[str, Bound] = {
     **dict.fromkeys(("<", "under", "below", "less than", "fewer than", "lower than"), "<"),
     **dict.fromkeys((">", "over", "above", "more than", "greater than", "higher than"), ">"),
     **dict.fromkeys(("exceed", "exceeds", "exceeded", "exceeding", "larger than"), ">"),
-    "smaller than": "<", "sub": "<", "in excess of": ">", "upwards of": ">=",
+    "smaller than": "<",
+    "sub": "<",
+    "in excess of": ">",
+    "upwards of": ">=",
     **dict.fromkeys(("≤", "<=", "⩽", "at most"), "<="),
     **dict.fromkeys(("≥", ">=", "⩾", "at least"), ">="),
 }
 _BOUND_ENDINGS = frozenset(phrase.split()[-1] for phrase in _BOUNDS)
+_NO_BOUND: tuple[Bound, int] = ("", 0)
 _NEGATED: dict[Bound, Bound] = {"<": ">=", ">": "<=", "<=": "<=", ">=": ">="}
 _ACROSS = (
     r"(?:\d%?|\)|\b(?:averag\w+|means?|medians?|measured|computed|calculated|evaluated|aggregated"
@@ -88,7 +92,7 @@ def claims_in(passage: Passage, commas: bool) -> Iterator[Claim]:
         if hedged and int(exponent) >= 0 and value and "." not in number.decimal:
             place += next(n for n, digit in enumerate(reversed(digits)) if digit)
         tolerance = Decimal(0) if kind == "count" else Decimal((0, (5,), place - 1))
-        bound, length = ("", 0) if paired else _bound(setting, kind)
+        bound, length = _NO_BOUND if paired else _bound(setting, kind)
         fall = "" if number.signed else _fall(setting, kind)
         yield Claim(number, value, tolerance, kind, bound, fall, number.start - length)
 
@@ -107,7 +111,10 @@ def _are_joined(text: str, first: Spelt, second: Spelt) -> bool:
         return False
     between = text[first.end + len(first.unit) : second.start].strip(" \n\u00a0" + CURRENCY_SIGNS)
     if between == "and":
-        return text[: first.start].rstrip(" \n" + CURRENCY_SIGNS)[-7:].lower() == "between"
+        return (
+            text[max(first.start - 12, 0) : first.start].rstrip(" \n" + CURRENCY_SIGNS)[-7:].lower()
+            == "between"
+        )
     return between in ("-", "--", "\u2013", "\u2014", "to", "±", "+/-", "+-", "→")
 
 
@@ -194,16 +201,16 @@ def _bound(setting: Setting, kind: Kind) -> tuple[Bound, int]:
         if match[1] in ("less", "fewer", "lower", "below"):
             return "<=", 0
     if setting.previous not in _BOUND_ENDINGS and not before.endswith(("<", ">", "=", *"≤≥⩽⩾")):
-        return "", 0
+        return _NO_BOUND
     phrases = "|".join(phrase.replace(" ", r"\s+") for phrase in _BOUNDS)
     match = re.search(rf"(?i)(?:(?<![-=<>\w])|(?<=\w)(?=\W))({phrases})-?$", before)
     if not match:
-        return "", 0
+        return _NO_BOUND
     phrase, lead = " ".join(match[1].lower().split()), before[: match.start()]
     # "averaged over 5 seeds" means across them.
     is_span = kind == "count" or setting.next in ("days", "weeks", "months", "years", "hours")
     if phrase in ("over", "under") and is_span and re.search(rf"(?i){_ACROSS}", lead):
-        return "", 0
+        return _NO_BOUND
     bound = _BOUNDS[phrase]
     if re.search(
         r"(?i)(?:\bno|\bnot|\bnever|n't)\s+(?:(?:be|go|went|fell|fall|rose|drop\w*)\s+)?$", lead

@@ -5,6 +5,7 @@ import re
 
 from crossjudge.rules.text import well_formed
 from crossjudge.rules.tracing.markdown import read_markdown
+from crossjudge.rules.tracing.noise import ordinary
 from crossjudge.rules.tracing.passages import Builder
 from crossjudge.rules.tracing.records import DocumentFormat
 from crossjudge.rules.tracing.tex import plain_spellings
@@ -20,7 +21,7 @@ _ITEM = r"\s*(?:[-*•]\s|(?:\d{1,3}[.)]|\(\d{1,3}\))\s)"
 
 
 def read_document(text: str, format: DocumentFormat) -> Builder:
-    builder = Builder()
+    builder, text = Builder(), ordinary(text)
     if format == "markdown":
         read_markdown(text, builder)
     elif format == "latex":
@@ -72,7 +73,7 @@ def _read_notebook(text: str, builder: Builder) -> None:
                 cursor = found + len(sought)
             lines.append(line)
         cell = Builder()
-        read_markdown(well_formed(source).replace("\r\n", "\n").replace("\r", " "), cell)
+        read_markdown(ordinary(well_formed(source)).replace("\r\n", "\n").replace("\r", " "), cell)
         cell.finish()
         builder.warnings += [
             warning._replace(message=f"In the cell at line {lines[0]}: {warning.message}")

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from crossjudge.rules.tracing.passages import Passage
-from crossjudge.rules.tracing.spelling import Spelt
+from crossjudge.rules.tracing.spelling import DASHES, Spelt
 from crossjudge.rules.tracing.units import vocabulary
 
 _REFERENCES = vocabulary(
@@ -25,9 +25,16 @@ _VERSIONED = vocabulary(
     react angular vue typescript gcc clang llvm cmake ubuntu debian fedora centos rhel linux kernel
     windows macos ios android xcode chrome firefox safari postgres postgresql mysql sqlite redis
     docker kubernetes spark hadoop opencv http tls usb pcie bluetooth html css apache gpl lgpl mpl
-    cc-by llama gpt claude gemini gemma qwen mistral phi opus sonnet haiku rtx gtx geforce ryzen
-    xeon iphone pixel excel stata spss pip npm conda unicode wcag oauth js learn"""
+    cc-by sdk rtx gtx geforce ryzen
+    xeon iphone pixel excel stata spss pip npm conda unicode wcag oauth"""
 )
+_MODELS = vocabulary("llama gpt claude gemini gemma qwen mistral phi opus sonnet haiku grok")
+_VERSIONED_ENDINGS = _VERSIONED | _MODELS | {"js", "learn", "by"}
+_REPORTING_VERBS = vocabulary(
+    """lists gives reports presents summarises summarizes contains compares describes explains
+    illustrates plots displays provides covers discusses holds adds fixes supports requires"""
+)
+_SPANS_OF_TIME = r"(?:as|end|start|beginning|half|quarter|spring|summer|autumn|fall|winter|class)"
 _BEFORE_YEARS = vocabulary("in since during until till the year years fy early late mid circa")
 _BEFORE_VALUES = vocabulary("is was are were equals reached totals totalled totaled about n")
 _NOT_PLURALS = vocabulary("is was has as its this thus shows does versus across onwards series")
@@ -51,10 +58,9 @@ class Setting(NamedTuple):
 def is_label(number: Spelt, setting: Setting, passage: Passage, measured: bool) -> bool:
     """`measured` says that the number has a unit, a suffix or a percent sign."""
     before, after = setting.before, setting.after
-    if before.endswith(("^", "^{", "_{", "^(")) and not number.signed:
-        # A power, a subscript or a footnote's mark; `x_{0.4}` is a deviation.
-        return number.text.isdecimal()
-    if before.endswith(("^", "^{")) and number.text[1:].isdecimal():
+    is_raised = ("^" in before or "_{" in before) and re.search(r"\^\(?$|[\^_]\{[^{}]*$", before)
+    if is_raised and number.text.lstrip(DASHES).isdecimal():
+        # A power, an index or a footnote's mark. `x_{0.4}` is a deviation.
         return True
     if _is_confidence_level(number, setting) or _is_named(number, setting):
         return True
@@ -78,8 +84,10 @@ def _is_confidence_level(number: Spelt, setting: Setting) -> bool:
     return bool(
         re.match(rf"\s?%?[\s-]*{qualifier}(?:{interval})", setting.after)
         or (setting.next == "confidence" and setting.previous in ("at", "with", "a", "the"))
-        or ((number.percent and re.search(r"\bCI[\s(]*$|level\s+(?:of|is|was)\s+$", setting.before))
-        and re.search(r"CI|onfidence", setting.before))
+        or (
+            (number.percent and re.search(r"\bCI[\s(]*$|level\s+(?:of|is|was)\s+$", setting.before))
+            and re.search(r"CI|onfidence", setting.before)
+        )
     )
 
 
@@ -103,7 +111,9 @@ def _is_named(number: Spelt, setting: Setting) -> bool:
 def _is_numbering(number: Spelt, setting: Setting, passage: Passage) -> bool:
     before, after = setting.before, setting.after
     if passage.is_heading and not before.strip():
-        return bool(re.match(r"[.):]\s|\s+[^\sa-z]", after))
+        # "91.2 BLEU" is a result.
+        is_small = len(number.text.partition(".")[0]) < 2 or not re.match(r"\s+[A-Z]{2}", after)
+        return is_small and bool(re.match(r"[.):]\s|\s+[^\sa-z]", after))
     if (cell := passage.cell) and cell.headings and not cell.is_heading:
         heading = cell.headings[-1].lower().strip(" .")
         is_rank = heading in _RANK_HEADINGS and number.text.isdecimal()
@@ -125,20 +135,31 @@ def _is_numbering(number: Spelt, setting: Setting, passage: Passage) -> bool:
 
 
 def _is_version(number: Spelt, setting: Setting) -> bool:
-    if "," in number.text or not re.search(r"[\s=>≥<^~]$", setting.before):
-        return False
-    if setting.before.endswith(("==", "~=")) and setting.before[-3:-2].isalnum():
+    before, (major, dot, _) = setting.before, number.text.partition(".")
+    if dot and setting.next == "release":
+        return True
+    if before.endswith(("==", "~=")) and before[-3:-2].isalnum() and dot:
         return True
     # "Python 3.10, 3.11 and 3.12"
-    continues = "." in number.text and f" {number.text.partition('.')[0]}." in setting.before
-    if not continues and setting.previous not in _VERSIONED:
+    continues = dot and f" {major}." in before
+    if not major.isdecimal() or not (continues or setting.previous in _VERSIONED_ENDINGS):
         return False
     earlier = r"(?:\d+\.\d+(?:,|,? and|,? or| to)\s+)*" if continues else ""
-    match = re.search(rf"([A-Za-z][\w.-]*)\s*(?:[<>=]=|≥)?\s*{earlier}$", setting.before)
+    match = re.search(
+        rf"([A-Za-z][\w.-]*)(?:\s*[<>=]=\s*|\s*≥\s*|(?<=HTTP)/|\s+){earlier}$", before
+    )
     name = match[1] if match else ""
-    if name.islower() and name in ("go", "windows", "pixel", "swift", "phi", "v", "node", "kernel"):
+    if name.lower() in _MODELS:
+        # "Claude 3.5" is a name, and "Claude 92.1" a score.
+        return len(major) == 1 and len(number.text) < 4
+    if name.islower() and not dot and _counts_something(setting):
         return False
-    return name.lower().removesuffix("." * (name == "ver.")) in _VERSIONED
+    return name.lower().replace("ver.", "ver") in _VERSIONED and name not in ("go", "windows")
+
+
+def _counts_something(setting: Setting) -> bool:
+    """As in `we release 12 models`, and not `table 2 shows`."""
+    return _is_plural(setting.next) and setting.next not in _REPORTING_VERBS
 
 
 def _is_reference(number: Spelt, setting: Setting) -> bool:
@@ -148,6 +169,8 @@ def _is_reference(number: Spelt, setting: Setting) -> bool:
     if before.rstrip().endswith(("§", " p.", "(p.", " pp.")):
         return True
     if previous in _REFERENCES:
+        if before.endswith(f"{previous} ") and _counts_something(setting):
+            return False
         # A full stop ends the sentence, unless the word is cut short.
         stop = r"\.?" if len(previous) < 5 and previous not in ("page", "line", "port") else ""
         return bool(re.search(rf"(?i)(?<!per ){previous}{stop}\s*\(?$", before))
@@ -185,22 +208,28 @@ def _is_year(number: Spelt, setting: Setting, passage: Passage) -> bool:
     if len(number.text) != 4 or not 1500 <= int(number.text) < 2100:
         return False
     if (cell := passage.cell) and passage.text.strip() == number.text:
-        return int(number.text) >= 1900 and (cell.is_heading or cell.column == 0)
+        return 1900 <= int(number.text) <= 2040 and (cell.is_heading or cell.column == 0)
     words = re.match(r"\s+([a-z-]+)(?:\s+([a-z]+))?", setting.after)
     noun, second = words.groups("") if words else ("", "")
     if noun in _COUNTED:
         return previous == "the" and noun not in ("people", "participants", "images", "samples")
     if previous in _BEFORE_YEARS and before[-1:] in " \n-":
         return True
-    if _is_plural(noun) or (len(noun) > 4 and not noun.endswith("ed") and second in _COUNTED):
+    if _is_plural(noun) or (len(noun) > 3 and second in _COUNTED):
         return bool(re.search(r"\w\s+[A-Z][A-Za-z]+\s+$", before))
+    if previous == "of":
+        return bool(re.search(rf"(?i)\b{_SPANS_OF_TIME}\s+of\s+$", before))
+    if previous == "to":
+        return bool(re.search(r"(?:\b(?:1[5-9]|20)\d\d|back|prior|compared)\s+to\s+$", before))
+    if int(number.text) > 2040:
+        return previous == "by"
     if previous in _BEFORE_VALUES or re.search(r"(?:[=<>≈~/]|total of)\s*$", before):
         return False
     if before.rstrip().endswith(":"):
         return previous in {*_DATED_HEADINGS, "updated", "copyright"}
-    if setting.after.startswith("/") or re.search(r"(?:\d|out) of $", before):
+    if setting.after.startswith("/"):
         return bool(re.match(r"/(?:19|20)?\d\d\b", setting.after))
-    return int(number.text) >= 1900 or before.endswith("(")
+    return int(number.text) >= 1900 or bool(re.search(r"\($|[A-Z][a-z]+\.?, $", before))
 
 
 def _is_plural(word: str) -> bool:

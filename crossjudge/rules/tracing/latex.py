@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from pylatexenc import latexwalker, macrospec
+from pylatexenc import latexwalker, macrospec  # type: ignore[import-untyped]
 
 from crossjudge.rules.tracing import latex_macros as known
 from crossjudge.rules.tracing.noise import BLANK
@@ -16,7 +16,17 @@ from crossjudge.state.errors import UsageError
 
 MOST_EXPANSIONS = 100_000
 _DEEPEST_EXPANSION = 10
-_SYMBOLS = SYMBOLS | {"$": "$", "&": "&", "#": "#", "_": "_", "S": "§", "xspace": " "}
+_SYMBOLS = SYMBOLS | {
+    "$": "$",
+    "&": "&",
+    "#": "#",
+    "_": "_",
+    "S": "§",
+    "xspace": " ",
+    "left": "",
+    "right": "",
+    "ensuremath": "",
+}
 _NOT_TEXT = (
     r"(?s)(\\[%\\])|(%[^\n]*)"
     rf"|\\begin\{{({'|'.join(known.UNREAD.split())})\*?\}}(?:.*?\\end\{{\3\*?\}}|(?P<open>.*))"
@@ -29,6 +39,9 @@ _DEFINITION = (
     r"\\(?:(?:re)?newcommand|providecommand|def)\*?\s*\{?\\([A-Za-z]+)\}?\s*"
     r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*+)\}"
 )
+_OWN_REFERENCE = (
+    r"\\newcommand\*?\{?\\([A-Za-z]+)\}?\[1\]\{[^\n#]*\\\w*(?:ref|cite\w*|label)\{[^{}]*#1"
+)
 
 # The parser logs each mistake that it recovers from.
 logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
@@ -37,14 +50,16 @@ logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
 def read_latex(text: str, builder: Builder) -> None:
     text = _without_code(text, builder)
     definitions = dict(re.findall(_DEFINITION, text))
+    references = dict.fromkeys(re.findall(_OWN_REFERENCE, text), "[[{")
     text = re.sub(_DEFINITION, _line_breaks, text)
     if (start := text.find("\\begin{document}")) >= 0:
         # A title or an abstract may stand in the preamble.
-        shown = r"(?s)(\\title\b\s*\{(?:[^{}]|\{[^{}]*\})*+\}|\\begin\{abstract\}.*|\\abstract\{.*)|[^\n]"
+        title = r"\\title\b\s*\{(?:[^{}]|\{[^{}]*\})*+\}"
+        shown = rf"(?s)({title}|\\begin\{{abstract\}}.*|\\abstract\{{.*)|[^\n]"
         preamble = re.sub(shown, lambda match: match[1] or "", text[:start])
         text = preamble + text[start + len("\\begin{document}") :].partition("\\end{document}")[0]
     try:
-        _Reader(builder, definitions, text).read()
+        _Reader(builder, definitions, references, text).read()
     except RecursionError:
         raise UsageError("The document's braces are nested too deeply.", "Check them.") from None
 
@@ -64,12 +79,15 @@ def _without_code(text: str, builder: Builder) -> str:
 
 
 class _Reader:
-    def __init__(self, builder: Builder, definitions: dict[str, str], text: str) -> None:
+    def __init__(
+        self, builder: Builder, definitions: dict[str, str], references: dict[str, str], text: str
+    ) -> None:
         self._builder, self._definitions = builder, definitions
+        self._references = references | known.REFERENCES
         self._context = macrospec.LatexContextDb()
         self._context.add_context_category(
             "known",
-            macros=[macrospec.MacroSpec(*each) for each in known.MACROS.items()],
+            macros=[macrospec.MacroSpec(*each) for each in (references | known.MACROS).items()],
             environments=[macrospec.EnvironmentSpec(*each) for each in known.ENVIRONMENTS.items()],
             specials=[macrospec.SpecialsSpec("&")],
         )
@@ -118,9 +136,12 @@ class _Reader:
         text = text.replace("---", "\N{EM DASH}").replace("--", "\N{EN DASH}").replace("~", " ")
         if self._in_formula:
             # The 1 of `1 - p` is algebra, and the 8 of `k = 8` is a setting.
-            text = re.sub(r"(?<![\w.,^=])(?<!= )\d(?![\d%]|[.,]\d)", BLANK, text)
+            text = re.sub(
+                r"(?<![\w.,^=])(?<!= )\d(?![\d%]|[.,]\d)|(?<== )1(?= ?[-+/])", BLANK, text
+            )
         if self._in_math:
             text = re.sub(r"(?<![^\s=(])- (?=\d)", f"{MINUS} ", text)
+            text = re.sub(r"_(\d)", r"_{\1}", text)
         line = self._line
         for index, piece in enumerate(re.split(r"(\n[ \t]*\n)", text)):
             if index % 2 and not self._in_table:
@@ -136,12 +157,15 @@ class _Reader:
             self._builder.ends_with(tuple("0123456789")) and node.latex_verbatim()[1:2].isdigit()
         )
         self._say("{" if is_script else " " * is_apart)
+        outer, self._in_formula = self._in_formula, self._in_formula and not is_script
         self._nodes(node.nodelist)
+        self._in_formula = outer
         self._say("}" * is_script)
 
     def _math(self, node: Any) -> None:
         outer = self._in_math, self._in_formula, self._in_table
         bare = re.sub(r"\\(?:text|math)\w*\{[^{}]*\}|\\[A-Za-z]+", "", node.latex_verbatim())
+        bare = re.sub(r"[\^_]\{[^{}]*\}|(?<=\d)e-|(?<==)\s*-|^\W+", "", bare)
         is_formula = re.search(r"[A-Za-z]", bare) and re.search(r"[-+/(\[]|\}\{", bare)
         self._in_math, self._in_formula, self._in_table = True, bool(is_formula), False
         self._nodes(node.nodelist)
@@ -183,8 +207,8 @@ class _Reader:
             builder.close("p")
         elif name in known.INCLUDES:
             builder.unread(self._line, f"{node.latex_verbatim()[:80].strip()} is another file")
-        elif name in known.MACROS:
-            self._say(BLANK * (name in known.REFERENCES))
+        elif name in known.MACROS or name in self._references:
+            self._say(BLANK * (name in self._references))
             if re.search(r"\n\s*\n|\\end\{", node.latex_verbatim().strip()) and name != "author":
                 builder.unread(self._line, f"the argument of \\{name} runs on past its paragraph")
         elif name in self._definitions:
@@ -195,7 +219,7 @@ class _Reader:
         else:
             # In mathematics an unknown command is a symbol, which `\alpha_1` needs as its name.
             is_symbol = self._in_math and not name.startswith(
-                ("math", "text", "b", "underl", "left")
+                ("math", "text", "bm", "bf", "bold", "underl")
             )
             self._say(_SYMBOLS.get(name, f" {name} " if is_symbol and name.isalpha() else ""))
             self._say(" " * (bool(node.macro_post_space) and name != "mu"))

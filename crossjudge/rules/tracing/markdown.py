@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from crossjudge.rules.text import split_lines
 from crossjudge.rules.tracing.passages import Builder
 from crossjudge.rules.tracing.tex import plain_spellings
 from crossjudge.state.errors import UsageError
@@ -61,7 +62,7 @@ def read_parsed(text: str, builder: Builder) -> None:
         elif token.type == "html_block":
             _read_html(token.content, builder, line)
         elif token.type == "fence" and token.map:
-            if token.map[1] - token.map[0] < token.content.count("\n") + 2:
+            if token.map[1] - token.map[0] < len(split_lines(token.content)) + 2:
                 builder.unread(line, "a code fence has no end")
         elif token.nesting == 1:
             builder.open(token.tag, line)
@@ -123,7 +124,7 @@ def _without_settings(text: str) -> str:
     """Front matter keeps only its sentences, such as a title or an abstract."""
     if not text.startswith("---\n"):
         return text
-    if not (match := re.match(r"---\n(?=[\w-]+:)(.*?)\n(?:---|\.\.\.)$", text, re.S)):
+    if not (match := re.match(r"---\n(?=[\w-]+:)(.*?)\n(?:---|\.\.\.)(?=\n|$)", text, re.S)):
         return text
     kept = [line.strip() if len(line.split()) > 2 else "" for line in match[1].split("\n")]
     return "\n".join(["", *kept, text[match.end() :]])

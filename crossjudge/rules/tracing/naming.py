@@ -77,9 +77,12 @@ class Names:
             chosen, start, whole = ("", words[0]), self._key_words[words[0]], False
         else:
             return None
-        cached = (chosen, *named)
+        filters = [
+            name for name in named if name != chosen and not start.isdisjoint(self._labels[name])
+        ]
+        cached = (chosen, *filters)
         if cached not in self._selections:
-            narrowed = _narrowed(start, (self._labels[name] for name in named))
+            narrowed = _narrowed(start, (self._labels[name] for name in filters))
             self._selections[cached] = self._pool.select(narrowed)
         return self._selections[cached], whole
 

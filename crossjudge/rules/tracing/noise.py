@@ -49,6 +49,24 @@ _DIGEST = re.compile(r"\b(?=\d+[a-fx])(?:0x[0-9a-fA-F]+|(?!\d+e\d{1,3}\b)[0-9a-f
 _NUMBERED_FILE = re.compile(r"(?<![\w.-])\d[\w-]*\.(?:[a-z]{2,4}|ipynb|jsonl)\b")
 
 
+def is_binary(text: str) -> bool:
+    """A crash can leave NULs in a log, but not other control characters beside them."""
+    is_packed = "\0" in text and re.search(r"[\x01-\x06\x0e-\x19]", text)
+    return bool(is_packed) or text.startswith(("%PDF-", "{\\rtf"))
+
+
+def ordinary(text: str) -> str:
+    """Without terminal colours or NULs, and with full-width numbers in ASCII."""
+    if "\x1b" in text:
+        text = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text)
+    if not text.isascii():
+        wide = r"[\uff10-\uff19\uff05\uff0b\uff0d]|\uff0e(?=\d)"
+        text = re.sub(wide, lambda match: chr(ord(match[0]) - 0xFEE0), text)
+        # Elsewhere a full-width comma separates clauses.
+        text = re.sub(r"(?<=\d)\uff0c(?=\d{3}(?![\d.]\d|\d))", ",", text)
+    return text.replace("\0", " ")
+
+
 def without_noise(text: str) -> str:
     """Of the same length, so that places in it are places in the original."""
     for clues, pattern in _PATTERNS:

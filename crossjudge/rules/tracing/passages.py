@@ -165,15 +165,19 @@ class Builder:
     def _place_cells(self, table: list[list[_Slot]]) -> None:
         headings: list[list[str]] = []
         in_body = False
+        is_marked = any(row and all(slot.is_heading for slot in row) for row in table)
         for row in _spread([row for row in table if row]):
             texts = [" ".join(self.passages[n].text for n in slot.passages).strip() for slot in row]
+            if len(row) > 1 and not any(slot.passages for slot in row if slot is not row[0]):
+                # A title, or the name of a group of rows.
+                continue
             has_figures = any(re.match(r"\W*\d[\d.,]*(?![\w-])", text) for text in texts[1:])
             is_heading = not in_body and (
                 all(slot.is_heading for slot in row) or not (has_figures or len(headings) > 2)
             )
             # Under marked headings, the body starts at once.
-            if headings and not any(slot.is_heading for slot in row) and table[0][:1]:
-                is_heading = is_heading and not table[0][0].is_heading
+            if is_marked and not any(slot.is_heading for slot in row):
+                is_heading = False
             in_body = not is_heading
             first = headings[-1][0] if headings else ""
             for column, slot in reversed(list(enumerate(row))):

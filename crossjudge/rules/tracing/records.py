@@ -1,4 +1,4 @@
-"""The shapes of `state.trace` as plain tuples: loading pydantic takes longer than most traces."""
+"""The shapes of `state.trace` as plain tuples, which spare the command building any model."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple

@@ -8,6 +8,7 @@ from crossjudge.rules.tracing.units import CURRENCY_CODES, CURRENCY_SIGNS, SUFFI
 
 MINUS = "\N{MINUS SIGN}"
 DASHES = f"-{MINUS}\N{EN DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{FIGURE DASH}"
+ANY_DASH = re.escape(DASHES)
 TIMES = "\N{MULTIPLICATION SIGN}"
 GROUPERS = "'\u2019_\u00a0\u2007\u2009\u202f"
 
@@ -15,7 +16,7 @@ _RUN = re.compile(rf"(?:(?<![\w.)\]%])\.)?\d+(?:[.,]\d+|[{GROUPERS}]\d\d\d(?!\d)
 _EXPONENT = (
     rf"[eE]([-+{MINUS}]?\d{{1,3}})(?![\da-zA-Z])"
     rf"|(?:\s*[{TIMES}x*·⋅]\s*10|(?<=\b10))"
-    rf"(?:\s*(?:\^|\*\*)\s*(?:[{{(]\s*([+{DASHES}]?\s?\d{{1,3}})\s*[}})]|([+{DASHES}]?\d{{1,3}}))"
+    rf"(?:\s*(?:\^|\*\*)\s*(?:[{{(]\s*([+{ANY_DASH}]?\s?\d{{1,3}})\s*[}})]|([+{ANY_DASH}]?\d{{1,3}}))"
     r"|([⁻⁺]?[⁰¹²³⁴-⁹]{1,3}))"
 )
 _PLAIN_DIGITS = str.maketrans(f"⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺{DASHES}", "0123456789-+" + "-" * len(DASHES), " ")
@@ -107,6 +108,8 @@ def _in_name(text: str, start: int) -> bool:
     lead = text[first:start].lstrip(_NAME_JOINERS).lower()
     if lead.endswith(("--", "..")) or lead.rstrip(".") in CURRENCY_CODES:
         return False
+    if re.search(r"\.\d+\.\d+\D", lead):
+        return True  # The end of `3.0.1-rc2`.
     return lead[:1].isalpha() and lead not in ("sub-", "approx.", "ca.", "vs.")
 
 
@@ -135,7 +138,7 @@ def _dressed(text: str, start: int, end: int, decimal: str) -> Spelt:
     paid = digits_start > 0 and text[digits_start - 1] in CURRENCY_SIGNS
     if suffix := SUFFIX_POWERS.get(unit.upper() if paid and unit in ("m", "b") else unit):
         power, end, scaled, unit = power + suffix, end + len(unit), True, ""
-    percent = text[end : end + 1] in ("%", "\N{FULLWIDTH PERCENT SIGN}")
+    percent = text[end : end + 1] == "%"
     end += percent
     negative = bool(sign) and sign != "+"
     decimal = "-" * negative + decimal + (f"e{power}" if power else "")
@@ -149,8 +152,8 @@ def _sign(text: str, digits: int) -> tuple[str, int, int]:
     if place > 0 and text[place] in CURRENCY_SIGNS:
         place -= 1
     elif place > 0 and text[place - 1 : place + 1] == MINUS + " ":
-        if not text[max(place - 4, 0) : place - 1].rstrip()[-1:].isalnum():
-            place -= 1
+        is_subtraction = text[max(place - 4, 0) : place - 1].rstrip()[-1:].isdecimal()
+        place -= not is_subtraction
     if place < 0 or text[place] not in DASHES + "+":
         return "", digits, digits
     before = text[place - 1] if place else " "

@@ -5,7 +5,12 @@ import re
 from crossjudge.rules.tracing.spelling import TIMES
 
 SYMBOLS = {
-    "%": "%", "times": TIMES, "cdot": "·", "pm": "±", "textpm": "±", "approx": "≈",
+    "%": "%",
+    "times": TIMES,
+    "cdot": "·",
+    "pm": "±",
+    "textpm": "±",
+    "approx": "≈",
     **dict.fromkeys(("sim", "textasciitilde", "simeq", "thicksim"), "≈"),
     **dict.fromkeys(("le", "leq", "leqslant", "lesssim"), "≤"),
     **dict.fromkeys(("ge", "geq", "geqslant", "gtrsim"), "≥"),
@@ -13,8 +18,16 @@ SYMBOLS = {
     **dict.fromkeys(("gt", "gg", "textgreater"), ">"),
     **dict.fromkeys((",", "thinspace"), "\u202f"),
     **dict.fromkeys((";", ":", " ", "\n", "quad", "qquad"), " "),
-    "!": "", "mu": "µ", "percent": "%", "textminus": "-", "texttimes": TIMES,
-    "downarrow": "↓", "uparrow": "↑", "to": "→", "rightarrow": "→", "degree": "°",
+    "!": "",
+    "mu": "µ",
+    "percent": "%",
+    "textminus": "-",
+    "texttimes": TIMES,
+    "downarrow": "↓",
+    "uparrow": "↑",
+    "to": "→",
+    "rightarrow": "→",
+    "degree": "°",
 }
 
 

@@ -12,7 +12,10 @@ WORD_POWERS = {
     **dict.fromkeys(("thousand", "tausend"), 3),
     **dict.fromkeys(("million", "millions", "millionen", "millones", "mio", "mn"), 6),
     **dict.fromkeys(("billion", "milliarden", "milliards", "mrd", "bn"), 9),
-    "hundred": 2, "lakh": 5, "crore": 7, "trillion": 12,
+    "hundred": 2,
+    "lakh": 5,
+    "crore": 7,
+    "trillion": 12,
 }
 PERCENT_WORDS = vocabulary("percent percentage pct pp ppt pts pt point points prozent")
 MEASURES = CURRENCY_CODES | vocabulary(

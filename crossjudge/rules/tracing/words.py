@@ -11,6 +11,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _LARGE = "hundred thousand million billion trillion dozen"
 _PARTS = "third quarter fourth fifth sixth seventh eighth ninth tenth hundredth"
 _MULTIPLES = "twice thrice doubled doubles doubling tripled triples quadrupled halved halves"
+_POSITIONS = "first second other top bottom upper lower latter left right each better"
 _CLUES = vocabulary(
     f"{_TEENS} {_TENS} {_LARGE} {_PARTS} {_MULTIPLES} half double triple times fold magnitude ten"
     " nearly almost virtually practically majority minority handful most percent out"
@@ -27,10 +28,7 @@ def _pattern() -> str:
     cardinal = rf"(?:{big}|{small})"
     # What follows an amount, and never an ordinal: "a third of", but "a third party".
     amount = r"(?=\s*(?:[.,;:)!?]|$)|\s+(?:of|as|the|more|less|fewer|and|to|in|were|was|\w+er)\b)"
-    position = "".join(
-        rf"(?<!\b{word}\s)"
-        for word in ["first", "second", "other", "top", "bottom", "upper", "lower", "latter", "left", "right", "each", "better"]
-    )
+    position = "".join(rf"(?<!\b{word}\s)" for word in _POSITIONS.split())
     idiom = r"(?<!think\s)(?<!thought\s)(?<!thinking\s)(?<!thinks\s)(?<!\btwo\s)(?<!\bboth\s)"
     alternatives = (
         rf"{cardinal}\s+(?:out\s+of|in)\s+(?:every\s+)?(?:{big}|ten|five|four|three|a\s+{large})",
