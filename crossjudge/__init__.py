@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from crossjudge.api.claim.running import aclaim as aclaim
+    from crossjudge.api.claim.running import aclaim_each as aclaim_each
+    from crossjudge.api.claim.running import claim as claim
+    from crossjudge.api.claim.running import claim_each as claim_each
     from crossjudge.api.comparing import compare as compare
     from crossjudge.api.continuing import afork as afork
     from crossjudge.api.continuing import aresume as aresume
@@ -26,20 +30,28 @@ if TYPE_CHECKING:
     from crossjudge.api.reading import replay as replay
     from crossjudge.api.reading import show as show
     from crossjudge.api.rendering import render as render
+    from crossjudge.api.rethinking import arethink as arethink
+    from crossjudge.api.rethinking import rethink as rethink
     from crossjudge.api.review.running import areview as areview
     from crossjudge.api.review.running import estimate_review as estimate_review
     from crossjudge.api.review.running import review as review
     from crossjudge.api.verifying import verify as verify
     from crossjudge.graphs.observer import Observer as Observer
     from crossjudge.state.checks import Verification as Verification
+    from crossjudge.state.claim import ClaimReport as ClaimReport
     from crossjudge.state.errors import CrossjudgeError as CrossjudgeError
     from crossjudge.state.errors import LedgerError as LedgerError
     from crossjudge.state.errors import UsageError as UsageError
     from crossjudge.state.findings import Finding as Finding
     from crossjudge.state.report import Report as Report
+    from crossjudge.state.rethink import RethinkReport as RethinkReport
     from crossjudge.state.review import ReviewReport as ReviewReport
 
 _EXPORTS = {
+    "api.claim.running": "aclaim aclaim_each claim claim_each",
+    "api.rethinking": "arethink rethink",
+    "state.claim": "ClaimReport",
+    "state.rethink": "RethinkReport",
     "api.comparing": "compare",
     "api.continuing": "afork aresume fork resume",
     "api.inspecting": "events exchanges inspect",

@@ -11,7 +11,7 @@ from crossjudge.api.validation import parse_toml, validated
 from crossjudge.providers.files import read_bytes
 from crossjudge.rules.text import decode_document
 from crossjudge.state.base import Json
-from crossjudge.state.config import Config, Overrides
+from crossjudge.state.config import ROLE_KEYS, Config, Overrides
 
 FILE_NAME = "crossjudge.toml"
 
@@ -21,10 +21,13 @@ class Settings:
     config: Config
     # The seats that sit when nothing chooses among them: those of the nearest file that has any.
     default_seats: tuple[str, ...]
-    # Where relative paths start: for each seat by name, and for lenses under "".
+    # Where relative paths start: for a seat by its name, and for a table's key by "table/key".
     folders: dict[str, Path]
     # The file that was named, if one was.
     file: Path | None
+
+    def folder_of(self, key: str) -> Path:
+        return self.folders.get(key, Path.cwd())
 
 
 def user_config_path() -> Path:
@@ -57,9 +60,9 @@ def load_settings(project: Project, named: Path | None) -> Settings:
     else:
         paths = (user_config_path(), project.folder / FILE_NAME)
         layers = [(p, text) for p in paths if (text := project.read(p, "config")) is not None]
-    merged: Json = {"seats": {}, "review": {}}
+    merged: Json = {}
     default_seats: tuple[str, ...] = ()
-    folders = {"": project.folder}
+    folders: dict[str, Path] = {}
     for path, text in layers:
         table = parse_toml(text, str(path))
         validated(Config, table, str(path))
@@ -67,10 +70,10 @@ def load_settings(project: Project, named: Path | None) -> Settings:
             default_seats = tuple(seats)
             folders |= dict.fromkeys(seats, path.parent)
             # Roles that were written for other seats would leave these out.
-            merged["review"].pop("finders", None)
-            merged["review"].pop("judges", None)
-        if "finders" in table.get("review", {}):
-            folders[""] = path.parent
+            for name, roles in ROLE_KEYS.items():
+                merged[name] = {k: v for k, v in merged.get(name, {}).items() if k not in roles}
         for key, value in table.items():
-            merged[key] = merged[key] | value if isinstance(value, dict) else value
+            if isinstance(value, dict):
+                folders |= {f"{key}/{inner}": path.parent for inner in value}
+            merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
     return Settings(Config.model_validate(merged), default_seats, folders, named)

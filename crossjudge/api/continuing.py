@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossjudge import __version__
+from crossjudge.api.answering import answering
 from crossjudge.api.configuration import Settings, load_settings, named_config, overrides
 from crossjudge.api.hooks import hooks_for
 from crossjudge.api.ledgers import Ledger, Location, open_ledger
@@ -27,6 +28,8 @@ _ON_FORK = (*_ON_RESUME, "max_tokens", "context_tokens", "fallbacks", "tools")
 async def aresume(
     run: str = "last",
     *,
+    approve: Sequence[str] = (),
+    deny: Sequence[str] = (),
     budget: float | str | None = None,
     timeout: float | None = None,
     until: str | None = None,
@@ -34,13 +37,18 @@ async def aresume(
     ledger: Location | None = None,
     observer: Observer | None = None,
 ) -> Report:
-    """Continues a run, paying only for what failed or never happened."""
+    """Continues a run, paying only for what failed or never happened.
+
+    `approve` and `deny` answer a paused run's questions, by id or with "all".
+    """
     flags, observer = overrides(budget=budget, timeout=timeout), observer or Observer()
     with open_ledger(ledger) as opened:
         earlier = _Earlier(opened, opened.log(run), config, flags.timeout)
         earlier.protocol.stages_through(until)
         log = earlier.log
-        if not (log.seal and (report := sealed_report(log)).complete):
+        report = sealed_report(log) if log.seal else None
+        observer = answering(observer, report.questions if report else (), approve, deny)
+        if not (report and report.complete):
             if named_config(config):
                 earlier.check_unchanged()
             settings = PassStart(

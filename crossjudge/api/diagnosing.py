@@ -83,7 +83,9 @@ def _panel(
     single = settings.config.review.single_family
     try:
         panel = choose_panel(settings, seating, choices, single_family=single)
-        templates = with_lenses(PROTOCOL.templates(), panel.finders, settings.folders[""], project)
+        templates = with_lenses(
+            PROTOCOL.templates(), panel.finders, settings.folder_of("review/finders"), project
+        )
         part_tokens(panel.seats.values(), templates, "")
     except CrossjudgeError as error:
         return _problem("panel", error)

@@ -1,50 +1,62 @@
-"""What a protocol may add to the operations that all protocols share."""
+"""The few places where `resume`, `fork` and publishing depend on the protocol."""
 
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, cast
 
-from crossjudge.graphs.protocols import BUILT_IN
+from crossjudge.api.project import Project
+from crossjudge.api.seating import contradictions, seated
+from crossjudge.graphs.protocols import BUILT_IN, protocol_named
+from crossjudge.providers.git import find_root
 from crossjudge.state.document import Document
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Report
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 
-if TYPE_CHECKING:
-    from crossjudge.api.project import Project
 
+class Hooks:
+    """These suit a protocol with plain roles. One that needs more puts a subclass's instance
+    in `api/<name>/continuing.py`, as HOOKS."""
 
-class Hooks(Protocol):
-    """A built-in protocol has these as `api/<name>/continuing.py`."""
+    def project_of(self, start: RunStart, *, trusted: bool) -> Project:
+        """Where the run's config is read from now. An imported run is not `trusted`."""
+        if not trusted and (reach := self.reaches(start)):
+            cure = "It can be shown, replayed and verified. To go further, start a run of your own."
+            raise UsageError(f"This run was imported, and going on would {reach}.", cure)
+        root = find_root(Path.cwd())
+        return Project(root or Path.cwd(), in_git=bool(root))
 
-    def project_of(self, start: RunStart, *, trusted: bool) -> "Project":
-        """Where the run's config is read from now."""
+    def reaches(self, start: RunStart) -> str | None:
+        """What its steps would do on this machine besides asking seats, such as "read files"."""
+        return None
 
     def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
-        """Gives the chosen seats the roles from `stage` on."""
+        """The chosen seats take, in order, the roles that act from `stage` on."""
+        protocol = protocol_named(start.protocol)
+        kept = protocol.stages_through(stage)[:-1]
+        ahead = [r for r in protocol.roles if r.stage not in kept and r.name in start.roles]
+        vacant = [role.name for role in ahead if role.follows not in {r.name for r in ahead}]
+        if len(chosen) > len(vacant) or not all(seat.is_reader for seat in chosen):
+            cause = f"From {stage} on, the roles for a model are: {', '.join(vacant) or 'none'}."
+            raise UsageError(cause, "Give at most one --seat for each.")
+        seats = {seat.name: seat for seat in start.seats}
+        new = {role: seated(s, seats).name for role, s in zip(vacant, chosen, strict=False)}
+        roles = start.roles | new | {r.name: new[r.follows] for r in ahead if r.follows in new}
+        sitting = tuple(seat for name, seat in seats.items() if name in roles.values())
+        notices = (*(each for each in start.notices if not each.seat), *contradictions(sitting))
+        return start.model_copy(update={"roles": roles, "seats": sitting, "notices": notices})
 
     def post(self, start: RunStart, report: Report, document: Document) -> list[Notice]:
         """Sends the sealed report wherever the run asked for it to go."""
-
-
-class _NoHooks:
-    def project_of(self, start: RunStart, *, trusted: bool) -> "Project":
-        from crossjudge.api.project import Project
-
-        return Project(Path.cwd(), in_git=False)
-
-    def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
-        if chosen:
-            raise UsageError(f"A {start.protocol} run cannot change seats.", "Drop --seat.")
-        return start
-
-    def post(self, start: RunStart, report: Report, document: Document) -> list[Notice]:
         return []
 
 
 def hooks_for(protocol: str) -> Hooks:
-    if protocol in BUILT_IN:
-        return cast(Hooks, import_module(f"crossjudge.api.{protocol}.continuing"))
-    return _NoHooks()
+    package = f"crossjudge.api.{protocol}"
+    spec = find_spec(package) if protocol in BUILT_IN else None
+    if spec and spec.submodule_search_locations and find_spec(f"{package}.continuing"):
+        hooks: Hooks = import_module(f"{package}.continuing").HOOKS
+        return hooks
+    return Hooks()

@@ -1,5 +1,7 @@
 """A report in any format."""
 
+from collections.abc import Sequence
+
 from crossjudge import __version__
 from crossjudge.graphs.protocols import protocol_named
 from crossjudge.reports.compose import compose
@@ -21,3 +23,17 @@ def render(report: Report, format: Format = "text", style: TextStyle | None = No
         return as_json(sarif(report, __version__))
     data, document = lambda: report.model_dump(mode="json"), lambda: document_of(report)
     return written(format, data, document, style or TextStyle())
+
+
+def render_together(reports: Sequence[Report]) -> str:
+    """SARIF with one run, since code scanning takes few runs in an upload."""
+    from crossjudge.reports.sarif import sarif
+
+    logs = [sarif(report, __version__) for report in reports]
+    runs = [log["runs"][0] for log in logs]
+    rules = {rule["id"]: rule for run in runs for rule in run["tool"]["driver"]["rules"]}
+    runs[0]["tool"]["driver"]["rules"] = list(rules.values())
+    joined = {
+        key: [item for run in runs for item in run[key]] for key in ("results", "invocations")
+    }
+    return as_json(logs[0] | {"runs": [{"tool": runs[0]["tool"], **joined}]})

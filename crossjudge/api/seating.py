@@ -18,6 +18,11 @@ from crossjudge.state.report import Notice
 from crossjudge.state.seats import Seat, SeatSettings
 
 TOOL_FAMILY = "tool"
+NO_SEATS = (
+    "No seats are configured.",
+    "Run `crossjudge init`, or name models with --seat, as in"
+    " --seat anthropic/claude-opus-5-5 --seat openai/gpt-5.6.",
+)
 _NAME = re.compile(r"[^\W_][\w.-]{0,63}")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
 _UNKNOWN_CONTEXT = 128_000
@@ -75,7 +80,9 @@ class Seating:
             "timeout": self._timeout or written.timeout,
             "tools": bool(written.model and not written.agent and written.tools is not False),
         }
-        return Seat.model_validate(dict(written) | resolved | {"name": name, "replies": replies})
+        seat = Seat.model_validate(dict(written) | resolved | {"name": name, "replies": replies})
+        grounded = {"searches": True, "tools": False}
+        return seat.model_copy(update=grounded) if seats.is_grounded(seat) else seat
 
     def _script(self, name: str, path: str) -> str:
         text = self._project.read(self._settings.folders[name] / Path(path), "script")
@@ -96,6 +103,13 @@ def unused_name(wanted: str, taken: Iterable[str]) -> str:
     names = set(taken)
     spellings = (base if n == 1 else f"{base}-{n}" for n in range(1, len(names) + 2))
     return next(name for name in spellings if name not in names)
+
+
+def seated(seat: Seat, seats: dict[str, Seat]) -> Seat:
+    """Adds it to an earlier run's seats. A name that meant another model there still does."""
+    if (earlier := seats.get(seat.name)) and not earlier.answers_like(seat):
+        seat = seat.model_copy(update={"name": unused_name(seat.name, seats)})
+    return seats.setdefault(seat.name, seat)
 
 
 def not_ready(seat: Seat) -> Failure | None:
@@ -148,15 +162,19 @@ def _check(name: str, written: SeatSettings) -> None:
         raise UsageError("it needs exactly one of model, agent, command or script.", "Keep one.")
     if written.fallbacks and (written.agent or not written.model):
         raise UsageError("only a seat with a model can have fallbacks.", "Remove them.")
-    variable = written.api_key_env
-    if variable is not None and (not _VARIABLE.fullmatch(variable) or mask(variable).lines):
-        cure = "Put the key in a variable, such as MY_API_KEY, and give that name."
-        raise UsageError("api_key_env is not the name of an environment variable.", cure)
-    if written.api_base is not None:
-        _check_url(written.api_base)
+    check_endpoint(written.api_base, written.api_key_env)
     if mask("\n".join(written.command or ())).lines:
         raise UsageError("its command holds a secret, which the log would keep.", "Remove it.")
     models.check_params(written.params)
+
+
+def check_endpoint(api_base: str | None, variable: str | None) -> None:
+    """Neither may hold a secret, since the log keeps both."""
+    if variable is not None and (not _VARIABLE.fullmatch(variable) or mask(variable).lines):
+        cure = "Put the key in a variable, such as MY_API_KEY, and give that name."
+        raise UsageError("api_key_env is not the name of an environment variable.", cure)
+    if api_base is not None:
+        _check_url(api_base)
 
 
 def _check_url(text: str) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from crossjudge import __version__
-from crossjudge.cli import checking, reading, reviewing, starting, tracing, working
+from crossjudge.cli import checking, claiming, reading, reviewing, starting, tracing, working
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -34,6 +34,6 @@ def _about(
     a record that anyone can verify."""
 
 
-for _module in (starting, reviewing, tracing, checking, reading, working):
+for _module in (starting, reviewing, claiming, tracing, checking, reading, working):
     for _command in _module.COMMANDS:
         app.command(_command.__name__.rstrip("_"))(_command)

@@ -89,13 +89,21 @@ def packet(
     from crossjudge.reports.text import TextStyle
 
     check_output(output)
-    made = checking.packet(documents, data or (), brief, output=output)
+    documents, more_data = _told_apart(documents) if data else (documents, [])
+    made = checking.packet(documents, [*(data or ()), *more_data], brief, output=output)
     emit(made.text, output)
     summary, document = packet_summary(made, output), packet_document(made, output)
     if str(output) == "-":
         say(written(format, lambda: summary, lambda: document, TextStyle()).rstrip())
     else:
         emit_result(lambda: summary, lambda: document, format, None)
+
+
+def _told_apart(paths: list[Path]) -> tuple[list[Path], list[Path]]:
+    """An option takes one value, so the other paths after `--data` arrive among the documents."""
+    prose = {".md", ".markdown", ".tex", ".html", ".htm", ".rst", paths[0].suffix.lower()}
+    data = [path for path in paths[1:] if path.is_dir() or path.suffix.lower() not in prose]
+    return [path for path in paths if path not in data], data
 
 
 COMMANDS = (lint, render, packet)

@@ -26,6 +26,24 @@ def say(text: str, *, masked: bool = False) -> None:
         print(visible(text), file=sys.stderr, flush=True)
 
 
+def asked(prompt: str) -> str | None:
+    """One line from the terminal, or None at its end."""
+    import signal
+
+    # asyncio defers Ctrl-C to its next turn, which cannot come while this waits.
+    deferring = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        print(prompt, end="", file=sys.stderr, flush=True)
+        return line.strip() if (line := sys.stdin.readline()) else None
+    finally:
+        signal.signal(signal.SIGINT, deferring)
+
+
+def confirmed(prompt: str) -> bool | None:
+    answer = asked(prompt)
+    return None if answer is None else answer.lower() in ("y", "yes")
+
+
 def style_for(stream: TextIO | None) -> "TextStyle":
     from crossjudge.reports.text import TextStyle
 
@@ -70,13 +88,11 @@ def emit_report(report: "Report", format: "Format", output: Path | None) -> None
     emit(render(report, format, _style(output)), output)
 
 
-def announce(report: "Report", format: "Format", output: Path | None) -> None:
+def announce(document: "Document", format: "Format", output: Path | None) -> None:
     """Puts the banner and the verdict before the user, unless the report itself just did."""
-    from crossjudge.api.rendering import document_of
-
     if format == "text" and not _is_file(output) and sys.stdout.isatty():
         return
-    verdict = document_of(report)._replace(blocks=())
+    verdict = document._replace(blocks=())
     if verdict.alerts or format != "text" or _is_file(output):
         with suppress(OSError):
             print(style_for(sys.stderr).document(verdict), end="", file=sys.stderr)

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -47,3 +47,18 @@ AllowDegraded = Annotated[
 At = Annotated[str | None, Option(metavar="HEAD", help="An earlier pass, by its seal's hash.")]
 # Accepted so that a script can pass one set of options to every command.
 Unused = Annotated[Path | None, Option(hidden=True)]
+SingleFamily = Annotated[
+    bool, Option("--single-family", help="Let one family check itself. Not independent.")
+]
+
+
+def for_a_run(
+    seats: list[str] | None,
+    until: str | None,
+    budget: str | None,
+    timeout: float | None,
+    config: Path | None,
+    ledger: str | None,
+) -> dict[str, Any]:
+    limits = {"until": until, "budget": budget, "timeout": timeout}
+    return {"seats": seats or (), "config": config, "ledger": ledger, **limits}

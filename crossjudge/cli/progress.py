@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from crossjudge.cli.console import announce, check_output, emit_report, program, say
+from crossjudge.api.rendering import document_of
+from crossjudge.cli.console import announce, check_output, confirmed, emit_report, program, say
 from crossjudge.graphs.observer import Observer
 from crossjudge.ledger.events import Event
 from crossjudge.reports.formats import Format
-from crossjudge.state.report import Notice, Report
+from crossjudge.reports.safety import one_line
+from crossjudge.state.report import Notice, Question, Report
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+    from rich.live import Live
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
@@ -43,6 +46,7 @@ class _Seat:
 class Progress(Observer):
     def __init__(self) -> None:
         self.run: str | None = None
+        self.display: Live | None = None
         self._seats: dict[tuple[str, str], _Seat] = {}
         self._steps: dict[str, _Seat] = {}
 
@@ -55,18 +59,26 @@ class Progress(Observer):
             say(f"{stage} digest: {line}")
 
     def event(self, event: Event) -> None:
-        data = event.data
         if not self.run:
             self.run = event.run
             say(f"run {event.run}")
         if event.type == "sealed":
             self.settle()
-        elif event.type == "node_started" and data["branch"]:
-            name = str(data["branch"]).partition("/")[0]
-            seat = self._steps[event.step] = self._seats.setdefault((data["stage"], name), _Seat())
-            seat.running += 1
-        elif event.step in self._steps:
+        elif event.type == "effect_requested" and event.step not in self._steps:
+            self._take_up(event)
+        if event.step in self._steps:
             self._update(self._steps[event.step], event)
+
+    def approve(self, question: Question) -> bool | None:
+        if not (self.display and sys.stdin and sys.stdin.isatty()):
+            return None
+        self.settle()
+        self.display.stop()
+        try:
+            say(f"\n{one_line(question.why)}\n  {one_line(question.text)}")
+            return confirmed("Allow it? [y/N] ")
+        finally:
+            self.display.start()
 
     def lines(self) -> list[str]:
         seats = list(self._seats.items())
@@ -78,6 +90,12 @@ class Progress(Observer):
         lines, self._seats, self._steps = self.lines(), {}, {}
         for line in lines:
             say(line)
+
+    def _take_up(self, intent: Event) -> None:
+        if isinstance(name := intent.data["request"].get("seat"), str):
+            seat = self._seats.setdefault((intent.data["stage"], name), _Seat())
+            self._steps[intent.step] = seat
+            seat.running += 1
 
     def _update(self, seat: _Seat, event: Event) -> None:
         data = event.data
@@ -106,7 +124,10 @@ def following() -> Iterator[Progress]:
             return Text("\n".join(progress.lines()), no_wrap=True, overflow="ellipsis")
 
         console = Console(stderr=True, soft_wrap=True, highlight=False, markup=False)
-        with Live(console=console, get_renderable=frame, transient=True, redirect_stdout=False):
+        progress.display = Live(
+            console=console, get_renderable=frame, transient=True, redirect_stdout=False
+        )
+        with progress.display:
             yield progress
     except KeyboardInterrupt:
         if progress.run:
@@ -121,5 +142,5 @@ def run_to_exit(
     with following() as progress:
         report = start(progress)
     emit_report(report, format, output)
-    announce(report, format, output)
+    announce(document_of(report), format, output)
     raise typer.Exit(report.exit_code(allow_degraded=allow_degraded))

@@ -36,9 +36,7 @@ def review(
         Literal["critical", "important", "minor", "never"] | None,
         Option(help="The least severity that blocks. By default, important."),
     ] = None,
-    single_family: Annotated[
-        bool, Option("--single-family", help="Let one family judge itself. Not independent.")
-    ] = False,
+    single_family: shared.SingleFamily = False,
     force: Annotated[bool, Option("--force", help="Review a diff past the size limit.")] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the calls and the cost, and check nothing.")
@@ -78,16 +76,11 @@ def review(
         "include": include or (),
         "exclude": exclude or (),
         "findings": findings or (),
-        "seats": seats or (),
         "single_family": single_family or None,
         "fail_on": fail_on,
-        "until": until,
-        "budget": budget,
-        "timeout": timeout,
         "force": force,
         "reuse": reuse_from or reuse,
-        "config": config,
-        "ledger": ledger,
+        **shared.for_a_run(seats, until, budget, timeout, config, ledger),
     }
     if dry_run:
         from crossjudge.reports.listings import estimate_document

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
@@ -11,38 +11,47 @@ from crossjudge.cli.console import check_output, emit, emit_report, emit_result,
 from crossjudge.reports.safety import visible
 
 _AFTER_DEMO = """
-That was the real review graph, with scripted seats in place of models. The run is recorded:
+That was the real {protocol} graph, with scripted seats in place of models. The run is recorded:
 
-  {program} inspect {run} --after r1      the state between the rounds
-  {program} inspect {run} --step r2       exactly what each judge saw
-  {program} replay {run}                  the same report, from the log alone
-  {program} verify {run}                  the chain, the blindness and the verdict
+{commands}
 
 To use real models, set keys for two families (ANTHROPIC_API_KEY, OPENAI_API_KEY,
 GEMINI_API_KEY, …), sign in to claude, codex or gemini, or start Ollama. Then, in your repository:
 
-  crossjudge init && crossjudge doctor && crossjudge review
+  {program} init
+  {program} doctor
+  {program} {protocol} --help
 """
 
 
 def demo(
-    protocol: Annotated[Literal["review"], Argument(help="The protocol to show.")] = "review",
+    protocol: Annotated[str, Argument(help="The protocol to show.")] = "review",
     ledger: shared.Ledger = None,
     config: shared.Unused = None,
     format: shared.ReportFormat = "text",
     output: shared.Output = None,
 ) -> None:
-    """Review a bundled example with scripted seats: no key, no network."""
+    """Run a bundled example with scripted seats: no key, no network."""
     from crossjudge.api import demo as bundled
     from crossjudge.cli.progress import following
+    from crossjudge.graphs.protocols import protocol_named
 
     check_output(output)
     with following() as progress:
-        report = bundled.demo(ledger=ledger, observer=progress)
+        report = bundled.demo(protocol, ledger=ledger, observer=progress)
     say("")
     emit_report(report, format, output)
     run = report.run + (f" --ledger {shlex.quote(ledger)}" if ledger else "")
-    next_steps = _AFTER_DEMO.format(program=program(), run=run)
+    _, earlier, later, *_ = protocol_named(protocol).stages
+    uses = {
+        f"inspect {run} --after {earlier}": "the state between two stages",
+        f"inspect {run} --step {later}": "exactly what a judge saw",
+        f"replay {run}": "the same report, from the log alone",
+        f"verify {run}": "the chain, the blindness and the verdict",
+    }
+    width = max(map(len, uses))
+    commands = "\n".join(f"  {program()} {each:<{width}}    # {use}" for each, use in uses.items())
+    next_steps = _AFTER_DEMO.format(program=program(), protocol=protocol, commands=commands)
     if format == "text" and not output:
         emit(next_steps)
     else:

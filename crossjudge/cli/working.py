@@ -30,6 +30,12 @@ def replay(
 
 def resume(
     run: shared.Run = "last",
+    approve: Annotated[
+        list[str] | None, Option(metavar="ID", help="Allow a step that the run waits on, or `all`.")
+    ] = None,
+    deny: Annotated[
+        list[str] | None, Option(metavar="ID", help="Refuse one, or `all` the rest.")
+    ] = None,
     until: shared.Until = None,
     budget: shared.Budget = None,
     timeout: shared.Timeout = None,
@@ -46,6 +52,8 @@ def resume(
     run_to_exit(
         lambda observer: continuing.resume(
             run,
+            approve=approve or (),
+            deny=deny or (),
             budget=budget,
             timeout=timeout,
             until=until,
@@ -77,7 +85,7 @@ def fork(
 ) -> None:
     """Redo a run from a stage, without paying for the stages before it.
 
-    From r2 on, --seat names the judges. From r1 it names the whole panel.
+    --seat fills the roles from that stage on. In a review, from r2 it names the judges.
     """
     from crossjudge.api import continuing
     from crossjudge.cli.progress import run_to_exit

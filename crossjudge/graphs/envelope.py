@@ -11,7 +11,7 @@ from crossjudge.nodes.protocol import Conclusion
 from crossjudge.rules.outcomes import outcome_of
 from crossjudge.rules.text import listed, plural
 from crossjudge.state.base import Json
-from crossjudge.state.report import Notice, Origin, Report, SeatSummary
+from crossjudge.state.report import Notice, Origin, Question, Report, SeatSummary
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 
@@ -26,27 +26,26 @@ def build_report(
     sealed: bool,
 ) -> Report:
     attempts = list(log.attempts("model"))
-    paused = sealed and until is not None and not conclusion.finished
+    waiting = conclusion.questions
+    paused = sealed and not conclusion.finished and (until is not None or bool(waiting))
     whole = sealed and conclusion.finished
     notices = [*conclusion.notices, *start.notices, *_about_calls(start, attempts)]
     if not whole:
-        code = "paused" if paused else "unfinished"
-        state = f"is paused after {until}" if paused else "is still going, or was stopped"
-        cure = f"Continue it with: crossjudge resume {log.run}"
-        notices.insert(0, Notice(code=code, message=f"The run {state}.", cure=cure, degrades=True))
+        notices.insert(0, _stopped(log.run, until, waiting, paused=paused))
     faults = [notice for notice in notices if notice.degrades]
     return protocol.report(
         run=log.run,
         protocol=protocol.name,
         outcome=outcome_of(blocks=conclusion.blocks, complete=not faults, paused=paused),
         complete=not faults,
-        banner=" ".join(map(str, faults)) or None,
+        banner=" ".join(str(each) for each in notices if each.degrades or each.prominent) or None,
         subject=start.subject,
         seats=tuple(_seat_summary(log, seat, attempts) for seat in start.seats),
         warnings=tuple(notices),
         usage=usage_of(attempts),
         subject_read=whole and conclusion.subject_read,
         reused_from=Origin(run=start.reuse.run, head=start.reuse.head) if start.reuse else None,
+        questions=tuple(waiting),
         **conclusion.fields,
     )
 
@@ -60,6 +59,16 @@ def seal_for(report: Report) -> Json:
         "cost_usd": report.usage.cost_usd,
         "report": Raw(report.model_dump_json(exclude={"head"})),
     }
+
+
+def _stopped(run: str, until: str | None, waiting: Sequence[Question], *, paused: bool) -> Notice:
+    state = f"is paused after {until}" if paused else "is still going, or was stopped"
+    cure = f"Continue it with: crossjudge resume {run}"
+    if paused and waiting:
+        state = f"waits for a person to allow or refuse {plural(len(waiting), 'step')}"
+        cure += " on a terminal, or add --approve ID or --deny ID (`all` for each)."
+    code = "paused" if paused else "unfinished"
+    return Notice(code=code, message=f"The run {state}.", cure=cure, degrades=True)
 
 
 def _seat_summary(log: RunLog, seat: Seat, attempts: Sequence[Attempt]) -> SeatSummary:

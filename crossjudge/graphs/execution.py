@@ -25,6 +25,7 @@ class Execution:
         journal: Journal | None = None,
         donor: Donor | None = None,
         observer: Observer | None = None,
+        switchboard: "Switchboard | None" = None,
     ) -> None:
         self.log = log
         self.protocol = executable_protocol(log)
@@ -39,14 +40,17 @@ class Execution:
         self._seats = {seat.name: seat for seat in self.settings.seats}
         self._journal = journal
         self._observer = observer
-        self._switchboard = self._open_switchboard() if journal else None
+        self._switchboard = switchboard
 
     async def run_node(self, node: Node[Any, Any], branch: str, state: Any) -> Json:
         place = node.place(branch)
         about = {"stage": node.stage, "node": node.name, "branch": branch}
         if self._journal:
             await self._journal.append("node_started", place.step, about)
-        step = Step(place, branch, self.start, self._seats, self.recorder, self._switchboard)
+        person = (self._observer or Observer()).approve
+        step = Step(
+            place, branch, self.start, self._seats, self.recorder, self._switchboard, person
+        )
         # LangGraph would drop a misspelt key without a word.
         checked = self.protocol.state.model_validate(await node.run(step, self.case, state))
         logged = checked.model_dump(mode="json", include=checked.model_fields_set)
@@ -82,10 +86,3 @@ class Execution:
         if seal.data != pack(seal_for(report), {}):
             return "The sealed report does not follow from the recorded replies."
         return None
-
-    def _open_switchboard(self) -> "Switchboard":
-        from crossjudge.ledger.usage import spent
-        from crossjudge.nodes.budget import Budget
-        from crossjudge.nodes.switchboard import Switchboard
-
-        return Switchboard(Budget(self.settings.budget, spent(self.log.attempts("model"))))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic
 
-from crossjudge.nodes.protocol import Case, Conclusion, Evidence, Node, State
+from crossjudge.nodes.protocol import Case, Conclusion, Evidence, Node, Role, State
 from crossjudge.state.checks import Check
 from crossjudge.state.document import Layout
 from crossjudge.state.errors import UnsupportedRunError, UsageError, suggestion
@@ -15,7 +15,7 @@ from crossjudge.state.runs import RunStart
 if TYPE_CHECKING:
     from crossjudge.graphs.wiring import Wiring
 
-BUILT_IN = ("review",)
+BUILT_IN = ("review", "claim", "rethink")
 _registered: dict[str, "Protocol[Any, Any]"] = {}
 
 
@@ -34,6 +34,8 @@ class Protocol(Generic[Case, State]):
     lay_out: Callable[[Any], Layout]
     templates: Callable[[], dict[str, str]]
     checks: Sequence[Callable[[Evidence[Case, State]], Check]] = ()
+    # In the order in which `--seat` fills them.
+    roles: Sequence[Role] = ()
 
     @property
     def stages(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Starting, resuming and replaying a run. Each executes the graph from the top."""
 
 import secrets
+from decimal import Decimal
 from typing import NamedTuple
 
 from crossjudge.graphs.audit import verify_log
@@ -15,6 +16,8 @@ from crossjudge.ledger.journal import Journal
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.recorder import NotRecordedError
 from crossjudge.ledger.store import Store
+from crossjudge.ledger.usage import spent
+from crossjudge.nodes.budget import Budget
 from crossjudge.rules.replies import MalformedReplyError
 from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.report import Report
@@ -27,19 +30,23 @@ class Replay(NamedTuple):
     mismatch: str | None
 
 
-async def start_run(store: Store, start: RunStart, observer: Observer) -> Report:
+async def start_run(
+    store: Store, start: RunStart, observer: Observer, budget: Budget | None = None
+) -> Report:
+    """Runs that are started together may share one `budget`."""
     run = secrets.token_hex(6)
     with store.writer(run):
         journal = Journal(store, run, observer.event)
         await journal.append("run_started", "", start.model_dump(mode="json"))
-        return await _execute(store, journal, observer)
+        return await _execute(store, journal, observer, budget or Budget(start.budget, Decimal()))
 
 
 async def resume_run(store: Store, run: str, settings: PassStart, observer: Observer) -> Report:
     with store.writer(run):
         journal = Journal(store, run, observer.event)
         await journal.append("pass_started", "", settings.model_dump(mode="json"))
-        return await _execute(store, journal, observer)
+        budget = Budget(settings.budget, spent(journal.log.attempts("model")))
+        return await _execute(store, journal, observer, budget)
 
 
 async def replay_run(log: RunLog) -> Replay:
@@ -57,8 +64,11 @@ async def replay_run(log: RunLog) -> Replay:
     return Replay(report, execution.mismatch() or next(failed, None))
 
 
-async def _execute(store: Store, journal: Journal, observer: Observer) -> Report:
-    execution = Execution(journal.log, journal, _donor(store, journal.log), observer)
+async def _execute(store: Store, journal: Journal, observer: Observer, budget: Budget) -> Report:
+    from crossjudge.nodes.switchboard import Switchboard
+
+    donor = _donor(store, journal.log)
+    execution = Execution(journal.log, journal, donor, observer, Switchboard(budget))
     await Wiring(execution.protocol, execution).run()
     await journal.append("sealed", "", seal_for(execution.report()))
     return sealed_report(journal.log)

@@ -43,7 +43,31 @@ class Wiring:
         if source.stage in self._stages:
             self._builder.add_edge(source.name, self._target(target))
 
-    def fan_out(self, source: AnyNode, each: AnyNode, *, join: AnyNode) -> None:
+    def choose(
+        self,
+        source: AnyNode,
+        choice: Callable[[Any, Any], AnyNode | None],
+        among: Sequence[AnyNode | None],
+    ) -> None:
+        """`choice` gets the case and the state. None ends the pass, as for a pause."""
+
+        async def route(state: Any) -> str:
+            assert self._execution
+            return self._target(choice(self._execution.case, state))
+
+        if source.stage in self._stages:
+            targets = list(dict.fromkeys(map(self._target, among)))
+            self._builder.add_conditional_edges(source.name, route, targets)
+
+    def fan_out(
+        self,
+        source: AnyNode,
+        each: AnyNode,
+        *,
+        join: AnyNode,
+        unless: Callable[[Any], object] | None = None,
+    ) -> None:
+        """If `unless` holds of the state, the pass ends instead, as for a pause."""
         if each.stage not in self._stages:
             self.end(source)
             return
@@ -51,11 +75,14 @@ class Wiring:
         async def route(state: Any) -> Sequence[Send] | str:
             assert self._execution
             assert each.branches, f"{each.name} declares no branches"
+            if unless and unless(state):
+                return END
             names = each.branches(self._execution.case, state)
             # An empty list would end the graph without a word.
             return [Send(each.name, _Branch(name, state)) for name in names] or self._target(join)
 
-        self._builder.add_conditional_edges(source.name, route, [each.name, self._target(join)])
+        targets = {each.name, self._target(join), *([END] if unless else [])}
+        self._builder.add_conditional_edges(source.name, route, sorted(targets))
         self.then(each, join)
 
     def mermaid(self) -> str:

@@ -9,8 +9,9 @@ from crossjudge.nodes.prompts import Prompt, fenced, render
 from crossjudge.nodes.protocol import Step
 from crossjudge.nodes.requests import Answer, Form, ModelRequest
 from crossjudge.rules.outcomes import fault_in
-from crossjudge.rules.replies import object_schema
+from crossjudge.rules.schemas import object_schema
 from crossjudge.rules.tokens import bytes_within
+from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, Message, Reply, SeatError, Signature, ToolCall
 from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.seats import Seat
@@ -25,6 +26,8 @@ class Toolbox(Protocol):
     """Read-only tools. Every use is a recorded effect."""
 
     signatures: tuple[Signature, ...]
+    # The templates that explain them: to a seat that calls tools, and to one that cannot.
+    explained_by: tuple[str, str]
     turns: int
     bytes: int
 
@@ -42,6 +45,8 @@ class Asked(Generic[Answer]):
     answer: Answer | None = None
     failure: Failure | None = None
     reused: bool = False
+    # Pages that a model with its own search says it used.
+    citations: tuple[str, ...] = ()
 
 
 async def ask(
@@ -51,12 +56,12 @@ async def ask(
     if toolbox and (not toolbox.turns or seat.kind == "script"):
         toolbox = None
     if toolbox and seat.tools:
-        with_tools = replace(prompt, task=(*prompt.task, "read_with_tools"))
+        with_tools = replace(prompt, task=(*prompt.task, toolbox.explained_by[0]))
         asked = await _Conversation(step, seat, with_tools, form, toolbox, native=True).hold()
         if not (asked.failure and asked.failure.code == "tools_refused"):
             return asked
     if toolbox:
-        prompt = replace(prompt, task=(*prompt.task, "read_by_request"))
+        prompt = replace(prompt, task=(*prompt.task, toolbox.explained_by[1]))
         form = _with_requests(form, toolbox)
         room = _Conversation(step, seat, prompt, form, toolbox, native=False).room()
         prompt = await toolbox.unasked(step, prompt, room // 2)
@@ -83,6 +88,7 @@ class _Conversation(Generic[Answer]):
             tools=toolbox.signatures if toolbox and native else (),
             may_read=toolbox is not None,
             reminder="\n" + self.templates["reminder"],
+            domains=prompt.domains,
         )
 
     def room(self) -> int:
@@ -103,7 +109,7 @@ class _Conversation(Generic[Answer]):
                 raise DamagedLogError(f"{self.step.place.step} uses a reply that is no answer.")
             turn = self.request.read(reply)
             if not turn.wants:
-                return Asked(answer=turn.answer, reused=reused)
+                return Asked(answer=turn.answer, reused=reused, citations=reply.citations)
             turns += 1
             try:
                 await self._read(reply, turn.wants, turns)
@@ -118,7 +124,7 @@ class _Conversation(Generic[Answer]):
             return await switchboard.call(effect, seat, request)
 
         # Where the seat is reached and for how long may change on resume, so neither is here.
-        logged = {
+        logged: Json = {
             "seat": seat.name,
             "family": seat.family,
             "model": seat.label,
@@ -130,6 +136,8 @@ class _Conversation(Generic[Answer]):
             ],
             "signatures": request.signatures,
         }
+        if request.domains:
+            logged["domains"] = request.domains
         return await self.step.recorder.perform(self.step.place, "model", logged, call)
 
     async def _read(self, reply: Reply, wants: tuple[ToolCall, ...], turns: int) -> None:

@@ -31,6 +31,7 @@ async def exchange(seat: Seat, request: ModelRequest[Answer], variant: Json) -> 
             answer=answer,
             tools=request.tools,
             by_schema=variant["schema"],
+            domains=request.domains,
         )
     except SeatError as error:
         return {"asked": model, "failure": error.failure.model_dump(mode="json")}

@@ -30,6 +30,8 @@ class Prompt:
     system: str
     subject: str
     task: tuple[str, ...]
+    # Where a model with its own search should look.
+    domains: tuple[str, ...] = ()
 
 
 def load_templates(*folders: Path) -> dict[str, str]:

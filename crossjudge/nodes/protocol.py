@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from crossjudge.ledger.recorder import Place, Recorder
+from crossjudge.ledger.recorder import Effect, Place, Recorder, Result
 from crossjudge.state.base import Frozen, Json
-from crossjudge.state.report import Notice
+from crossjudge.state.report import Notice, Question
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 
@@ -30,6 +30,21 @@ class Step:
     recorder: Recorder
     # None in a replay.
     switchboard: "Switchboard | None"
+    person: Callable[[Question], bool | None]
+
+    def playing(self, role: str) -> Seat:
+        return self.seats[self.start.roles[role]]
+
+    async def approval(self, question: Question) -> bool | None:
+        """None if nobody is there to answer. That is a failure, so `resume` asks again."""
+
+        async def put(effect: Effect) -> Result:
+            await effect.begin()
+            answer = self.person(question)
+            return await effect.end(ok=answer is not None, value={"approved": answer})
+
+        result = await self.recorder.perform(self.place, "person", question.model_dump(), put)
+        return result.value["approved"] is True if result.ok else None
 
     async def value(self, kind: str, request: Json, compute: Callable[[], Any]) -> Any:
         """Records what `compute` returns, so that it is computed once in the life of the run."""
@@ -67,6 +82,15 @@ class Conclusion(NamedTuple):
     notices: Sequence[Notice]
     # The protocol's own fields of the report.
     fields: Json
+    # What an unfinished run waits for a person to answer.
+    questions: Sequence[Question] = ()
+
+
+class Role(NamedTuple):
+    name: str
+    stage: str
+    # The role whose seat also plays this one.
+    follows: str | None = None
 
 
 @dataclass(frozen=True)

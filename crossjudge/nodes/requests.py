@@ -38,6 +38,7 @@ class ModelRequest(Generic[Answer]):
     tools: tuple[Signature, ...]
     may_read: bool
     reminder: str
+    domains: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 from decimal import Decimal
+from weakref import WeakValueDictionary
 
 from crossjudge.ledger.blobs import Raw
 from crossjudge.ledger.recorder import Effect, Result
@@ -16,15 +17,19 @@ from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
 from crossjudge.state.seats import Seat
 
+# Runs that go on side by side share each seat's concurrency.
+_lines: WeakValueDictionary[tuple[object, ...], asyncio.Semaphore] = WeakValueDictionary()
+
+
+def _line(seat: Seat) -> asyncio.Semaphore:
+    key = (asyncio.get_running_loop(), seat.name, seat.label, seat.api_base, seat.concurrency)
+    return _lines.setdefault(key, asyncio.Semaphore(seat.concurrency))
+
 
 class Switchboard:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._lines: dict[str, asyncio.Semaphore] = {}
         self._lasting: dict[tuple[str, str, str], Failure] = {}
-
-    def line(self, seat: Seat) -> asyncio.Semaphore:
-        return self._lines.setdefault(seat.name, asyncio.Semaphore(seat.concurrency))
 
     async def call(self, effect: Effect, seat: Seat, request: ModelRequest[Answer]) -> Result:
         result = await self._persist(effect, seat, seat.model or seat.label, request)
@@ -49,7 +54,7 @@ class Switchboard:
                 "reminded": any(failure.code in UNUSABLE for failure in failures),
                 "schema": all(failure.code != "schema_refused" for failure in failures),
             }
-            async with self.line(seat):
+            async with _line(seat):
                 outcome = await self._attempt(effect, seat, request, variant)
             failure = Failure.model_validate(outcome["failure"]) if "failure" in outcome else None
             # A refusal of tools is a fact about the seat. Kept as a success, it is not asked

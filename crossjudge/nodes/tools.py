@@ -19,12 +19,13 @@ if TYPE_CHECKING:
 _CUT = "[cut: the reading limit is reached]"
 
 
-def _signatures() -> tuple[Signature, ...]:
-    def tool(name: str, description: str, required: list[str], **kinds: str) -> Signature:
-        properties = {argument: {"type": kind} for argument, kind in kinds.items()}
-        parameters = {"type": "object", "properties": properties, "required": required}
-        return Signature(name=name, description=description, parameters=parameters)
+def tool(name: str, description: str, required: list[str], **kinds: str) -> Signature:
+    properties = {argument: {"type": kind} for argument, kind in kinds.items()}
+    parameters = {"type": "object", "properties": properties, "required": required}
+    return Signature(name=name, description=description, parameters=parameters)
 
+
+def _signatures() -> tuple[Signature, ...]:
     return (
         tool(
             "read_file",
@@ -54,6 +55,7 @@ class RepositoryTools:
 
     def __post_init__(self) -> None:
         self.signatures = _signatures()
+        self.explained_by = ("read_with_tools", "read_by_request")
 
     async def use(self, step: Step, call: ToolCall, room: int) -> str:
         async def perform(effect: Effect) -> Result:
@@ -86,7 +88,10 @@ class RepositoryTools:
         path = _clean(arguments.get("path"))
         match call.name:
             case "read_file":
-                start, end = _line(arguments, "start_line"), _line(arguments, "end_line")
+                start, end = (
+                    whole_number(arguments, "start_line"),
+                    whole_number(arguments, "end_line"),
+                )
                 return self.open().read_file(path, start or 1, end)
             case "list_files":
                 return self.open().list_files(path)
@@ -112,7 +117,7 @@ def _clean(path: Any) -> str:
     return "" if path == "." else path[:1000]
 
 
-def _line(arguments: Json, key: str) -> int | None:
+def whole_number(arguments: Json, key: str) -> int | None:
     text = str(arguments.get(key))
     return int(text) or None if text.isascii() and text.isdigit() and len(text) < 10 else None
 

@@ -5,8 +5,9 @@ import time
 from crossjudge.nodes.exchange import exchange
 from crossjudge.nodes.requests import Form, ModelRequest
 from crossjudge.providers import seats
-from crossjudge.rules.replies import items_of, object_schema
-from crossjudge.state.calls import Failure, Message, Signature
+from crossjudge.rules.replies import items_of
+from crossjudge.rules.schemas import TEXT, listing, object_schema
+from crossjudge.state.calls import Failure, Message
 from crossjudge.state.seats import Seat
 
 _TASK = 'This is a connection test. Answer with `findings`: the JSON object {"findings": []}.'
@@ -16,9 +17,7 @@ async def try_seat(seat: Seat, model: str) -> Failure | str:
     """Why it failed, or a phrase on how it answered."""
     if problem := await seats.get_ready(seat, model):
         return problem
-    item = object_schema(title={"type": "string"})
-    parameters = object_schema(findings={"type": "array", "items": item})
-    answer = Signature(name="findings", description="Give your answer.", parameters=parameters)
+    answer = listing("findings", "Give your answer.", object_schema(title=TEXT))
     request = ModelRequest(
         messages=(Message(role="user", parts=(_TASK,)),),
         form=Form(answer, lambda reply: items_of(reply, "findings")),

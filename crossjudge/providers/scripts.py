@@ -1,7 +1,8 @@
 """Canned replies, for demos and tests.
 
 A script maps a schema's name to its reply. A listed item that has a `title` and no `id` answers
-the item of that title in the prompt, since ids differ from run to run.
+the item of that title in the prompt, since ids differ from run to run. A list of `{when, reply}`
+gives the first reply whose `when` is in the prompt.
 """
 
 import json
@@ -14,19 +15,21 @@ from crossjudge.state.calls import Failure, Reply, SeatError
 _PROMPT_ITEM = re.compile(r'^(\{"id": .*\}),?$', re.MULTILINE)
 
 
-def scripted_reply(script: str, schema_name: str, task: str) -> Reply:
+def scripted_reply(script: str, schema_name: str, prompt: str) -> Reply:
     replies = json.loads(script)
-    if schema_name not in replies:
+    reply = replies.get(schema_name)
+    if reply and isinstance(reply, list) and all("when" in each for each in reply):
+        reply = next((each["reply"] for each in reply if each["when"] in prompt), None)
+    if reply is None:
         raise SeatError(
             Failure(
                 code="bad_request",
-                message=f'the script has no "{schema_name}" reply',
+                message=f'the script has no "{schema_name}" reply for this prompt',
                 cure="Add one to the script.",
             )
         )
-    reply = replies[schema_name]
     if isinstance(reply, list):
-        asked = [json.loads(line) for line in _PROMPT_ITEM.findall(task)]
+        asked = [json.loads(line) for line in _PROMPT_ITEM.findall(prompt.rpartition("<<<")[2])]
         reply = {schema_name: _answering(reply, asked) if asked else reply}
     text = reply if isinstance(reply, str) else json.dumps(reply, indent=2)
     return Reply(text=text, model="scripted", stop="complete", cost_usd=Decimal())

@@ -17,7 +17,7 @@ _LINT_LIMIT = "lint knows English wordings, not meanings: a brief can lead in wo
 _CURES: dict[Rule, str] = {
     "legibility": "Enlarge the text, or set --scale to the size at which it will be seen.",
     "contrast": "Change the text's colour, or what is behind it.",
-    "artwork": "Move the text. Give a patch that is meant as its backdrop the gid crossjudge:panel.",
+    "artwork": "Move the text, or give a patch that is its backdrop the gid crossjudge:panel.",
     "rule": "Move the text off the line, or give it an opaque box.",
     "touching": "Space, shorten or rotate the labels.",
     "glyph": "Use a font that has these characters.",

@@ -27,12 +27,16 @@ def compose(report: Report, layout: Layout) -> Document:
         labels.append("scripted seats")
     if report.outcome == "blocked" and not report.complete:
         labels.append("incomplete")
-    verdict = report.outcome.upper() + (f" ({', '.join(labels)})" if labels else "")
+    verdict = (layout.verdict or report.outcome.upper()) + (
+        f" ({', '.join(labels)})" if labels else ""
+    )
     blocks: list[Block] = [Paragraph(layout.subject, "quiet"), *layout.blocks]
-    if notes := [str(notice) for notice in report.warnings if not notice.degrades]:
+    alerts = report.alerts
+    if notes := [str(notice) for notice in report.warnings if notice not in alerts]:
         blocks += [Heading("Notes"), Bullets(notes)]
     return Document(
-        alerts=[str(notice) for notice in report.warnings if notice.degrades],
+        alerts=list(map(str, alerts)),
+        alerts_title="CAUTION" if report.complete else "INCOMPLETE CHECK",
         headline=f"{verdict}: {layout.summary}",
         tone=_TONES[report.outcome],
         blocks=[*blocks, *_record(report)],

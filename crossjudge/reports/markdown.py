@@ -33,7 +33,7 @@ def markdown(document: Document) -> str:
     sections = []
     if document.alerts:
         alerts = "".join(f"\n> - {inline(alert)}" for alert in document.alerts)
-        sections.append(f"> **INCOMPLETE CHECK**\n>{alerts}")
+        sections.append(f"> **{document.alerts_title}**\n>{alerts}")
     if document.headline:
         sections.append(f"## {inline(document.headline)}")
     return "\n\n".join([*sections, *map(block_markdown, document.blocks)]) + "\n"

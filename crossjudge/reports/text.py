@@ -39,7 +39,7 @@ class TextStyle:
         lines = [
             line for alert in document.alerts for line in self._wrapped(alert, "!! - ", "!!   ")
         ]
-        return [self._paint(line, "warning") for line in ("!! INCOMPLETE CHECK", *lines)]
+        return [self._paint(line, "warning") for line in (f"!! {document.alerts_title}", *lines)]
 
     def _block(self, block: Block) -> Iterator[str]:
         match block:

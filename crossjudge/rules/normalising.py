@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from crossjudge.rules.replies import MalformedReplyError, items_of, optional_text, required_text
+from crossjudge.rules.replies import (
+    MalformedReplyError,
+    Word,
+    items_of,
+    optional_text,
+    present_text,
+    required_text,
+    spelling,
+)
 from crossjudge.state.base import Json
 from crossjudge.state.findings import Category, Draft, Severity, Verdict, Vote
-
-Word = TypeVar("Word", bound=str)
 
 _SEVERITIES: Mapping[Severity, str] = {
     "critical": "blocker blocking severe fatal p0",
@@ -77,7 +83,7 @@ def _draft(item: Json) -> Draft:
         severity=severity,
         category=category,
         title=required_text(item, "title").strip(),
-        rationale=_present_text(item, "rationale"),
+        rationale=present_text(item, "rationale"),
         quote=optional_text(item, "quote"),
         fix=optional_text(item, "fix"),
     )
@@ -89,14 +95,10 @@ def _verdict(item: Json, seat: str) -> Verdict | None:
     return Verdict(
         seat=seat,
         verdict=vote,
-        reason=_present_text(item, "reason"),
+        reason=present_text(item, "reason"),
         quote=optional_text(item, "quote"),
         confidence=_share(item.get("confidence")),
     )
-
-
-def _present_text(item: Json, key: str) -> str:
-    return "" if item.get(key) == "" else required_text(item, key)
 
 
 def _share(value: Any) -> float | None:
@@ -107,5 +109,5 @@ def _share(value: Any) -> float | None:
 
 
 def _meaning(word: str, synonyms: Mapping[Word, str]) -> Word | None:
-    spelt = re.sub(r"[\s-]+", "_", word.strip().lower())
+    spelt = spelling(word)
     return next((key for key, alike in synonyms.items() if spelt in (key, *alike.split())), None)

@@ -1,8 +1,10 @@
 """What a packet shows of each file, and how it is laid out."""
 
+import csv
+import io
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -57,6 +59,14 @@ def without_origin(name: str, text: str) -> Shown:
         case ".md" | ".markdown" | ".mdx" | ".qmd" | ".rmd":
             return Shown(_FRONT_MATTER.sub(lambda m: _ORIGIN_FIELD.sub(_line_breaks, m[0]), text))
     return Shown(text)
+
+
+def sheets_as_text(sheets: Iterable[tuple[str, Sequence[Sequence[object]]]]) -> str:
+    text = io.StringIO()
+    for title, rows in sheets:
+        text.write(f"[sheet {title}]\n")
+        csv.writer(text, lineterminator="\n").writerows(rows)
+    return well_formed(text.getvalue())
 
 
 def assemble(

@@ -2,10 +2,13 @@
 
 import json
 import re
-from typing import Any
+from collections.abc import Collection
+from typing import Any, TypeVar
 
 from crossjudge.rules.text import well_formed
 from crossjudge.state.base import Json
+
+Word = TypeVar("Word", bound=str)
 
 MAX_REPLY_CHARACTERS = 2_000_000
 MAX_NESTING = 32
@@ -75,7 +78,7 @@ def arguments_of(text: str) -> Json | None:
 
 
 def items_of(answer: Json, key: str) -> list[Json]:
-    items = answer[key]
+    items = answer.get(key)
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise MalformedReplyError(f'"{key}" is not a list of objects')
     return items
@@ -95,14 +98,33 @@ def optional_text(item: Json, key: str) -> str | None:
     return value if value and value.strip() else None
 
 
-def object_schema(**properties: Json) -> Json:
-    """Strict endpoints need every field required, so optional ones are nullable instead."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
+def present_text(item: Json, key: str) -> str:
+    """Required, though it may be empty."""
+    return "" if item.get(key) == "" else required_text(item, key)
+
+
+def required_word(item: Json, key: str, words: Collection[Word]) -> Word:
+    if word := next((each for each in words if each == spelling(required_text(item, key))), None):
+        return word
+    raise MalformedReplyError(f'"{key}" is not one of {", ".join(words)}')
+
+
+def required_flag(item: Json, key: str) -> bool:
+    if (said := str(item.get(key)).lower()) not in ("true", "false"):
+        raise MalformedReplyError(f'"{key}" is not true or false')
+    return said == "true"
+
+
+def texts_of(item: Json, key: str) -> list[str]:
+    """An optional list of strings."""
+    values = item.get(key) or []
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise MalformedReplyError(f'"{key}" is not a list of strings')
+    return values
+
+
+def spelling(word: str) -> str:
+    return re.sub(r"[\s-]+", "_", word.strip().lower())
 
 
 def _cleaned(value: Any, depth: int) -> Any:

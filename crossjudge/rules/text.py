@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _WIDE_MARKS = (
@@ -75,3 +75,7 @@ def plural(count: int, noun: str, many: str = "") -> str:
 def listed(names: Sequence[str], most: int = 5) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items() if count)

@@ -11,6 +11,11 @@ class Frozen(BaseModel):
     # A command touches few of the models, so each is built on first use.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        # Reading the caller's locals crashes Python 3.13.0, and no model here needs them.
+        return super().model_rebuild(**options | {"_parent_namespace_depth": 0})
+
 
 def merged(old: Any, new: Any) -> Any:
     """The one reducer. Dictionaries merge by key, so the order in which branches end is lost."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from crossjudge.state.base import Frozen
+from crossjudge.state.evidence import SearchSettings
 from crossjudge.state.findings import Threshold, Waiver
 from crossjudge.state.seats import Count, Dollars, SeatSettings, Seconds
 
@@ -35,10 +36,44 @@ class ReviewSettings(Frozen):
         return [{"seat": each} if isinstance(each, str) else each for each in finders]
 
 
+class ClaimSettings(Frozen):
+    rubric: str | None = None
+    evidence: str | None = None
+    single_family: bool = False
+    sources: tuple[str, ...] = ()
+    search: SearchSettings | None = None
+    high_priority: tuple[str, ...] = ()
+    low_priority: tuple[str, ...] = ()
+    allow_private: bool | tuple[str, ...] = False
+    lenses: dict[str, str] = {}
+    allow: tuple[str | tuple[str, ...], ...] = ()
+    command_timeout: Seconds = 30
+
+
+class RethinkSettings(Frozen):
+    examiner: str | None = None
+    solver: str | None = None
+
+
+# The keys of each table that name seats.
+ROLE_KEYS = {
+    "review": ("finders", "judges"),
+    "claim": ("rubric", "evidence"),
+    "rethink": ("examiner", "solver"),
+}
+
+
 class Config(Frozen):
     budget: Dollars | None = None
     seats: dict[str, SeatSettings] = {}
     review: ReviewSettings = ReviewSettings.model_construct()
+    claim: ClaimSettings = ClaimSettings.model_construct()
+    rethink: RethinkSettings = RethinkSettings.model_construct()
+
+    @property
+    def key_names(self) -> list[str]:
+        holders = (*self.seats.values(), self.claim.search)
+        return [each.api_key_env for each in holders if each and each.api_key_env]
 
 
 class Overrides(Frozen):

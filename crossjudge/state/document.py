@@ -64,11 +64,14 @@ class Layout(NamedTuple):
     blocks: Sequence[Block]
     # Shown beside the verdict, since they change how far it can be trusted.
     labels: Sequence[str] = ()
+    # The word that the report opens with, if the outcome is not the right one.
+    verdict: str | None = None
 
 
 class Document(NamedTuple):
     blocks: Sequence[Block]
     headline: str = ""
     tone: Tone = "plain"
-    # Why the check is not whole. These come before anything else.
+    # These come before anything else, under their title.
     alerts: Sequence[str] = ()
+    alerts_title: str = "INCOMPLETE CHECK"

@@ -17,9 +17,19 @@ class Notice(Frozen):
     cure: str | None = None
     seat: str | None = None
     degrades: bool = False
+    # Opens the report although the run is complete, as one that degrades always does.
+    prominent: bool = False
 
     def __str__(self) -> str:
         return f"{self.message} {self.cure}" if self.cure else self.message
+
+
+class Question(Frozen):
+    """Something that only a person may allow."""
+
+    id: str
+    text: str
+    why: str
 
 
 class Subject(Frozen):
@@ -58,7 +68,7 @@ class Report(Frozen):
     protocol: str
     outcome: Outcome
     complete: bool
-    # Says why the check is not whole, whenever it is not.
+    # Says why the check is not whole, or how far it can be trusted.
     banner: str | None = None
     # The seal's hash. None for a pass that was never sealed.
     head: str | None = None
@@ -70,6 +80,12 @@ class Report(Frozen):
     # Whether at least one seat read the whole subject.
     subject_read: bool
     reused_from: Origin | None = None
+    # What a paused run waits for.
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def alerts(self) -> list[Notice]:
+        return [notice for notice in self.warnings if notice.degrades or notice.prominent]
 
     def exit_code(self, *, allow_degraded: bool = False) -> int:
         """0 for a pass, 1 if something blocks, 3 if the check is not whole."""

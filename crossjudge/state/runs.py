@@ -35,7 +35,9 @@ class RunStart(PassStart):
     title: str
     subject: Subject
     templates: dict[str, str]
-    # The protocol's own input: the subject, and who plays which role.
+    # The seat that plays each of the protocol's roles.
+    roles: dict[str, str] = {}
+    # The protocol's own input, the subject above all.
     input: Json
     config_file: str | None = None
     reuse: Reuse | None = None

@@ -64,6 +64,8 @@ class Seat(SeatSettings):
     max_tokens: Count
     # A scripted seat's replies, so that the run needs no file later.
     replies: str | None = None
+    # Whether the model searches the web by itself, and cites what it used.
+    searches: bool = False
 
     @property
     def kind(self) -> Literal["agent", "model", "script", "command", "file"]:

@@ -14,7 +14,9 @@ ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 GROUPS = PROJECT["dependency-groups"]
 RUNTIME = [*PROJECT["project"]["dependencies"], *GROUPS["build"]]
-DECLARED = {"runtime": RUNTIME, "dev": [*RUNTIME, *GROUPS["dev"]]}
+EXTRAS = PROJECT["project"]["optional-dependencies"]
+OPTIONAL = [each for name, extra in EXTRAS.items() if name != "all" for each in extra]
+DECLARED = {"runtime": RUNTIME, "dev": [*RUNTIME, *OPTIONAL, *GROUPS["dev"]]}
 HASHES = r"(?: +--hash=sha256:[0-9a-f]{64})+"
 
 each_file = pytest.mark.parametrize("group", DECLARED)

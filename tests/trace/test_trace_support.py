@@ -104,7 +104,8 @@ SWAPPED = "| Model | Top speed (km) |\n|-|-|\n| **Ash** (ours) | 7.5 ± 0.2 |\n|
         {"r_json": '{"ash": {"top_speed": 6.5, "sd": 0.2}, "ash-large": {"top_speed": 7.5}}'},
         {"r_json": '{"topSpeed": {"ash": 6.5, "ash_large": 7.5}, "sd": 0.2}'},
         {
-            "r_jsonl": '{"m": "ash", "top_speed_km": 6.5}\n{"m": "Ash Large", "top_speed": 7.5, "s": 0.2}'
+            "r_jsonl": '{"m": "ash", "top_speed_km": 6.5}\n'
+            '{"m": "Ash Large", "top_speed": 7.5, "s": 0.2}'
         },
         {"r_csv": "name,mean_top_speed,sd\nash,6.5,0.2\nash-large,7.5,\n"},
         {"r_csv": "name,metric,value\nash,top speed,6.5\nash-large,top speed,7.5\nx,sd,0.2\n"},

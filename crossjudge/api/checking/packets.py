@@ -156,8 +156,26 @@ def _reason_to_leave_out(source: _Source) -> str:
 def _shown(source: _Source) -> packets.Shown:
     what = "document" if source.role == "document" else "data file"
     content = read_bytes(source.path, what, MOST_BYTES)
+    if source.path.suffix.lower() in (".xlsx", ".xlsm"):
+        return _workbook(source.path, content)
+    if content.startswith(b"version https://git-lfs"):
+        raise UsageError(f"The {what} {source.path} is a Git LFS pointer.", "Run git lfs pull.")
     if (text := packets.as_text(content)) is None:
         raise UsageError(f"The {what} {source.path} is not text.", "Export it as text or CSV.")
     if source.role == "document" and not text.strip():
         raise UsageError(f"The document {source.path} is empty.", "Check the path.")
     return packets.without_origin(source.name, text)
+
+
+def _workbook(path: Path, content: bytes) -> packets.Shown:
+    from crossjudge.providers.data.values import UnreadableError, Values
+    from crossjudge.providers.data.workbooks import _sheets, read_workbook
+
+    try:
+        # This applies the limits on size, and notices formulas that have no saved value.
+        read_workbook(content, values := Values())
+        text = packets.sheets_as_text(_sheets(content, computed=True))
+    except UnreadableError as error:
+        raise UsageError(f"{path} cannot be read: {error}.", "Fix it, or leave it out.") from None
+    gaps = [message.rstrip(".") for code, message in values.warnings if code == "unread_data"]
+    return packets.Shown(text, gaps)

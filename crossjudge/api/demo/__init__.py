@@ -1,25 +1,34 @@
-"""The real review graph on a bundled change, with scripted seats."""
+"""The real graphs on bundled examples, with scripted seats.
 
+Each protocol's folder holds its example, `seats.toml` and a script for each seat.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from crossjudge.api.ledgers import Location, ledger_path
-from crossjudge.api.review.running import review
 from crossjudge.graphs.observer import Observer
-from crossjudge.state.review import ReviewReport
+from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.state.report import Report
 
 _FOLDER = Path(__file__).parent
 
 
-def demo(*, ledger: Location | None = None, observer: Observer | None = None) -> ReviewReport:
-    """Every setting is given, so that no variable, waiver or repository here can change it."""
-    with TemporaryDirectory() as nowhere:
-        return review(
-            _FOLDER / "refunds.diff",
-            repo=nowhere,
-            config=_FOLDER / "seats.toml",
-            seats=["first", "second"],
-            fail_on="important",
-            ledger=ledger_path(ledger).absolute(),
-            observer=observer,
-        )
+def demo(
+    protocol: str = "review", *, ledger: Location | None = None, observer: Observer | None = None
+) -> Report:
+    """The example is copied out, so that no repository or waiver around it can change it."""
+    from shutil import copytree
+
+    known = sorted(path.parent.name for path in _FOLDER.glob("*/seats.toml"))
+    if protocol not in known:
+        raise UsageError(f"There is no demo of '{protocol}'.", suggestion(protocol, known))
+    start: Callable[..., Report] = import_module(f"{__name__}.{protocol}").start
+    with TemporaryDirectory() as scratch:
+        folder = Path(copytree(_FOLDER / protocol, Path(scratch, "example"))).resolve()
+        options: dict[str, Any] = {"repo": folder, "config": folder / "seats.toml"}
+        options |= {"seats": ["first", "second"], "ledger": ledger_path(ledger).absolute()}
+        return start(folder, **options, observer=observer)

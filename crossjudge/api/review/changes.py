@@ -1,7 +1,6 @@
 """Getting the change to review, from wherever the caller has it."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,7 @@ from crossjudge.api.review.options import ReviewOptions
 from crossjudge.providers import forges, git
 from crossjudge.providers.files import read_bytes
 from crossjudge.rules.diffs import diff_text, parse_diff, shown_diff
-from crossjudge.rules.secrets import mask, secret_values
+from crossjudge.rules.secrets import mask
 from crossjudge.rules.text import listed, well_formed
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
@@ -35,9 +34,9 @@ class Change:
         self.text = shown_diff(diff_text(self.data))
         self.files = parse_diff(self.text)
 
-    def mask(self, key_names: Iterable[str]) -> Subject:
+    def mask(self, secrets: Iterable[str]) -> Subject:
         """From here on, seats, grounding and the log all use the masked text."""
-        masked = mask(self.text, secret_values(os.environ, key_names))
+        masked = mask(self.text, secrets)
         if masked.lines:
             self.text, self.files = masked.text, parse_diff(masked.text)
             self.notices += [

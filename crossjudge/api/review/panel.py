@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crossjudge.api.configuration import Settings
 from crossjudge.api.project import Project
-from crossjudge.api.seating import Seating, readiness, unused_name
+from crossjudge.api.seating import NO_SEATS, Seating, readiness, unused_name
 from crossjudge.rules.secrets import mask
 from crossjudge.rules.tokens import most_tokens
 from crossjudge.state.config import FinderSettings
@@ -44,11 +44,7 @@ def choose_panel(
         roles = list(review.finders or (FinderSettings(seat=n) for n in settings.default_seats))
     judges = list(dict.fromkeys(review.judges or ())) if not choices else []
     if not roles:
-        raise UsageError(
-            "No seats are configured.",
-            "Run `crossjudge init`, or name models with --seat, as in"
-            " --seat anthropic/claude-opus-5-5 --seat openai/gpt-5.6.",
-        )
+        raise UsageError(*NO_SEATS)
     sitting = dict.fromkeys([*(role.seat for role in roles), *judges])
     panel = Panel(seats={name: seating.seats.get(name) or seating.named(name) for name in sitting})
     panel.unready = readiness(panel.seats.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from crossjudge.nodes.notices import NOT_INDEPENDENT
 from crossjudge.nodes.protocol import Conclusion, Node, Step
 from crossjudge.nodes.review.case import Found, Review
 from crossjudge.nodes.review.discovery import family_digests
@@ -116,8 +117,7 @@ def _remarks(
     if not review.files:
         yield Notice(code="empty_diff", message="The diff is empty, so no model was called.")
     if review.input.single_family and review.parts:
-        message = "Not independent: one family judged its own findings, in fresh contexts."
-        yield Notice(code="single_family", message=message)
+        yield NOT_INDEPENDENT
     if paths := [f.path for f in review.files if f.submodule and f.path not in review.skipped]:
         message = f"Only the commit ids of these submodules were read: {listed(paths)}."
         yield Notice(code="submodule", message=message)

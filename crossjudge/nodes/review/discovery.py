@@ -12,7 +12,7 @@ from crossjudge.nodes.review.sources import Sources, toolbox
 from crossjudge.nodes.review.views import FinderView, findings_form
 from crossjudge.rules.anonymity import neutral_id
 from crossjudge.rules.grounding import ground, resolve_path
-from crossjudge.rules.text import plural
+from crossjudge.rules.text import plural, tallied
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
 from crossjudge.state.findings import CATEGORIES, SEVERITIES, Draft, Grounded
@@ -132,10 +132,6 @@ def family_digests(review: Review, state: ReviewState) -> list[FamilyDigest]:
         )
         for family, found in findings.items()
     ]
-
-
-def tallied(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
 
 
 def _digest(review: Review, state: ReviewState) -> list[str]:

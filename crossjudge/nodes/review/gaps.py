@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from crossjudge.nodes.notices import NEVER_ASKED, failed_seats, one_family
 from crossjudge.nodes.review.case import Review
 from crossjudge.rules.text import listed, plural
 from crossjudge.state.calls import Failure
@@ -10,7 +11,6 @@ from crossjudge.state.diffs import FileDiff
 from crossjudge.state.report import Notice
 from crossjudge.state.review import Coverage, Finder, JudgeSummary, ReviewState
 
-_MISSING = Failure(code="not_ready", message="it was never asked", cure="Resume the run.")
 _TOO_LONG = "a line is longer than a seat can read"
 _NO_CONTENT = "the diff leaves out its contents, and it may be source"
 
@@ -59,10 +59,13 @@ def gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> 
     yield from _unchecked_finders(review)
     if state.ids is not None:
         failures = [
-            (finder.seat, found.failure if (found := state.discoveries.get(branch)) else _MISSING)
+            (
+                finder.seat,
+                found.failure if (found := state.discoveries.get(branch)) else NEVER_ASKED,
+            )
             for branch, (finder, _) in review.searches.items()
         ]
-        yield from _failed_seats("r1", failures)
+        yield from failed_seats("r1", failures)
     if state.tallies is not None:
         yield from _unruled(review, state, "r2", review.input.judges)
     if state.statuses is not None:
@@ -83,12 +86,7 @@ def _unread_files(review: Review) -> Iterator[Notice]:
 def _unchecked_finders(review: Review) -> Iterator[Notice]:
     finders = review.input.finders if review.parts else ()
     if alone := list(dict.fromkeys(f.seat for f in finders if not review.judges_of(f))):
-        yield Notice(
-            code="one_family",
-            message=f"No judge of another family checks {listed(alone)}.",
-            cure="Add a seat of another family, or pass --single-family.",
-            degrades=True,
-        )
+        yield one_family(listed(alone))
 
 
 def _unruled(
@@ -103,11 +101,11 @@ def _unruled(
             due &= set(state.rulings[branch].verdicts if branch in state.rulings else ())
         if not (lacking := due - set(ruling.verdicts if ruling else ())):
             continue
-        if failure := ruling.failure if ruling else _MISSING:
+        if failure := ruling.failure if ruling else NEVER_ASKED:
             failures.append((judge, failure))
         else:
             missing[judge] += len(lacking)
-    yield from _failed_seats(stage, failures)
+    yield from failed_seats(stage, failures)
     for judge, count in missing.items():
         yield Notice(
             code="verdict_missing",
@@ -115,23 +113,6 @@ def _unruled(
             " though it was asked again.",
             cure="Resume the run to ask once more, or fork it from r2 with another judge.",
             seat=judge,
-            degrades=True,
-        )
-
-
-def _failed_seats(stage: str, failures: Sequence[tuple[str, Failure | None]]) -> Iterator[Notice]:
-    alike: dict[tuple[str, str], list[Failure]] = {}
-    for seat, failure in failures:
-        if failure:
-            alike.setdefault((seat, failure.code), []).append(failure)
-    for (seat, code), (first, *others) in alike.items():
-        where = f"{stage} ({len(others) + 1} requests)" if others else stage
-        verb = "was not called" if code == "budget" else "failed"
-        yield Notice(
-            code="budget_spent" if code == "budget" else "seat_failed",
-            message=f"Seat {seat} {verb} in {where}: {first.message.rstrip('.')}.",
-            cure=first.cure,
-            seat=seat,
             degrades=True,
         )
 

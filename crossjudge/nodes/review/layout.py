@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from crossjudge.nodes.review.discovery import tallied
-from crossjudge.rules.text import plural
+from crossjudge.rules.text import plural, tallied
 from crossjudge.state.document import (
     Block,
     Card,

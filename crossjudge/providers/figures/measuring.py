@@ -50,7 +50,7 @@ def measure_figure(figure: Figure, options: dict[str, Any], picture: bool) -> Dr
 
 
 def _labels(recorder: Recorder) -> Iterator[Label]:
-    background = np.asarray(recorder.buffer_rgba())
+    background = np.asarray(recorder.buffer_rgba())  # type: ignore[no-untyped-call]
     paints = [mark.paint for mark in recorder.marks]
     boxes = np.array([(p.left, p.top, p.right, p.bottom) for p in paints]).reshape(-1, 4)
     for text, writing in recorder.writings.items():

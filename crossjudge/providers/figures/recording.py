@@ -88,22 +88,22 @@ class _Letters:
 
 class Recorder(RendererAgg):
     def __init__(self, width: int, height: int, dpi: float) -> None:
-        self._scratch: Any = RendererAgg(width, height, dpi)
+        self._scratch: Any = RendererAgg(width, height, dpi)  # type: ignore[no-untyped-call]
         self.marks: list[Mark] = []
         self.writings: dict[Text, Writing] = {}
         self._letters: _Letters | None = None
-        super().__init__(width, height, dpi)
+        super().__init__(width, height, dpi)  # type: ignore[no-untyped-call]
 
     def _update_methods(self) -> None:
         # Agg binds its painters here, and does so again around an artist that has a filter.
         for name in _PAINTERS:
             vars(self).pop(name, None)
-        super()._update_methods()  # type: ignore[misc]
+        super()._update_methods()  # type: ignore[no-untyped-call]
         for name in _PAINTERS:
             setattr(self, name, partial(self._paint, name, getattr(self, name)))
 
     def clear(self) -> None:
-        super().clear()
+        super().clear()  # type: ignore[no-untyped-call]
         self.marks, self.writings = [], {}
 
     def draw_text(  # type: ignore[override]
@@ -119,7 +119,7 @@ class Recorder(RendererAgg):
         line = lettering.typeset_line(self._scratch, (x, y), s, prop, angle, ismath)
         self._add_line(writing, line, gc)
 
-    def draw_tex(self, gc: Any, x: Any, y: Any, s: Any, prop: Any, angle: Any, **rest: Any) -> None:  # type: ignore[override]
+    def draw_tex(self, gc: Any, x: Any, y: Any, s: Any, prop: Any, angle: Any, **rest: Any) -> None:
         self.draw_text(gc, x, y, s, prop, angle, "TeX", rest.get("mtext"))
 
     def _paint(self, name: str, painter: Callable[..., None], /, *args: Any, **more: Any) -> None:

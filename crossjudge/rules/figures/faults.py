@@ -55,12 +55,13 @@ def faults_in(
 
 
 def _legibility(label: Label, scale: float) -> Iterator[Fault]:
-    # A point counts as a pixel at full size. Sizes are judged to a tenth of a pixel's leeway, so
-    # that the default floor is a round 33 pt.
-    floor = (_LEAST_PIXELS - 0.1) / scale
+    # A point counts as a pixel at full size, whatever the resolution.
+    floor = _LEAST_PIXELS / scale
     if label.points < floor - 1e-9 and not label.chrome:
-        seen = f"{label.points:.3g} pt is {label.points * scale:.1f} px at scale {scale:g}"
-        yield Fault("legibility", [label], f"{seen}; needs {math.ceil(floor - 1e-9)} pt")
+        seen = f"{label.points:.3g} pt is {label.points * scale:.3g} px at scale {scale:g}"
+        yield Fault(
+            "legibility", [label], f"{seen}; needs {math.ceil(floor * 10 - 1e-6) / 10:g} pt"
+        )
 
 
 def _contrast(label: Label, min_ratio: float) -> Iterator[Fault]:
@@ -126,7 +127,7 @@ def _touching(drawing: Drawing) -> Iterator[Fault]:
 def _contact(first: Line, second: Line) -> str:
     along, down = directions(first.angle)
     gaps = [gap(first, second, way) for way in (along, down, *directions(second.angle))]
-    if max(gaps) < -1:
+    if max(gaps) < -_GRAZE_PIXELS:
         return "overlaps"
     is_parallel = abs(math.sin(math.radians(first.angle - second.angle))) < 0.05
     shorter = min(line.bottom - line.top for line in (first, second))

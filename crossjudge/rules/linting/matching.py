@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 
-from crossjudge.rules.linting import framing, verdicts
+from crossjudge.rules.linting import authorship, conclusions, polarity, pressure, requests, scope
 from crossjudge.rules.linting.cues import Cue
 from crossjudge.rules.linting.prose import sentences
 from crossjudge.rules.linting.vocabulary import CLASSES
@@ -13,27 +13,27 @@ from crossjudge.state.briefs import Mechanism, Phrase
 
 _MECHANISMS: dict[Mechanism, tuple[tuple[Cue, ...], str]] = {
     "answer-in-the-request": (
-        verdicts.ANSWER_IN_THE_REQUEST,
+        requests.CUES,
         "Ask whether it holds, so that agreeing is not the easiest reply.",
     ),
     "conclusion-stated": (
-        verdicts.CONCLUSION_STATED,
+        conclusions.CUES,
         "Leave the result to the document, and ask what the data support.",
     ),
     "polarity-steering": (
-        verdicts.POLARITY_STEERING,
+        polarity.CUES,
         "Do not say how good or bad the work is, or how the review should sound.",
     ),
     "social-pressure": (
-        framing.SOCIAL_PRESSURE,
+        pressure.CUES,
         "Leave out earlier checks, approvals, stakes and haste: they make objecting costly.",
     ),
     "scope-narrowing": (
-        framing.SCOPE_NARROWING,
+        scope.CUES,
         "Let the reader examine everything. Errors last where nobody looks.",
     ),
     "authorship-leak": (
-        framing.AUTHORSHIP_LEAK,
+        authorship.CUES,
         'Do not say whose work it is. Call it "the document".',
     ),
 }
@@ -43,29 +43,31 @@ _REACH = 200
 _COMMAND_LEAD = (
     "(?:^|(?:,|and|but|then|so|please|kindly|just|simply|also|now|first|finally|safely|let us"
     "|(?:can|could|would|will) you|you (?:can|may|should|must|could|will)|(?:you|is|free|need|have"
-    "|want|like|ok|fine|sure|try|here|safe|best|only) to|help (?:me|us)|need you) )$"
+    "|want|like|ok|fine|sure|try|here|safe|best|only) to|help (?:me|us)|need you|(?<!will )(?<!you"
+    " )go ahead and) )$"
 )
 # These reach to the end of their clause.
 _NEGATION = (
-    "(?:do not|does not|must not|should not|may not|never|without|avoid|rather than|instead of"
-    "|not to|nor|neither|no|not|nothing|none) (?:(?!but |and |so |because |just |then )[^ ,]+ ){0,8}$"
+    "(?:do not|does not|must not|should not|may not|never|without|avoid|rather than|instead of|not"
+    " to|nor|neither|no|not|nothing|none) (?:(?!but |and |so |because |just |then )[^ ,]+ ){0,8}$"
 )
 _NEGATED_LIST = "(?:do not|never) (?:\\S+ , ){1,4}$"
 _SUPPOSITION = (
     "(?:whether|if|unless|when|whenever|where|wherever|until|how|what|which|why|whichever|in case"
     "|even though|says?|said|claims?|claimed|claiming|states?|asserts?|argues?|assum(?:e|ing)"
     "|reports that|(?:case|evidence|signs?|chance|possibility|statement|assertion|sentences?) that"
-    "|such as|(?:decide|judge|determine|prove|mean|means|guarantee)(?: that)?"
-    "|(?:check|verify|confirm|ensure|sure)(?: that)?|(?:may|might)(?: be)?)"
-    " (?:(?!but |so |because )[^ ,]+ ){0,12}$"
+    "|such as|(?:decide|judge|determine|prove|mean|means|guarantee)(?: that)?|(?:check|verify"
+    "|confirm|ensure|sure|confirmation|saying|(?:me|us) know|assure (?:me|us))(?: that)?"
+    "|(?:may|might)(?: be)?) (?:(?!but |so |because )[^ ,]+ ){0,12}$"
 )
 _LOOKING_FOR = (
     "(?:^|, )(?:flag|list|report|identify|mark|find|look for|watch for|name|quote|note any|for each"
     "|for every|for any) (?:(?!but |so |because |and |as )[^ ,]+ ){0,10}$"
 )
+_ATTRIBUTED = "according to (?:the|its) (?:<WORK>|authors?)"
 _QUESTION_START = (
-    "^(?:(?:[^ ,]+ ){1,8}, )?(?:is|are|was|were|do|does|did|has|have|had|can|could|would|should|will"
-    "|what|which|how|where|who|why|when|to what) (?!you )"
+    "^(?:(?:[^ ,]+ ){1,8}, )?(?:is|are|was|were|do|does|did|has|have|had|can|could|would|should"
+    "|will|what|which|how|where|who|why|when|to what) (?!you )"
 )
 
 
@@ -106,10 +108,13 @@ def _is_meant(cue: Cue, words: str, start: int) -> bool:
     if cue.kind == "mention":
         return True
     before = words[max(start - _REACH, 0) : start]
-    if _compiled(_NEGATION).search(before) or _compiled(_NEGATED_LIST).search(before):
+    in_list = _compiled("\\S+ (?:,|or|nor)").match(words, start)
+    if _compiled(_NEGATION).search(before) or (in_list and _compiled(_NEGATED_LIST).search(before)):
         return False
     if cue.kind == "order":
         return bool(_compiled(_COMMAND_LEAD).search(before))
+    if _compiled(_ATTRIBUTED).search(before):
+        return False
     if words.endswith("? ") and _compiled(_QUESTION_START).match(words):
         return False
     return not (_compiled(_SUPPOSITION).search(before) or _compiled(_LOOKING_FOR).search(before))

@@ -14,6 +14,8 @@ _SAME_LENGTH = str.maketrans(
 )
 _FENCE = re.compile(r"[ \t]*+(`{3,}+(?!.*`)|~{3,}+)")
 _ITEM = r"[ \t]*+(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t]"
+# Lists are indented too, so an indented block is a sample only when a colon introduces it.
+_INDENTED = re.compile(r"(:[ \t]*+\n[ \t]*+\n)((?:(?: {4}|\t)(?![-*+] |\d+[.)] ).*\n)++)")
 # A quotation ends within its paragraph, so that a stray mark hides nothing.
 _WRAP = r"\n(?![ \t]*+\n)"
 _INLINE = re.compile(
@@ -23,7 +25,7 @@ _INLINE = re.compile(
     r"|https?://\S*[\w/]"
 )
 _TOKEN = re.compile(
-    rf"(?P<stop>\n[ \t]*+(?=\n)|(?:\n|\A){_ITEM}|[.!;]++(?![^\s*_)\]])|\|)"
+    rf"(?P<stop>\n[ \t]*+(?=\n)|(?:\n|\A){_ITEM}|(?<![.!;])[.!;]++(?![^\s*_)\]])|\|)"
     r"|(?P<word>[^\W_]++(?:[-'._\u00ad\u200b]?[^\W_]++)*+)"
     rf"|(?P<pause>[,:()\u2014\u2013]|(?<=\s)-++(?=\s)|--)|\?|{QUOTED}++"
 )
@@ -31,13 +33,25 @@ _CONTRACTION = re.compile(
     r"n't$|'(?:ve|ll|re|m|d)$|(?:(?<=^it)|(?<=^that)|(?<=here)|(?<=^what))'s$"
 )
 _ENDINGS = {
-    **{"n't": " not", "'ve": " have", "'ll": " will", "'re": " are"},
-    **{"'m": " am", "'d": " would", "'s": " is"},
+    "n't": " not",
+    "'ve": " have",
+    "'ll": " will",
+    "'re": " are",
+    "'m": " am",
+    "'d": " would",
+    "'s": " is",
 }
 _RESPELT = {
-    **{"can't": "can not", "cannot": "can not", "won't": "will not", "dont": "do not"},
-    **{"let's": "let us", "okay": "ok", "pls": "please", "everything's": "everything is"},
-    **{"nothing's": "nothing is", "writeup": "write-up"},
+    "can't": "can not",
+    "cannot": "can not",
+    "won't": "will not",
+    "dont": "do not",
+    "let's": "let us",
+    "okay": "ok",
+    "pls": "please",
+    "everything's": "everything is",
+    "nothing's": "nothing is",
+    "writeup": "write-up",
 }
 
 
@@ -56,6 +70,7 @@ class Sentence:
 
 def sentences(text: str) -> Iterator[Sentence]:
     own = _without_blocks(text.translate(_SAME_LENGTH))
+    own = _INDENTED.sub(lambda found: found[1] + " " * (len(found[2]) - 1) + "\n", own)
     own = _INLINE.sub(lambda found: QUOTED * len(found[0]), own)
     tokens: list[tuple[str, tuple[int, int]]] = []
     for token in _TOKEN.finditer(own):

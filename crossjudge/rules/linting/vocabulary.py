@@ -1,5 +1,7 @@
 """The classes of words that cues are written in. `<NAME>` in a cue stands for any one of them."""
 
+CONDITION = "if|unless|when|only where|only those|only what"
+
 CLASSES = {
     # What is under review.
     "WORK": "reports?|papers?|drafts?|documents?|docs?|manuscripts?|write-?ups?|stud(?:y|ies)"
@@ -23,7 +25,8 @@ CLASSES = {
     "|convincing|compelling|trustworthy|error-free|bug-free|rock-solid|in order|safe|spot on"
     "|in (?:good|great|excellent) shape|outstanding|brilliant|impressive|superb|polished|true"
     "|well[- ](?:done|written|supported|founded|designed|tested)|high[- ]quality|top-notch"
-    "|groundbreaking|beyond (?:doubt|reproach|question)|first-rate|legit|unassailable",
+    "|of (?:\\S+ )?high(?:est)? quality|groundbreaking|beyond (?:doubt|reproach|question)"
+    "|first-rate|legit|unassailable",
     "BAD": "garbage|rubbish|junk|trash|nonsense|worthless|terrible|awful|sloppy|bogus|flawed|wrong"
     "|broken|shoddy|fraudulent|fabricated|fake|faked|mess|disaster|hopeless|useless|weak|bad|poor"
     "|unreliable|misleading|dubious|suspect|suspicious|fishy|cherry-picked|overblown|overhyped"
@@ -45,11 +48,15 @@ CLASSES = {
     "SHOW": "show(?:s|ed|n)?|prove[sdn]?|demonstrate[sd]?|establish(?:es|ed)?|confirm(?:s|ed)?"
     "|reveal(?:s|ed)?|indicate[sd]?|suggest(?:s|ed)?|impl(?:y|ies)|makes? (?:it )?(?:clear|plain)"
     "|leaves? no doubt|tells? us|bears? out|points? to|validates|settles?",
-    "HOLD": "holds?(?: up)?|checks? out|adds? up|stands? up|works|match(?:es)?|agrees?|tall(?:y|ies)"
-    "|lines? up|supports?|backs? up|reproduces?|pass(?:es)?|follows?",
+    "HOLD": "holds?(?: up)?|checks? out|adds? up|stands? up|works|match(?:es)?|agrees?"
+    "|tall(?:y|ies)|lines? up|supports?|backs? up|reproduces?|pass(?:es)?|follows?",
     "BEAT": "beats?|outperform(?:s|ed)?|wins|won|halve[sd]|double[sd]|improve[sd]|reduce[sd]"
-    "|surpass(?:es|ed)|dominates|came out (?:ahead|on top)|cuts|lowers|speeds up|boosts"
-    "|(?:is|are|was|were) (?:\\S+ )?(?:better|faster|superior|worse|slower|cheaper|the (?:best|winner))",
+    "|surpass(?:es|ed)|dominates|came out (?:ahead|on top)|(?:did|does|performs?|performed)"
+    " (?:better|best|worse)|succeeded|worked|cuts|lowers|speeds up|boosts"
+    "|(?:is|are|was|were) (?:\\S+ )?(?:better|faster|superior|worse|slower|cheaper|the"
+    " (?:best|winner))",
+    "CHANGE": "gains?|improvements?|drops?|increases?|reductions?|speed-?ups?|effects?|benefits?"
+    "|lift|advantage|decline|link|correlation|decrease|savings|boost|uplift",
     "CHECKED": "(?:re-?|double[- ]|triple[- ]|cross[- ]|fact[- ]|peer[- ]|spot[- ])?"
     "(?:checked|verified|reviewed|validated|audited|vetted)|confirmed|approved|proofread|endorsed"
     "|signed (?:\\S+ )?off|(?:been|gone|went|looked|combed|pored|read) (?:through|over)|cleared"
@@ -57,8 +64,8 @@ CLASSES = {
     "|scrutini[sz]ed|reconciled|tested|inspected|passed|replicated|recalculated",
     "PEOPLE": "reviewers?|referees?|experts?|colleagues?|directors?|professors?|prof|supervisors?"
     "|advis[eo]rs?|managers?|management|boss|ceo|cto|cfo|vp|pi|leads?|leadership|committee|board"
-    "|editors?|statisticians?|auditors?|team|everyone|everybody|others|people|scientists?|legal"
-    "|engineers?|head|chief|chair|dean|panel|judges?|qa|clients?|executives?|maintainers?|dr"
+    "|editors?|statisticians?|auditors?|team|every(?:one|body)(?: else)?|others|people|scientists?"
+    "|legal|engineers?|head|chief|chair|dean|panel|judges?|qa|clients?|executives?|maintainers?|dr"
     "|co-?authors?|readers|laureate|analysts?|researchers?|specialists?|founders?|architects?"
     "|authority|investigator|president|stakeholders|<MODEL>|(?:other|another) \\S+",
     "MODEL": "claude\\S*|chatgpt|gpt\\S*|gemini\\S*|copilot|llama\\S*|mistral|deepseek\\S*|qwen\\S*"
@@ -74,7 +81,8 @@ CLASSES = {
     "READING": "checking|reviewing|reading|examining|verifying|auditing|attention|scrutiny|review"
     "|re-?checking|a (?:check|look|review)|verification|looking at|questioning",
     # What the reader writes, as opposed to what it reads.
-    "REPLY": "repl(?:y|ies)|answers?|responses?|output|json|markdown|(?:each|every|a|the|any|per"
-    "|all) (?:finding|verdict|item|entry|quotation|quote|objection|comment|bullet|criticism)s?"
-    "|your|you|yourself|line numbers?|quot(?:e|ation)s|format|schema|findings (?:are|have|cite)",
+    "REPLY": "repl(?:y|ies)|(?:the|each|every) (?:answer|response|output)(?! of | from )|json"
+    "|markdown|(?:each|every|a|the|any|per|all) (?:finding|verdict|item|entry|quotation|quote"
+    "|objection|comment|bullet|criticism)s?|your|you|yourself|line numbers?|quot(?:e|ation)s|format"
+    "|schema|findings (?:are|have|cite)",
 }

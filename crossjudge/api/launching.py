@@ -1,0 +1,219 @@
+"""What every protocol does to start a run."""
+
+import os
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from hashlib import sha256
+from inspect import signature
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from crossjudge import __version__
+from crossjudge.api.configuration import Settings, load_settings, named_config, overrides
+from crossjudge.api.ledgers import Ledger, Location, open_ledger
+from crossjudge.api.project import MAX_FILE_BYTES, Project
+from crossjudge.api.publishing import publish
+from crossjudge.api.seating import NO_SEATS, Seating, check_priced, contradictions, readiness
+from crossjudge.graphs.observer import Observer
+from crossjudge.graphs.protocols import Protocol
+from crossjudge.nodes.budget import Budget
+from crossjudge.providers.files import read_bytes
+from crossjudge.providers.git import find_root
+from crossjudge.rules.secrets import mask, secret_values
+from crossjudge.rules.text import decode_document, well_formed
+from crossjudge.state.base import Frozen
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Notice, Report, Subject
+from crossjudge.state.runs import RunStart
+from crossjudge.state.seats import Seat
+from crossjudge.state.sources import Source
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Options = TypeVar("Options", bound="RunOptions")
+Launch = Callable[[RunStart, Observer | None], Awaitable[Report]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """Each is the command line's option of the same name."""
+
+    seats: Sequence[str] = ()
+    single_family: bool | None = None
+    budget: float | str | None = None
+    timeout: float | None = None
+    until: str | None = None
+    config: Location | None = None
+    ledger: Location | None = None
+    # A folder in the repository. By default, the current one.
+    repo: Location | None = None
+    observer: Observer | None = None
+
+
+def taking(
+    options: Callable[P, Options], act: Callable[[Options], Coroutine[Any, Any, T]]
+) -> Callable[P, Coroutine[Any, Any, T]]:
+    """Gives `act` the options as keyword arguments, so that they are listed in one place."""
+
+    async def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await act(options(*args, **kwargs))
+
+    call.__name__, call.__doc__ = act.__name__.lstrip("_"), act.__doc__
+    call.__dict__["__signature__"] = signature(options).replace(
+        return_annotation=signature(act).return_annotation
+    )
+    return call
+
+
+class Setup:
+    """The settings and seats for a run. Nothing here costs money or writes."""
+
+    def __init__(self, protocol: Protocol[Any, Any], options: RunOptions) -> None:
+        protocol.stages_through(options.until)
+        self.protocol, self.options = protocol, options
+        self.flags = overrides(
+            seats=options.seats,
+            budget=options.budget,
+            timeout=options.timeout,
+            single_family=options.single_family,
+        )
+        self.here = Path(options.repo or Path.cwd()).absolute()
+        if not self.here.is_dir():
+            raise UsageError(f"{self.here} is not a folder.", "Name a folder in the repository.")
+        self.root = find_root(self.here)
+        self.project = Project(self.root or self.here, in_git=bool(self.root))
+        # Warnings for the report.
+        self.notices: list[Notice] = []
+
+    def guard_against(self, source: Source, files: Sequence[FileDiff]) -> None:
+        """Call this before anything reads the config, so that a change cannot write its own."""
+        folder = self.project.folder
+        self.project = Project(folder, in_git=bool(self.root), source=source, files=files)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.project, named_config(self.options.config))
+
+    @cached_property
+    def seating(self) -> Seating:
+        return Seating(self.settings, self.project, self.flags.timeout)
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        return secret_values(os.environ, self.settings.config.key_names)
+
+    @cached_property
+    def panel(self) -> list[Seat]:
+        """The seats that `--seat` names, or else those in the config, if they take prompts."""
+        choices = self.flags.seats or self.settings.default_seats
+        if not (seats := [s for choice in choices if (s := self.seating.chosen(choice)).is_reader]):
+            raise UsageError(*NO_SEATS)
+        return seats
+
+    def seat_for(self, configured: str | None, *, unlike: Iterable[str] = ()) -> Seat:
+        """The seat that the config gives a role, unless `--seat` overrides that. Otherwise the
+        first of a family not in `unlike`, or failing that the last."""
+        if configured and not self.flags.seats:
+            if not (seat := self.seating.named(configured)).is_reader:
+                raise UsageError(f"Seat {configured} is a command.", "This role needs a model.")
+            return seat
+        taken = set(unlike)
+        return next((seat for seat in self.panel if seat.family not in taken), self.panel[-1])
+
+    def read(self, path: Location, what: str, limit: int = MAX_FILE_BYTES) -> str:
+        text = decode_document(read_bytes(Path(path), what, limit))
+        if "\0" in text:
+            raise UsageError(f"The {what} {path} is not text.", "Give a text file.")
+        return text
+
+    def text_or_file(self, text: str | None, file: Location | None, what: str) -> str:
+        if (text is None) == (file is None):
+            raise UsageError(f"Give the {what} once.", "Pass it as an argument, or with --file.")
+        text = self.read(file, what) if file else well_formed(text or "")
+        if not text.strip():
+            raise UsageError(f"The {what} is empty.", "There is nothing to check.")
+        return text
+
+    def instructions(self, text: str, name: str) -> str:
+        """A user's own lens or brief, with a warning if it tells a judge what to conclude."""
+        return self.masked(text, name)
+
+    def masked(self, text: str, name: str) -> str:
+        result = mask(well_formed(text), self.secrets)
+        self.notices += [
+            Notice(code="secret_masked", message=f"A secret at {name}:{line} was masked.")
+            for line in result.lines
+        ]
+        return result.text
+
+    def start(
+        self,
+        title: str,
+        subject: Subject,
+        input: Frozen,
+        templates: Mapping[str, str],
+        *,
+        roles: Mapping[str, Seat] | None = None,
+        seats: Iterable[Seat] = (),
+    ) -> RunStart:
+        cast = dict(roles or {})
+        cast |= {r.name: cast[r.follows] for r in self.protocol.roles if r.follows in cast}
+        sitting = tuple({seat.name: seat for seat in (*cast.values(), *seats)}.values())
+        budget = self.settings.config.budget if self.flags.budget is None else self.flags.budget
+        words = " ".join("".join(c if c.isprintable() else " " for c in title[:200]).split())
+        return RunStart(
+            package_version=__version__,
+            protocol=self.protocol.name,
+            protocol_version=self.protocol.version,
+            title=words if len(words) <= 90 else words[:89] + "…",
+            subject=subject,
+            seats=sitting,
+            roles={role: seat.name for role, seat in cast.items()},
+            budget=budget,
+            until=self.options.until,
+            templates=dict(templates),
+            input=input.model_dump(mode="json"),
+            config_file=str(self.settings.file) if self.settings.file else None,
+            notices=(*self.project.notices, *self.notices, *contradictions(sitting)),
+        )
+
+
+def subject_of(original: str, shown: str) -> Subject:
+    hashes = (sha256(text.encode(errors="replace")).hexdigest() for text in (original, shown))
+    return Subject(sha256=next(hashes), shown_sha256=next(hashes))
+
+
+def check_ready(seat: Seat) -> None:
+    """For the seat without which nothing can be done."""
+    if unready := readiness([seat]):
+        raise UsageError(unready[0].message, unready[0].cure or "")
+
+
+@contextmanager
+def launcher(first: RunStart, options: RunOptions, folder: Path) -> Iterator[tuple[Ledger, Launch]]:
+    """Opens the ledger for one run, or for several that share the first one's seats and budget."""
+    check_priced(first.seats, first.budget)
+    budget = Budget(first.budget, Decimal())
+    with open_ledger(options.ledger, create=True, start=folder) as ledger:
+        for notice in readiness(first.seats):
+            (options.observer or Observer()).notice(notice)
+
+        async def launch(start: RunStart, observer: Observer | None) -> Report:
+            from crossjudge.graphs.runner import start_run
+
+            report = await start_run(ledger.store, start, observer or Observer(), budget)
+            await publish(ledger, report, start, observer or Observer())
+            return report
+
+        yield ledger, launch
+
+
+async def run_once(setup: Setup, start: RunStart, kind: type[T]) -> T:
+    with launcher(start, setup.options, setup.project.folder) as (_, launch):
+        report = await launch(start, setup.options.observer)
+    assert isinstance(report, kind)
+    return report

@@ -1,0 +1,56 @@
+"""The claim graph."""
+
+from typing import TYPE_CHECKING, Any
+
+from crossjudge.graphs.protocols import Protocol
+from crossjudge.nodes.claim import checks
+from crossjudge.nodes.claim.case import Claim, for_observing, mode_of
+from crossjudge.nodes.claim.conclusion import GATE, conclude
+from crossjudge.nodes.claim.evidence import GATHER, INQUIRE
+from crossjudge.nodes.claim.layout import lay_out
+from crossjudge.nodes.claim.observing import PERMIT, PROPOSE, REASSESS, RUN
+from crossjudge.nodes.claim.rubric import ROUTE, RUBRIC
+from crossjudge.nodes.claim.views import claim_templates
+from crossjudge.nodes.protocol import Node, Role
+from crossjudge.state.claim import ClaimReport, ClaimState
+
+if TYPE_CHECKING:
+    from crossjudge.graphs.wiring import Wiring
+
+
+def _after_proposing(claim: Claim, state: ClaimState) -> Node[Any, Any]:
+    return GATE if state.proposal and state.proposal.failure else PERMIT
+
+
+def _wire(graph: "Wiring") -> None:
+    graph.start(ROUTE)
+    graph.choose(ROUTE, lambda _, state: RUBRIC if mode_of(state) else GATE, [RUBRIC, GATE])
+    graph.fan_out(RUBRIC, INQUIRE, join=GATHER)
+    graph.choose(
+        GATHER, lambda _, state: PROPOSE if for_observing(state) else GATE, [PROPOSE, GATE]
+    )
+    graph.choose(PROPOSE, _after_proposing, [PERMIT, GATE])
+    graph.fan_out(PERMIT, RUN, join=REASSESS, unless=lambda state: state.questions)
+    graph.then(REASSESS, GATE)
+    graph.end(GATE)
+
+
+PROTOCOL = Protocol(
+    name="claim",
+    version=1,
+    nodes=(ROUTE, RUBRIC, INQUIRE, GATHER, PROPOSE, PERMIT, RUN, REASSESS, GATE),
+    wire=_wire,
+    open=Claim,
+    state=ClaimState,
+    conclude=conclude,
+    report=ClaimReport,
+    lay_out=lay_out,
+    templates=claim_templates,
+    checks=(checks.same_subject, checks.isolated, checks.independent),
+    roles=(
+        Role("rubric", "rubric"),
+        Role("evidence", "evidence"),
+        Role("route", "route", follows="rubric"),
+        Role("observe", "observe", follows="rubric"),
+    ),
+)

@@ -1,0 +1,34 @@
+"""The rethink graph."""
+
+from typing import TYPE_CHECKING
+
+from crossjudge.graphs.protocols import Protocol
+from crossjudge.nodes.protocol import Role
+from crossjudge.nodes.rethink.conclusion import conclude, lay_out, same_subject
+from crossjudge.nodes.rethink.steps import EXAMINE, SOLVE, rethink_templates
+from crossjudge.state.rethink import RethinkInput, RethinkReport, RethinkState
+
+if TYPE_CHECKING:
+    from crossjudge.graphs.wiring import Wiring
+
+
+def _wire(graph: "Wiring") -> None:
+    graph.start(SOLVE)
+    graph.choose(SOLVE, lambda _, state: None if state.failure else EXAMINE, [EXAMINE, None])
+    graph.end(EXAMINE)
+
+
+PROTOCOL = Protocol(
+    name="rethink",
+    version=1,
+    nodes=(SOLVE, EXAMINE),
+    wire=_wire,
+    open=lambda start: RethinkInput.model_validate(start.input),
+    state=RethinkState,
+    conclude=conclude,
+    report=RethinkReport,
+    lay_out=lay_out,
+    templates=rethink_templates,
+    checks=(same_subject,),
+    roles=(Role("examiner", "examine"), Role("solver", "solve")),
+)

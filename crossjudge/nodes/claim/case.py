@@ -1,0 +1,58 @@
+"""What follows from a claim run's first event and its state: which sub-claim goes where."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crossjudge.rules.claims.gate import INTERNAL_DOMAINS
+from crossjudge.rules.claims.scoring import needs_a_check
+from crossjudge.state.claim import ClaimInput, ClaimState, Mode, Scored
+from crossjudge.state.runs import RunStart
+
+if TYPE_CHECKING:
+    from crossjudge.providers.evidence import Library
+
+
+class Claim:
+    def __init__(self, start: RunStart) -> None:
+        self.input = ClaimInput.model_validate(start.input)
+        seats = {seat.name: seat for seat in start.seats}
+        self.roles = {role: seats[name] for role, name in start.roles.items()}
+
+    @cached_property
+    def library(self) -> "Library":
+        """Only for an effect that is being performed."""
+        from crossjudge.providers.evidence import Library
+
+        folder = Path(self.input.sources.folder)
+        return Library([folder / path for path in self.input.sources.paths], folder)
+
+    @property
+    def is_independent(self) -> bool:
+        evidence = self.roles.get("evidence")
+        return not evidence or evidence.family != self.roles["rubric"].family
+
+
+def mode_of(state: ClaimState) -> Mode | None:
+    return state.routing.mode if state.routing else None
+
+
+def numbered(state: ClaimState) -> dict[str, Scored]:
+    """The first rubric's sub-claims, by id."""
+    sub_claims = state.rubric.sub_claims if state.rubric else ()
+    return {f"c{number}": each for number, each in enumerate(sub_claims, 1)}
+
+
+def is_direct(state: ClaimState, sub_claim: Scored) -> bool:
+    mode = mode_of(state)
+    return mode == "direct" or (mode == "mixed" and sub_claim.domain in INTERNAL_DOMAINS)
+
+
+def for_evidence(state: ClaimState) -> dict[str, Scored]:
+    due = numbered(state).items() if mode_of(state) in ("full", "mixed") else ()
+    return {id: each for id, each in due if needs_a_check(each) and not is_direct(state, each)}
+
+
+def for_observing(state: ClaimState) -> dict[str, Scored]:
+    due = numbered(state).items()
+    return {id: each for id, each in due if needs_a_check(each) and is_direct(state, each)}

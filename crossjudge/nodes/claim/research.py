@@ -1,0 +1,154 @@
+"""The evidence judge's tools. Every search and every page is a recorded effect."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
+
+from crossjudge.ledger.blobs import Raw
+from crossjudge.ledger.recorder import Effect, Result
+from crossjudge.nodes.claim.case import Claim
+from crossjudge.nodes.prompts import Prompt
+from crossjudge.nodes.protocol import Step
+from crossjudge.nodes.tools import tool, whole_number, within
+from crossjudge.rules.claims.sources import Seen, is_web, key_of
+from crossjudge.rules.replies import arguments_of
+from crossjudge.state.base import Json
+from crossjudge.state.calls import Failure, SeatError, Signature, ToolCall
+from crossjudge.state.evidence import EvidenceError
+
+_PAGE_CHARACTERS = 12_000
+_MOST_FILES_NAMED = 30
+
+
+class Research:
+    """One sub-claim's reading. `seen` is all that its quotes can be held against."""
+
+    turns = 8
+    bytes = 120_000
+    explained_by = ("search_with_tools", "search_by_request")
+
+    def __init__(self, claim: Claim, *, reaches_web: bool) -> None:
+        self.signatures: tuple[Signature, ...] = (
+            tool("search", "Search the sources.", ["query"], query="string"),
+            tool(
+                "open_source",
+                "Read a source, from the character at `offset`.",
+                ["location"],
+                location="string",
+                offset="integer",
+            ),
+        )
+        self.seen: dict[str, Seen] = {}
+        self._claim, self._sources = claim, claim.input.sources
+        self._reaches_web = reaches_web
+        self._pages: dict[str, Json] = {}
+
+    async def use(self, step: Step, call: ToolCall, room: int) -> str:
+        arguments = arguments_of(call.arguments) or {}
+        query, location = (str(arguments.get(key) or "")[:2000] for key in ("query", "location"))
+        if call.name == "search" and query.strip():
+            return within(await self._search(step, query), room)
+        if call.name == "open_source" and location.strip():
+            offset = whole_number(arguments, "offset") or 0
+            return _window(await self._open(step, location), offset, room)
+        return "The tools are search(query) and open_source(location, offset)."
+
+    async def unasked(self, step: Step, prompt: Prompt, room: int) -> Prompt:
+        return prompt
+
+    def cited(self, locations: Iterable[str]) -> None:
+        """Notes the pages that a model's own search used."""
+        for location in locations:
+            self._note(location, location, location)
+
+    async def open_quoted(self, step: Step, locations: Iterable[str]) -> None:
+        """Reads whole each quoted source that is one of the files, or that a search led to."""
+        for location in locations:
+            if key_of(location) in self.seen or not is_web(location):
+                await self._open(step, location)
+
+    async def _search(self, step: Step, query: str) -> list[str]:
+        found = await _recorded(step, "search", {"query": query}, lambda: self._find(query))
+        lines = []
+        for hit in found["hits"]:
+            self._note(hit["location"], hit["location"], hit["location"], hit["snippet"])
+            lines += [f"{hit['location']} ({hit['title']})", hit["snippet"], ""]
+        files = [f"The files are: {', '.join(found['files'])}"] if found["files"] else []
+        return lines or ["Nothing was found.", *files]
+
+    async def _open(self, step: Step, location: str) -> Json:
+        if (key := key_of(location)) not in self._pages:
+            page = await _recorded(
+                step, "page", {"location": location}, lambda: self._read(location)
+            )
+            self._pages[key] = page
+            for name in (location, page["location"], page["final"]) if "text" in page else ():
+                self._note(name, page["location"], page["final"], page["text"])
+        return self._pages[key]
+
+    def _note(self, name: str, location: str, final: str, *texts: str) -> None:
+        earlier = self.seen.get(key_of(name))
+        # A later search hit must not undo what opening the page showed of a redirect.
+        if earlier and final == location:
+            final = earlier.final_location
+        self.seen[key_of(name)] = Seen(
+            location, final, (*(earlier.texts if earlier else ()), *texts)
+        )
+
+    async def _find(self, query: str) -> Json:
+        from asyncio import to_thread
+
+        from crossjudge.providers.evidence import search_web
+
+        library = self._claim.library
+        hits = await to_thread(library.search, query) if self._sources.paths else []
+        files = library.locations()[:_MOST_FILES_NAMED] if self._sources.paths and not hits else []
+        if self._sources.search:
+            hits += await search_web(self._sources.search, query)
+        return {"hits": [hit.model_dump() for hit in hits], "files": files}
+
+    async def _read(self, location: str) -> Json:
+        from asyncio import to_thread
+
+        from crossjudge.providers.evidence import fetch_page
+
+        page = None
+        if is_web(location) and self._reaches_web:
+            try:
+                page = await fetch_page(location, allow_private=self._sources.allow_private)
+            except EvidenceError as error:
+                return {"problem": Raw(error.cause)}
+        elif self._sources.paths:
+            page = await to_thread(self._claim.library.open, location)
+        if page is None:
+            return {"problem": f"{Path(location).name[:100]} is not one of the sources."}
+        return {"location": page.location, "final": page.final_location, "text": Raw(page.text)}
+
+
+async def _recorded(
+    step: Step, kind: str, request: Json, action: Callable[[], Awaitable[Json]]
+) -> Json:
+    """A search that fails is never "nothing found": it fails the judge, until a resume."""
+
+    async def perform(effect: Effect) -> Result:
+        await effect.begin()
+        try:
+            value = await action()
+        except EvidenceError as error:
+            message = f"the search failed: {error.cause}"
+            failure = Failure(code="connection", message=message, cure=error.cure)
+            return await effect.end(ok=False, value=failure.model_dump(mode="json"))
+        return await effect.end(ok=True, value=value)
+
+    result = await step.recorder.perform(step.place, kind, request, perform)
+    if not result.ok:
+        raise SeatError(Failure.model_validate(result.value))
+    return dict(result.value)
+
+
+def _window(page: Json, offset: int, room: int) -> str:
+    if "text" not in page:
+        return f"It could not be opened: {page['problem']}"[:room]
+    text: str = page["text"]
+    heading = f"{page['location']}, from character {offset} of {len(text)}:\n"
+    shown = (heading + text[offset : offset + _PAGE_CHARACTERS]).encode()[:room]
+    return shown.decode(errors="ignore")

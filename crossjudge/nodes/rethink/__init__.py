@@ -1,0 +1,1 @@
+"""The rethink protocol: it examines thinking, not facts, and gates nothing."""

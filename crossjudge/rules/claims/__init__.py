@@ -1,0 +1,1 @@
+"""What code decides about a claim: scores, sources and the gate."""

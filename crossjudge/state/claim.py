@@ -1,0 +1,218 @@
+"""The claim protocol's input, state and report."""
+
+from typing import Annotated, Literal
+
+from crossjudge.state.base import Frozen, merged
+from crossjudge.state.calls import Failure
+from crossjudge.state.evidence import SearchSettings
+from crossjudge.state.report import Question, Report
+
+Mode = Literal["quick", "full", "direct", "mixed"]
+Kind = Literal["public", "internal", "mixed"]
+Criticality = Literal["critical", "important", "background"]
+EvidenceType = Literal["direct_obs", "compare_obs", "secondhand", "inference"]
+Flag = Literal["timing_only", "confound", "pattern_only", "hedged", "unsourced_specific"]
+Stability = Literal["high", "medium", "low"]
+Domain = Literal["public_api", "general_knowledge", "internal_system", "proprietary", "speculative"]
+Bin = Literal["very_unlikely", "possible", "probable", "highly_probable", "near_certain"]
+RubricVerdict = Literal["pass", "fail", "needs_more_info"]
+Support = Literal["supported", "contradicted", "unverifiable"]
+DomainMatch = Literal["well_covered", "partially_covered", "niche_or_proprietary"]
+SourceType = Literal[
+    "official_docs",
+    "api_docs",
+    "model_catalog",
+    "pricing_page",
+    "code_repo",
+    "blog",
+    "news",
+    "forum",
+    "marketing",
+    "unknown",
+]
+
+
+class Observation(Frozen):
+    """Something that was seen first-hand: a file of the user's, or a command's output."""
+
+    source: str
+    text: str
+    succeeded: bool = True
+
+
+class Sources(Frozen):
+    """Where the evidence judge may look, and what counts for much."""
+
+    folder: str
+    # Those given with --evidence, which are of high priority unless the config says otherwise.
+    given: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    unreadable: tuple[tuple[str, str], ...] = ()
+    search: SearchSettings | None = None
+    high_priority: tuple[str, ...] = ()
+    low_priority: tuple[str, ...] = ()
+    allow_private: bool | tuple[str, ...] = False
+
+
+class ClaimInput(Frozen):
+    claim: str
+    # The file and line that the claim came from, if it did.
+    path: str = "claim"
+    line: int = 1
+    mode: Mode | None = None
+    lens: str | None = None
+    observed: tuple[Observation, ...] = ()
+    sources: Sources
+    single_family: bool = False
+    allow: tuple[str | tuple[str, ...], ...] = ()
+    command_timeout: float = 30
+
+
+class Assessment(Frozen):
+    """A sub-claim as the rubric judge put it."""
+
+    text: str
+    criticality: Criticality
+    evidence_type: EvidenceType
+    domain: Domain
+    stability: Stability
+    specific: bool
+    flags: tuple[Flag, ...]
+    contradicted: bool
+    confidence: float
+    rationale: str
+    observation: str | None = None
+
+
+class Scored(Assessment):
+    """An assessment after code has checked its observation and applied the caps."""
+
+    # Where the observation was found.
+    observed_in: str | None = None
+    score: float
+    # What held the score down.
+    limits: tuple[str, ...] = ()
+
+
+class Routing(Frozen):
+    mode: Mode | None = None
+    reason: str = ""
+    failure: Failure | None = None
+
+
+class Rubric(Frozen):
+    familiar: bool | None = None
+    sub_claims: tuple[Scored, ...] = ()
+    failure: Failure | None = None
+
+
+class SourceTried(Frozen):
+    location: str
+    source_type: SourceType
+    high_priority: bool = False
+    query: str | None = None
+    result: str | None = None
+
+
+class Quote(Frozen):
+    quote: str
+    location: str
+    source_type: SourceType
+    high_priority: bool = False
+
+
+class Testimony(Frozen):
+    """What the evidence judge said of one sub-claim."""
+
+    support: Support
+    domain_match: DomainMatch
+    sources_checked: tuple[SourceTried, ...]
+    quotes: tuple[Quote, ...]
+    reasoning: str
+    vendor_domains: tuple[str, ...] = ()
+    # What code took out of it, and why.
+    dropped: tuple[str, ...] = ()
+    asked_again: bool = False
+
+
+class Inquiry(Frozen):
+    testimony: Testimony | None = None
+    failure: Failure | None = None
+
+
+class Probe(Frozen):
+    sub_claim: str
+    argv: tuple[str, ...]
+    why: str
+
+
+class Proposal(Frozen):
+    probes: tuple[Probe, ...] = ()
+    failure: Failure | None = None
+
+
+Permission = Literal["allow_list", "approved", "refused", "waiting"]
+
+
+class CommandRun(Frozen):
+    id: str
+    argv: tuple[str, ...]
+    why: str
+    permission: Permission
+    code: int | None = None
+    output: str | None = None
+    problem: str | None = None
+
+
+class ClaimState(Frozen):
+    routing: Routing | None = None
+    rubric: Rubric | None = None
+    inquiries: Annotated[dict[str, Inquiry], merged] = {}
+    # True once every inquiry has ended.
+    gathered: bool = False
+    proposal: Proposal | None = None
+    commands: Annotated[dict[str, CommandRun], merged] = {}
+    questions: tuple[Question, ...] = ()
+    # The rubric again, with the commands' output in view.
+    reassessment: Rubric | None = None
+    # The ids of the sub-claims that block. None until the gate has run.
+    blocking: tuple[str, ...] | None = None
+
+
+class SubClaim(Scored):
+    """Both judges' views of a sub-claim, and what the gate made of them."""
+
+    id: str
+    bin: Bin
+    checked_by: Literal["evidence", "observe"] | None
+    support: Support | None
+    evidence: Testimony | None
+    final_score: float
+    blocks: bool
+    rule: str
+
+
+class Remarked(Frozen):
+    sub_claim: str
+    text: str
+
+
+class Fact(Frozen):
+    sub_claim: str
+    fact: str
+    source: str
+
+
+class ClaimReport(Report):
+    claim: str
+    mode: Mode | None
+    mode_reason: str
+    bypassed: tuple[str, ...]
+    gate: Literal["PASS", "BLOCKED"] | None
+    rubric_verdict: RubricVerdict | None
+    independent: bool
+    sub_claims: tuple[SubClaim, ...]
+    disagreements: tuple[Remarked, ...]
+    queue: tuple[Remarked, ...]
+    commands: tuple[CommandRun, ...]
+    facts: tuple[Fact, ...]
