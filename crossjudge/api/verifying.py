@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from crossjudge.api.ledgers import Location, open_ledger
-from crossjudge.graphs.audit import broken, verify_log
+from crossjudge.graphs.verification import broken, verify_log
 from crossjudge.ledger.log import RunLog
 from crossjudge.state.checks import Check, Verification
 from crossjudge.state.errors import DamagedLogError, UsageError

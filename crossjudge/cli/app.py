@@ -5,7 +5,21 @@ from typing import Annotated
 import typer
 
 from crossjudge import __version__
-from crossjudge.cli import checking, claiming, reading, reviewing, starting, tracing, working
+from crossjudge.cli import (
+    auditing,
+    blindspots,
+    challenging,
+    checking,
+    claiming,
+    evaluating,
+    reading,
+    reviewing,
+    serving,
+    starting,
+    tracing,
+    walking,
+    working,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -34,6 +48,7 @@ def _about(
     a record that anyone can verify."""
 
 
-for _module in (starting, reviewing, claiming, tracing, checking, reading, working):
+_PROTOCOLS = (reviewing, claiming, blindspots, challenging, auditing, tracing, checking)
+for _module in (starting, *_PROTOCOLS, reading, walking, working, evaluating, serving):
     for _command in _module.COMMANDS:
         app.command(_command.__name__.rstrip("_"))(_command)

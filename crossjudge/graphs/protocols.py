@@ -15,7 +15,7 @@ from crossjudge.state.runs import RunStart
 if TYPE_CHECKING:
     from crossjudge.graphs.wiring import Wiring
 
-BUILT_IN = ("review", "claim", "rethink")
+BUILT_IN = ("review", "claim", "rethink", "blindspot", "challenge", "audit", "walk")
 _registered: dict[str, "Protocol[Any, Any]"] = {}
 
 

@@ -4,11 +4,11 @@ import secrets
 from decimal import Decimal
 from typing import NamedTuple
 
-from crossjudge.graphs.audit import verify_log
 from crossjudge.graphs.envelope import seal_for
 from crossjudge.graphs.execution import Execution
 from crossjudge.graphs.observer import Observer
 from crossjudge.graphs.records import sealed_report, start_of
+from crossjudge.graphs.verification import verify_log
 from crossjudge.graphs.wiring import Wiring
 from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.donor import Donor

@@ -1,65 +1,23 @@
 """`crossjudge.toml`."""
 
-from typing import Annotated, Any
-
-from pydantic import Field, field_validator
-
 from crossjudge.state.base import Frozen
-from crossjudge.state.evidence import SearchSettings
 from crossjudge.state.findings import Threshold, Waiver
-from crossjudge.state.seats import Count, Dollars, SeatSettings, Seconds
-
-
-class FinderSettings(Frozen):
-    seat: str
-    lens: str = "all"
-
-
-class ReviewSettings(Frozen):
-    finders: Annotated[tuple[FinderSettings, ...], Field(min_length=1)] | None = None
-    judges: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    fail_on: Threshold = "important"
-    single_family: bool = False
-    max_lines: Count = 5_000
-    max_bytes: Count = 1_000_000
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    part_tokens: Annotated[int, Field(ge=200)] | None = None
-    tool_turns: Annotated[int, Field(ge=0, le=50)] = 8
-    tool_bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000
-
-    @field_validator("finders", mode="before")
-    @classmethod
-    def _names_are_finders(cls, finders: Any) -> Any:
-        if not isinstance(finders, list):
-            return finders
-        return [{"seat": each} if isinstance(each, str) else each for each in finders]
-
-
-class ClaimSettings(Frozen):
-    rubric: str | None = None
-    evidence: str | None = None
-    single_family: bool = False
-    sources: tuple[str, ...] = ()
-    search: SearchSettings | None = None
-    high_priority: tuple[str, ...] = ()
-    low_priority: tuple[str, ...] = ()
-    allow_private: bool | tuple[str, ...] = False
-    lenses: dict[str, str] = {}
-    allow: tuple[str | tuple[str, ...], ...] = ()
-    command_timeout: Seconds = 30
-
-
-class RethinkSettings(Frozen):
-    examiner: str | None = None
-    solver: str | None = None
-
+from crossjudge.state.seats import Dollars, SeatSettings, Seconds
+from crossjudge.state.settings.audit import AuditSettings
+from crossjudge.state.settings.blindspot import BlindspotSettings
+from crossjudge.state.settings.challenge import ChallengeSettings
+from crossjudge.state.settings.claim import ClaimSettings, RethinkSettings
+from crossjudge.state.settings.review import ReviewSettings
+from crossjudge.state.settings.service import ServiceSettings
 
 # The keys of each table that name seats.
 ROLE_KEYS = {
     "review": ("finders", "judges"),
     "claim": ("rubric", "evidence"),
     "rethink": ("examiner", "solver"),
+    "blindspot": ("inside", "external", "matcher"),
+    "challenge": ("attacker", "refuter", "cross_check"),
+    "audit": ("reader",),
 }
 
 
@@ -69,6 +27,10 @@ class Config(Frozen):
     review: ReviewSettings = ReviewSettings.model_construct()
     claim: ClaimSettings = ClaimSettings.model_construct()
     rethink: RethinkSettings = RethinkSettings.model_construct()
+    blindspot: BlindspotSettings = BlindspotSettings.model_construct()
+    challenge: ChallengeSettings = ChallengeSettings.model_construct()
+    audit: AuditSettings = AuditSettings.model_construct()
+    service: ServiceSettings = ServiceSettings.model_construct()
 
     @property
     def key_names(self) -> list[str]:

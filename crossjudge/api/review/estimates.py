@@ -6,12 +6,12 @@ from crossjudge.nodes.review.case import Review
 from crossjudge.providers.seats import price_of
 from crossjudge.reports.compose import dollars
 from crossjudge.rules.text import plural
-from crossjudge.state.config import ReviewSettings
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.listings import Estimate, SeatEstimate
 from crossjudge.state.report import Notice
 from crossjudge.state.seats import Seat
+from crossjudge.state.settings.review import ReviewSettings
 
 _BYTES_PER_TOKEN = 3.5
 _PROMPT_TOKENS = 1_200

@@ -10,10 +10,10 @@ from crossjudge.api.review.changes import get_change
 from crossjudge.api.review.options import ReviewOptions
 from crossjudge.api.review.panel import Panel, choose_panel, part_tokens, with_lenses
 from crossjudge.graphs.review import PROTOCOL
-from crossjudge.state.config import ReviewSettings
 from crossjudge.state.report import Notice
 from crossjudge.state.review import ReviewInput, ToolLimits
 from crossjudge.state.runs import RunStart
+from crossjudge.state.settings.review import ReviewSettings
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from crossjudge.api.project import Project
 from crossjudge.api.seating import NO_SEATS, Seating, readiness, unused_name
 from crossjudge.rules.secrets import mask
 from crossjudge.rules.tokens import most_tokens
-from crossjudge.state.config import FinderSettings
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice
 from crossjudge.state.review import Finder
 from crossjudge.state.seats import Seat
+from crossjudge.state.settings.review import FinderSettings
 
 # The longest of our own prompts with its schemas, less the lens and the conventions.
 _PROMPT_TOKENS = 1_300

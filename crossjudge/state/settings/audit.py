@@ -1,0 +1,7 @@
+"""`[audit]`."""
+
+from crossjudge.state.base import Frozen
+
+
+class AuditSettings(Frozen):
+    """PLACEHOLDER"""

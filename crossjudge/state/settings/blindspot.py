@@ -1,0 +1,7 @@
+"""`[blindspot]`."""
+
+from crossjudge.state.base import Frozen
+
+
+class BlindspotSettings(Frozen):
+    """PLACEHOLDER"""

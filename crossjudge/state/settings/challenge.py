@@ -1,0 +1,7 @@
+"""`[challenge]`."""
+
+from crossjudge.state.base import Frozen
+
+
+class ChallengeSettings(Frozen):
+    """PLACEHOLDER"""

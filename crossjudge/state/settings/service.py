@@ -1,0 +1,7 @@
+"""`[service]`."""
+
+from crossjudge.state.base import Frozen
+
+
+class ServiceSettings(Frozen):
+    """PLACEHOLDER"""
