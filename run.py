@@ -2,6 +2,7 @@
 
 python3 run.py                     the demo
 python3 run.py ARGUMENTS...        crossjudge ARGUMENTS..., in the current directory
+python3 run.py extras              adds every extra: figures, service, mcp, postgres, signing
 python3 run.py test [ARGUMENTS]    the tests; the arguments go to pytest
 python3 run.py bench [NAMES]       the benchmarks
 
@@ -24,6 +25,8 @@ from pathlib import Path
 # Exit 1 would mean "blocked".
 OUR_FAULT, INTERRUPTED = 4, 130
 WINDOWS = os.name == "nt"
+# The development requirements hold every extra.
+NEED_EXTRAS = ("extras", "test", "bench", "serve", "worker", "mcp", "render")
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
@@ -46,7 +49,10 @@ def main(arguments):
             " Run this file with a newer one."
         )
     command, *rest = arguments or ["demo"]
-    ensure_installed("dev" if command == "test" else "runtime")
+    ensure_installed("dev" if command in NEED_EXTRAS else "runtime")
+    if command == "extras":
+        say("Every extra is installed.")
+        return 0
     if command == "test":
         return run_in_checkout("pytest", "-n", "auto", "--dist", "loadgroup", *rest)
     if command == "bench":

@@ -36,3 +36,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word, choices, n=1):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(choices)}." if choices else ""
+
+
+def missing_extra(name: str) -> UsageError:
+    """By path, because the bare name would ask a package index for someone else's package."""
+    return UsageError(
+        f"This needs crossjudge's `{name}` extra, which is not installed.",
+        f'In a clone of crossjudge, run: pip install ".[{name}]". With run.py, run:'
+        " python3 run.py extras",
+    )
