@@ -86,7 +86,7 @@ def test_missing_matplotlib_names_the_extra(monkeypatch):
     monkeypatch.setattr(running, "find_spec", lambda name: None)
     ran = crossjudge("render", script(DRAW))
     assert ran.code == 2
-    assert "crossjudge[figures]" in ran.err
+    assert '".[figures]"' in ran.err
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from crossjudge import nodes
 from crossjudge.providers.files import read_bytes
-from crossjudge.rules.linting import lint_text
+from crossjudge.rules.linting import leak_notices, lint_text
 from crossjudge.rules.packets import as_text
-from crossjudge.rules.text import listed
 from crossjudge.state.briefs import LintResult
 from crossjudge.state.errors import UsageError
 
@@ -22,12 +21,9 @@ def lint(path: str | Path) -> LintResult:
 def neutral_brief(path: str | Path | None) -> str:
     """The brief's text, or the shipped one's. Refuses a brief that leads its reader."""
     text = _read(DEFAULT_BRIEF if path is None else Path(path))
-    if phrases := lint_text(text):
-        found = [f'"{each.text}" (line {each.line}, {each.mechanism})' for each in phrases]
-        raise UsageError(
-            f"The brief {path} tells the reader what to conclude: {listed(found)}.",
-            "Reword it; `crossjudge lint` gives advice on each phrase.",
-        )
+    # The tests lint the shipped one.
+    for leak in () if path is None else leak_notices(text, f"The brief {path}"):
+        raise UsageError(leak.message, leak.cure or "")
     return text
 
 

@@ -12,7 +12,7 @@ from crossjudge.providers.files import read_bytes
 from crossjudge.providers.processes import Finished, run_process
 from crossjudge.rules.secrets import mask, secret_values
 from crossjudge.rules.text import decode_document
-from crossjudge.state.errors import UsageError
+from crossjudge.state.errors import UsageError, missing_extra
 from crossjudge.state.figures import Drawing
 
 # The child leaves one of these in its folder, beside a JSON file for each drawing.
@@ -39,10 +39,7 @@ async def measure(
     """At least one drawing. Raises UsageError if the script fails, hangs or draws nothing."""
     read_bytes(script.absolute(), "figure script", _MOST_BYTES)
     if not find_spec("matplotlib"):
-        raise UsageError(
-            "Checking figures needs matplotlib.",
-            "Install the extra: pip install 'crossjudge[figures]'.",
-        )
+        raise missing_extra("figures")
     secrets = secret_values(os.environ, key_names)
     with TemporaryDirectory(prefix="crossjudge-", ignore_cleanup_errors=True) as name:
         folder = Path(name)

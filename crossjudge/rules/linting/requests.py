@@ -12,7 +12,9 @@ _OWN_REPLY = "^(?:\\S+ ){1,5}<REPLY>|before you|before (?:reporting|answering|re
 _ENSURE = "confirm|reconfirm|verify|validate|make (?:sure|certain)|ensure|double[- ]check|certify"
 # "Check that each path authorises" sets a standard for any case. "Check that the gain is real"
 # asserts something of this one.
-_STANDARD = "that (?:each|every|any) (?!~2 <SUBJECT> ~6 (?:<GOOD>|<HOLD>) )"
+_STANDARD = (
+    "that (?:each|every|any|an?(?! \\d| ~2 <CHANGE> )) (?!~2 <SUBJECT> ~6 (?:<GOOD>|<HOLD>) )"
+)
 
 CUES = (
     order(

@@ -26,7 +26,7 @@ CUES = (
     ),
     order(
         f"(?:skip|omit|exclude|bypass|forget|leave out|avoid) (?:{_THING}|\\S+ <SUBJECT>"
-        "|<READING>)(?: ~2 \\S+)?|(?:leave|set|put|keep) ~4 (?:aside|alone|to one side|out of"
+        "|<READING>)(?: ~2 \\S+)?|(?:leave|set|put|keep) \\S+ ~3 (?:aside|alone|to one side|out of"
         " (?:it|this|\\S+ review)|for (?:later|another \\S+)|unchecked|untouched|to (?:me|us))"
         "|leave the ~2 <SUBJECT> out",
         _NOT_THE_WORK,
