@@ -1,7 +1,7 @@
 """Finding a ledger, and a run in it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +34,11 @@ class Ledger:
         if found:
             raise UsageError(f"'{name}' could be {' or '.join(found[:5])}.", "Give more of the id.")
         raise UsageError(f"{self.path} has no run '{name}'.", "List them with: crossjudge runs")
+
+    def with_walks(self, runs: Iterable[str]) -> list[str]:
+        """The runs, each followed by the records of its triage, which mean nothing without it."""
+        walks = {run: [walk.first.run for walk in self.store.runs(about=run)] for run in runs}
+        return list(dict.fromkeys(each for run in walks for each in (run, *walks[run])))
 
     def log(self, name: str, at: str | None = None) -> RunLog:
         """Checked, so that an altered record is never shown as if it were true."""

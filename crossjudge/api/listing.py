@@ -1,29 +1,41 @@
 """The list of runs. It opens no blob and loads no protocol."""
 
 from crossjudge.api.ledgers import Location, ledger_path, open_ledger
-from crossjudge.ledger.store import Ends
+from crossjudge.ledger.chain import matches_hash
+from crossjudge.ledger.store import UNFINISHED, Ends
 from crossjudge.state.listings import RunSummary
 
+DAMAGED = "damaged"
 
-def runs(*, limit: int | None = 20, ledger: Location | None = None) -> list[RunSummary]:
-    """Newest first."""
+
+def runs(
+    *,
+    limit: int | None = 20,
+    protocol: str | None = None,
+    outcome: str | None = None,
+    ledger: Location | None = None,
+) -> list[RunSummary]:
+    """Newest first. Records of triage are listed only for `protocol="walk"`."""
     path = ledger_path(ledger)
     if not ledger and not path.exists():
         return []
     with open_ledger(path) as opened:
-        return [_summary(ends) for ends in opened.store.runs(limit)]
+        found = opened.store.runs(limit, protocol=protocol, outcome=outcome)
+    return [summary_of(ends) for ends in found]
 
 
-def _summary(ends: Ends) -> RunSummary:
+def summary_of(ends: Ends) -> RunSummary:
+    """Checks the two events that it reads. Only `verify` checks those between them."""
     first, last = ends
-    seal = last.data if last.type == "sealed" else {}
+    intact = matches_hash(first) and matches_hash(last)
+    seal = last.data if intact and last.type == "sealed" else {}
     title = first.data.get("title")
     return RunSummary(
         run=first.run,
         protocol=str(first.data.get("protocol")),
         started=first.time,
         title=title if isinstance(title, str) else "",
-        outcome=str(seal.get("outcome", "unfinished")),
+        outcome=str(seal.get("outcome", UNFINISHED)) if intact else DAMAGED,
         head=last.hash if seal else None,
         findings=seal.get("findings"),
         cost_usd=seal.get("cost_usd"),

@@ -19,7 +19,7 @@ def check_links(log: RunLog) -> None:
             raise DamagedLogError(f"Event {event.seq} stands where event {seq} should be.")
         if event.prev != (last.hash if last else GENESIS):
             raise DamagedLogError(f"Event {seq} does not link to the one before it.")
-        if not _matches_hash(event):
+        if not matches_hash(event):
             raise DamagedLogError(f"Event {seq} does not match its hash.")
         if (event.type == "run_started") != (last is None):
             raise DamagedLogError(f"Event {seq}: a run starts once, with its first event.")
@@ -35,7 +35,7 @@ def check_chain(log: RunLog) -> None:
         log.blob(name)
 
 
-def _matches_hash(event: Event) -> bool:
+def matches_hash(event: Event) -> bool:
     try:
         return event.true_hash() == event.hash
     except (ValueError, RecursionError):

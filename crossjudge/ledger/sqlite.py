@@ -1,9 +1,9 @@
 """The ledger in one SQLite file."""
 
-import json
 import os
 import re
 import sqlite3
+import threading
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,21 +13,28 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from crossjudge.ledger.blobs import MAX_BLOB_BYTES
-from crossjudge.ledger.events import GENESIS, Event, parse_json
-from crossjudge.ledger.sqlite_schema import DELETE_GUARDS, MIGRATIONS
-from crossjudge.ledger.store import Ends
-from crossjudge.state.errors import DamagedLogError, LedgerError
+from crossjudge.ledger.events import GENESIS, Event
+from crossjudge.ledger.sqlite_schema import (
+    BUILD_INDEX,
+    BUILD_INDEX_IN_MEMORY,
+    DELETE_GUARDS,
+    MIGRATIONS,
+)
+from crossjudge.ledger.store import KeyTakenError, RequestKey, RunBusyError, RunLostError
+from crossjudge.ledger.tables import BLOB_REFERENCE, Tables, key_name, row_of
+from crossjudge.state.errors import LedgerError
 
 _WAIT_SECONDS = 30
-_KEYS = ("run", "seq", "time", "type", "step", "data", "prev", "hash")
-_SELECT = f"select {', '.join(_KEYS)} from events"
-_REFERENCE = re.compile(r'"\$blob":\s*"([0-9a-f]{64})"')
+_REFERENCE = re.compile(BLOB_REFERENCE)
 
 
-class SqliteStore:
+class SqliteStore(Tables):
+    _BLOB_QUERY = "select cast(body as blob) from blobs where sha256 = ?"
+
     def __init__(self, path: Path, *, create: bool = True) -> None:
         self.path = path
+        # Threads share the connection, and must not see or join each other's transactions.
+        self._turn = threading.RLock()
         with self._explained():
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,9 +46,16 @@ class SqliteStore:
                 raise
 
     def append(
-        self, events: Sequence[Event], blobs: Mapping[str, bytes], *, imported: bool = False
+        self,
+        events: Sequence[Event],
+        blobs: Mapping[str, bytes],
+        *,
+        imported: bool = False,
+        key: RequestKey | None = None,
     ) -> None:
         with self._transaction():
+            if key:
+                self._bind(key, events[0].run)
             for name, body in blobs.items():
                 if not self._rows("select 1 from blobs where sha256 = ?", name):
                     self._rows("insert into blobs values (?, ?)", name, zlib.compress(body))
@@ -49,35 +63,6 @@ class SqliteStore:
                 self._insert(event)
             if imported:
                 self._rows("insert or ignore into imports values (?)", events[0].run)
-
-    def events(self, run: str) -> list[Event]:
-        return [_event(row) for row in self._rows(f"{_SELECT} where run = ? order by seq", run)]
-
-    def blob(self, name: str) -> bytes | None:
-        rows = self._rows("select cast(body as blob) from blobs where sha256 = ?", name)
-        if not rows:
-            return None
-        inflater = zlib.decompressobj()
-        with suppress(zlib.error, TypeError):
-            body = inflater.decompress(rows[0][0], MAX_BLOB_BYTES)
-            if inflater.eof and not inflater.unused_data:
-                return body
-        raise DamagedLogError(f"Blob {name[:12]} does not decompress.")
-
-    def runs(self, limit: int | None = None) -> list[Ends]:
-        newest = f"{_SELECT} where seq = 0 order by time desc, run desc limit ?"
-        last = f"{_SELECT} where run = ? order by seq desc limit 1"
-        return [
-            Ends(_event(row), _event(self._rows(last, row[0])[0]))
-            for row in self._rows(newest, -1 if limit is None else limit)
-        ]
-
-    def matching(self, prefix: str) -> list[str]:
-        query = "select distinct run from events where run >= ? and run < ? limit 20"
-        return [run for (run,) in self._rows(query, prefix, prefix + "\U0010ffff")]
-
-    def is_imported(self, run: str) -> bool:
-        return bool(self._rows("select 1 from imports where run = ?", run))
 
     @contextmanager
     def writer(self, run: str) -> Iterator[None]:
@@ -89,9 +74,7 @@ class SqliteStore:
             try:
                 lock.acquire()
             except Timeout:
-                raise LedgerError(
-                    f"Another process is writing run {run}.", "Wait for it to end, or stop it."
-                ) from None
+                raise RunBusyError(run) from None
         try:
             yield
         finally:
@@ -105,7 +88,8 @@ class SqliteStore:
             for run in runs:
                 for (data,) in self._rows("delete from events where run = ? returning data", run):
                     unused.update(_REFERENCE.findall(data))
-                self._rows("delete from imports where run = ?", run)
+                for table in ("imports", "request_keys", "run_index"):
+                    self._rows(f"delete from {table} where run = ?", run)
             for (data,) in self._db.execute("select data from events"):
                 unused.difference_update(_REFERENCE.findall(data))
             for name in unused:
@@ -116,27 +100,36 @@ class SqliteStore:
             with suppress(OSError):
                 self._lock_file(run).unlink()
         # The runs are gone either way; a busy file only keeps its free pages.
-        with suppress(sqlite3.OperationalError):
+        with self._turn, suppress(sqlite3.OperationalError):
             self._db.vacuum()
         return len(unused)
 
     def close(self) -> None:
-        self._db.close()
+        with self._turn:
+            self._db.close()
+
+    def _bind(self, key: RequestKey, run: str) -> None:
+        if bound := self.binding(key.key):
+            raise KeyTakenError(bound)
+        row = key_name(key.key), key.request_hash, run
+        self._rows("insert into request_keys values (?, ?, ?)", *row)
 
     def _insert(self, event: Event) -> None:
         query = "select seq + 1, hash from events where run = ? order by seq desc limit 1"
         (expected,) = self._rows(query, event.run) or [(0, GENESIS)]
         if (event.seq, event.prev) != expected:
-            raise LedgerError(
-                f"Run {event.run} was changed by another writer.", "Resume it to go on."
-            )
-        data = json.dumps(event.data, separators=(",", ":"), ensure_ascii=False)
-        row = event.to_json() | {"data": data}
-        self._rows("insert into events values (?, ?, ?, ?, ?, ?, ?, ?)", *row.values())
+            raise RunLostError(event.run)
+        self._rows("insert into events values (?, ?, ?, ?, ?, ?, ?, ?)", *row_of(event))
 
     def _migrate(self) -> None:
         self._rows("pragma synchronous = full")
-        if self._version() == len(MIGRATIONS):
+        if self._version() == len(MIGRATIONS) and self._has_index():
+            return
+        if self._version() and not all(
+            os.access(p, os.W_OK) for p in (self.path, self.path.parent)
+        ):
+            for statement in BUILD_INDEX_IN_MEMORY:
+                self._rows(statement)
             return
         # Changing the journal mode does not wait for a lock, so racing creators try again.
         deadline = time.monotonic() + _WAIT_SECONDS
@@ -152,6 +145,12 @@ class SqliteStore:
             for migration in MIGRATIONS[self._version() :]:
                 migration(self._db)
             self._rows(f"pragma user_version = {len(MIGRATIONS)}")
+            for statement in () if self._has_index() else BUILD_INDEX:
+                self._rows(statement)
+
+    def _has_index(self) -> bool:
+        query = "select 1 from sqlite_master where name in ('run_index', 'run_index_follows')"
+        return len(self._rows(query)) == 2
 
     def _version(self) -> int:
         ((version, tables, ours),) = self._rows(
@@ -171,20 +170,20 @@ class SqliteStore:
         return path.with_name(f"{path.name}-locks") / run.encode().hex()
 
     def _rows(self, sql: str, *parameters: Any) -> list[Any]:
-        with self._explained():
+        with self._turn, self._explained():
             return self._db.execute(sql, parameters).fetchall()
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        # A deferred transaction fails at once when another process writes; this one waits.
-        self._rows("begin immediate")
-        try:
-            with self._explained():
+        with self._turn, self._explained():
+            # A deferred transaction fails at once when another process writes; this one waits.
+            self._rows("begin immediate")
+            try:
                 yield
-            self._rows("commit")
-        except BaseException:
-            self._db.conn.rollback()
-            raise
+                self._rows("commit")
+            except BaseException:
+                self._db.conn.rollback()
+                raise
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -210,8 +209,3 @@ def _connect(path: Path, create: bool) -> sqlite3.Connection:
         isolation_level=None,
         check_same_thread=False,
     )
-
-
-def _event(row: Sequence[Any]) -> Event:
-    record = dict(zip(_KEYS, row, strict=True))
-    return Event.from_json(record | {"data": parse_json(record["data"])})

@@ -11,8 +11,9 @@ from crossjudge.ledger.blobs import Raw, name_of, pack
 from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
 from crossjudge.ledger.transfer import export_lines, read_export
-from crossjudge.state.errors import LedgerError
+from crossjudge.state.errors import LedgerError, UsageError
 
 SAFE = 2**53 - 1
 VALUES = st.recursive(
@@ -30,6 +31,34 @@ def write(store, run, *values):
         last = Event.after(last, run, kind, "step", pack({"value": value}, blobs))
         store.append([last], blobs)
     return last
+
+
+def add(store, run, kind, **data):
+    last = (store.events(run) or [None])[-1]
+    store.append([Event.after(last, run, kind, "", data)], {})
+
+
+def fill(store):
+    """Oldest first: a passed, b blocked, c resumed after its seal, d a claim, w a walk of b."""
+    for run, protocol, outcome in [
+        ("a", "review", "pass"),
+        ("b", "review", "blocked"),
+        ("c", "review", "incomplete"),
+        ("d", "claim", "pass"),
+        ("w", "walk", "pass"),
+    ]:
+        add(store, run, "run_started", protocol=protocol, input={"run": "b"})
+        add(store, run, "sealed", outcome=outcome)
+    add(store, "c", "pass_started")
+    add(store, "c", "node_finished", outcome="pass")
+
+
+def listed(store, *limit, **filters):
+    return "".join(ends.first.run for ends in store.runs(*limit, **filters))
+
+
+def start(store, run, key):
+    store.append([Event.after(None, run, "run_started", "", {})], {}, key=key)
 
 
 class StoreContract:
@@ -129,3 +158,79 @@ class StoreContract:
             log = RunLog.load(open_store(), run)
             check_chain(log)
             assert len(log.events) == 15
+
+    def test_lists_are_filtered_and_leave_out_walks_unless_asked(self, store):
+        fill(store)
+        assert listed(store) == "dcba"
+        assert listed(store, protocol="review") == "cba"
+        assert listed(store, outcome="pass") == "da"
+        assert listed(store, outcome="unfinished") == "c"
+        assert listed(store, outcome="incomplete") == ""
+        assert listed(store, protocol="review", outcome="pass") == "a"
+        assert listed(store, protocol="walk") == listed(store, about="b") == "w"
+        assert listed(store, about="a") == ""
+
+    def test_a_cursor_survives_new_runs_and_the_removal_of_its_own(self, store):
+        fill(store)
+        cursor = store.runs(2)[-1].cursor
+        write(store, "e", 0)
+        store.remove(["c"])
+        assert listed(store, cursor=cursor) == "ba"
+        assert listed(store, 1, cursor=cursor, outcome="pass") == "a"
+        with pytest.raises(UsageError, match="not a cursor"):
+            store.runs(cursor="nonsense")
+
+    def test_pages_do_not_skip_runs_that_started_in_the_same_instant(self, store):
+        for run in ("a", "a_b", "a-b", "b"):
+            store.append([Event(run, 0, "2026", "run_started", "", {}, "0" * 64, run)], {})
+        seen = store.runs(1)
+        while page := store.runs(1, cursor=seen[-1].cursor):
+            seen += page
+        assert [ends.first.run for ends in seen] == ["b", "a_b", "a-b", "a"]
+
+    @pytest.mark.parametrize("text", ["\0", "\ud800", "' or 1=1 --", "%s ?"])
+    def test_odd_text_finds_nothing(self, store, text):
+        fill(store)
+        assert store.runs(protocol=text) == store.runs(outcome=text) == store.events(text) == []
+        assert store.binding(text) is store.ends(text) is store.blob(text) is None
+
+    def test_events_after_a_place(self, store):
+        write(store, "a", 0, 1, 2)
+        after = [[event.seq for event in store.events("a", seq)] for seq in (-1, 0, 2, 10**30)]
+        assert after == [[0, 1, 2], [1, 2], [], []]
+        assert store.ends("a") == tuple(store.events("a")[::2])
+
+    def test_counts_follow_seals_and_removals(self, store):
+        fill(store)
+        store.remove(["w", "b"])
+        add(store, "c", "sealed", outcome="pass")
+        assert store.counts() == {("review", "pass"): 2, ("claim", "pass"): 1}
+
+    def test_a_key_starts_one_run_until_that_run_is_removed(self, store):
+        start(store, "a", RequestKey("key", "one body"))
+        with pytest.raises(KeyTakenError) as refusal:
+            start(store, "b", RequestKey("key", "another"))
+        assert refusal.value.binding == store.binding("key") == Binding("a", "one body")
+        assert store.events("b") == []
+        store.remove(["a"])
+        start(store, "b", RequestKey("key", "another"))
+        assert store.binding("key").run == "b"
+
+    def test_a_refused_start_binds_no_key(self, store):
+        write(store, "a", 0)
+        with pytest.raises(LedgerError):
+            start(store, "a", RequestKey("key", ""))
+        assert store.binding("key") is None
+
+    @pytest.mark.parametrize("shared", [False, True])
+    def test_one_of_many_racing_for_a_key_wins(self, store, open_store, shared):
+        def race(run):
+            try:
+                start(store if shared else open_store(), run, RequestKey("key", ""))
+            except KeyTakenError as error:
+                return error.binding.run
+            return run
+
+        with ThreadPoolExecutor(8) as pool:
+            winners = set(pool.map(race, "abcdefgh"))
+        assert winners == {listed(store)}
