@@ -1,11 +1,13 @@
 """The reviewed revision as seats may read it: masked, capped, and without secret files."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
 
 from crossjudge.providers.git import Revision
 from crossjudge.rules.secrets import is_secret_path, mask, secret_values
-from crossjudge.rules.text import well_formed
+from crossjudge.rules.text import split_lines, well_formed
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.sources import Checkout
 
@@ -19,7 +21,7 @@ class Repository:
     """Each method raises UsageError if the repository or its commit is gone."""
 
     def __init__(self, checkout: Checkout, files: list[FileDiff], key_names: Iterable[str]) -> None:
-        self._revision = Revision(checkout, files)
+        self._revision: Revision | _Held = Revision(checkout, files)
         self._secrets = secret_values(os.environ, key_names)
 
     def text(self, path: str) -> str | None:
@@ -63,6 +65,39 @@ class Repository:
         if len(entries) > _MOST_ENTRIES:
             entries[_MOST_ENTRIES:] = [f"and {len(entries) - _MOST_ENTRIES} more"]
         return entries or [f"{folder} is not a folder that can be listed."]
+
+
+class CapturedRepository(Repository):
+    """The same reading, of texts that were masked when they were captured."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._texts = texts
+        self._revision = _Held(texts)
+
+    def text(self, path: str) -> str | None:
+        return self._texts.get(path)
+
+
+@dataclass(frozen=True)
+class _Held:
+    texts: Mapping[str, str]
+
+    def paths(self) -> list[str]:
+        return sorted(self.texts)
+
+    def read(self, path: str) -> list[str] | None:
+        return split_lines(self.texts[path]) if path in self.texts else None
+
+    def search(self, text: str, *, under: str, limit: int) -> list[tuple[str, int, str]]:
+        needle = text.lower()
+        matches = (
+            (path, number, line)
+            for path in self.paths()
+            if not under or f"{path}/".startswith(f"{under}/")
+            for number, line in enumerate(self.read(path) or (), 1)
+            if needle in line.lower()
+        )
+        return list(islice(matches, limit))
 
 
 def numbered(lines: Sequence[str], numbers: Iterable[int]) -> list[str]:

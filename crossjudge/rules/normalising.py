@@ -47,6 +47,18 @@ def read_drafts(answer: Json) -> list[Draft]:
     return [_draft(item) for item in items_of(answer, "findings")]
 
 
+class Annotated(NamedTuple):
+    draft: Draft
+    extras: dict[str, str | None]
+
+
+def read_annotated(answer: Json, extras: Collection[str]) -> list[Annotated]:
+    return [
+        Annotated(_draft(item), {name: optional_text(item, name) for name in extras})
+        for item in items_of(answer, "findings")
+    ]
+
+
 class Ballot(NamedTuple):
     verdicts: dict[str, Verdict]
     unrecognized: int

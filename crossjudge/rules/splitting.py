@@ -7,7 +7,7 @@ therefore changes the part that holds it and seldom any other, so the rest can b
 import hashlib
 import zlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -16,10 +16,14 @@ from typing import TypeVar
 from crossjudge.rules.text import split_lines
 from crossjudge.rules.tokens import bytes_within
 from crossjudge.state.diffs import FileDiff, Hunk
+from crossjudge.state.errors import UsageError
+from crossjudge.state.seats import Seat
 
 Item = TypeVar("Item")
 
 _HUNK_HEADER_BYTES = 48
+_LEAST_RESERVE, _MOST_RESERVE = 400, 30_000
+_SMALLEST_PART = 200
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,30 @@ class Split:
     overlong: set[str] = field(default_factory=set)
 
 
+def part_room(seats: Iterable[Seat], prompt_tokens: int, what: str) -> int:
+    """The most tokens of `what` that every seat can take, with room left for reading more."""
+    readers = [seat for seat in seats if seat.is_reader]
+    smallest = min(readers, key=lambda seat: seat.context_tokens - seat.max_tokens)
+    room = smallest.context_tokens - smallest.max_tokens - prompt_tokens
+    part = room - min(max(room // 3, _LEAST_RESERVE), _MOST_RESERVE)
+    if part < _SMALLEST_PART:
+        raise UsageError(
+            f"No {what} fits seat {smallest.name}: its context is {smallest.context_tokens:,}"
+            f" tokens, the reply may take {smallest.max_tokens:,} and the instructions take"
+            f" {prompt_tokens:,}.",
+            "Raise its context_tokens, lower its max_tokens, or use a larger model.",
+        )
+    return part
+
+
 def split_diff(text: str, files: Sequence[FileDiff], part_tokens: int) -> Split:
     """`files` are those of `text` that seats should see."""
     room = bytes_within(part_tokens)
     lines = split_lines(text)
     sections = [(file, _joined(lines[file.start : file.end])) for file in files]
     split = Split()
-    for group in _groups(sections, room, lambda each: _size(each[1]), lambda each: each[0].path):
-        if len(group) == 1 and _size(group[0][1]) > room:
+    for group in groups(sections, room, lambda each: byte_size(each[1]), lambda each: each[0].path):
+        if len(group) == 1 and byte_size(group[0][1]) > room:
             _split_file(group[0][0], room, split)
             continue
         hunks: dict[str, tuple[Hunk, ...]] = {}
@@ -60,16 +80,16 @@ def split_diff(text: str, files: Sequence[FileDiff], part_tokens: int) -> Split:
 def _split_file(file: FileDiff, room: int, split: Split) -> None:
     # The index line changes with every edit to the file, and would spoil each of its parts.
     header = _joined([line for line in file.header if not line.startswith("index ")])
-    room -= _size(header)
+    room -= byte_size(header)
     if not file.hunks:
         split.overlong.add(file.path)
-    for group in _groups(file.hunks, room, lambda hunk: _size(_written(hunk)), _content):
+    for group in groups(file.hunks, room, lambda hunk: byte_size(_written(hunk)), _content):
         pieces = [tuple(group)]
-        if len(group) == 1 and _size(_written(group[0])) > room:
+        if len(group) == 1 and byte_size(_written(group[0])) > room:
             pieces = [(piece,) for piece in _slices(group[0], room - _HUNK_HEADER_BYTES)]
         for hunks in pieces:
             body = "".join(map(_written, hunks))
-            if _size(body) > room:
+            if byte_size(body) > room:
                 split.overlong.add(file.path)
             else:
                 split.parts.append(Part(header + body, {file.path: hunks}))
@@ -79,7 +99,7 @@ def _slices(hunk: Hunk, room: int) -> Iterator[Hunk]:
     # An empty side is numbered by the line before it.
     old = hunk.old_start + (not hunk.old_count)
     new = hunk.new_start + (not hunk.new_count)
-    for lines in _groups(_with_notes(hunk.lines), room, lambda line: _size(line) + 1, str):
+    for lines in groups(_with_notes(hunk.lines), room, lambda line: byte_size(line) + 1, str):
         markers = [line[:1] or " " for line in lines]
         old_count = markers.count(" ") + markers.count("-")
         new_count = markers.count(" ") + markers.count("+")
@@ -102,7 +122,7 @@ def _with_notes(lines: Sequence[str]) -> list[str]:
     return kept
 
 
-def _groups(
+def groups(
     items: Sequence[Item], room: int, size: Callable[[Item], int], key: Callable[[Item], str]
 ) -> Iterator[Sequence[Item]]:
     """Runs of items that fit the room, in order. An item that is too large comes alone."""
@@ -134,5 +154,5 @@ def _joined(lines: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _size(text: str) -> int:
+def byte_size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())

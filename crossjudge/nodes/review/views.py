@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from crossjudge.nodes.prompts import View, load_templates
 from crossjudge.nodes.requests import Form
-from crossjudge.rules.normalising import Ballot, read_drafts, read_verdicts
+from crossjudge.rules.normalising import Ballot, read_verdicts
 from crossjudge.rules.schemas import OPTIONAL_TEXT, TEXT, listing, object_schema, one_of
 from crossjudge.state.base import Frozen
-from crossjudge.state.findings import CATEGORIES, SEVERITIES, VOTES, Category, Draft, Severity
+from crossjudge.state.findings import VOTES, Category, Severity
 
 
 def review_templates() -> dict[str, str]:
@@ -46,20 +46,6 @@ class Allegation(Frozen):
 
 class JudgeView(ChangeView):
     allegations: tuple[Allegation, ...]
-
-
-def findings_form() -> Form[list[Draft]]:
-    finding = object_schema(
-        path=TEXT,
-        line={"type": "integer"},
-        quote=OPTIONAL_TEXT,
-        title=TEXT,
-        rationale=TEXT,
-        severity=one_of(SEVERITIES),
-        category=one_of(CATEGORIES),
-        fix=OPTIONAL_TEXT,
-    )
-    return Form(listing("findings", "Give your answer: the defects found.", finding), read_drafts)
 
 
 def verdicts_form(asked: Collection[str], judge: str) -> Form[Ballot]:

@@ -1,0 +1,169 @@
+"""Capturing a file or a folder as it is on disk, in git or not."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from crossjudge.providers.git.objects import LARGEST_FILE, path_text
+from crossjudge.providers.git.process import Git, GitMissingError, records
+from crossjudge.providers.ignoring import Ignores
+from crossjudge.rules.diffs import is_true_binary, source_lines
+from crossjudge.rules.secrets import is_secret_path
+from crossjudge.rules.text import well_formed
+from crossjudge.state.errors import UsageError
+from crossjudge.state.texts import Exemption, Skipped, Unread
+
+MOST_FILES = 20_000
+MOST_BYTES = 50_000_000
+_RECORDS = (".git", ".hg", ".svn", ".crossjudge")
+_DEPENDENCIES = ("node_modules", "__pycache__")
+_SAMPLE_BYTES = 100_000
+
+
+@dataclass
+class Captured:
+    """Paths are relative to `base`, and sorted. The texts are not masked yet."""
+
+    base: Path
+    texts: dict[str, str] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
+    # The hash of each text file's bytes.
+    hashes: dict[str, str] = field(default_factory=dict)
+    size: int = 0
+
+    @property
+    def sha256(self) -> str:
+        """A lone file's own hash; else that of a listing in the form that `sha256sum` prints."""
+        if len(self.hashes) == 1:
+            return next(iter(self.hashes.values()))
+        listing = "".join(f"{digest}  {path}\n" for path, digest in sorted(self.hashes.items()))
+        return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def capture_texts(
+    target: Path,
+    base: Path | None = None,
+    *,
+    excluded: Callable[[str], bool] = lambda path: False,
+    most_bytes: int = MOST_BYTES,
+) -> Captured:
+    """`target` has its links resolved and lies under `base`, by default its own folder.
+
+    No link in it is followed: what one leads to is outside, or is found anyway.
+    """
+    captured = Captured(base or (target if target.is_dir() else target.parent))
+    walk = _Walk(target, captured, excluded, most_bytes)
+    if target.is_dir():
+        walk.folders()
+    else:
+        walk.file(target)
+    captured.texts = dict(sorted(captured.texts.items()))
+    captured.skipped.sort(key=lambda each: each.path)
+    captured.unread.sort(key=lambda each: each.path)
+    return captured
+
+
+@dataclass
+class _Walk:
+    target: Path
+    captured: Captured
+    excluded: Callable[[str], bool]
+    most_bytes: int
+
+    def folders(self) -> None:
+        tracked, personal = _ask_git(self.target)
+        waiting = [(self.target, Ignores.above(self.target, personal), False)]
+        while waiting:
+            folder, ignores, all_ignored = waiting.pop()
+            ignores = ignores.entering(folder)
+            for path, is_folder in self._listed(folder):
+                ignored = all_ignored or ignores.hide(path, is_folder)
+                name = self._name(path) + ("/" if is_folder else "")
+                # Git ignores no file that it tracks, so a pattern cannot hide committed code.
+                known = path.relative_to(self.target).as_posix() in tracked
+                if reason := self._exemption(path, name, ignored=ignored, tracked=known):
+                    self.captured.skipped.append(Skipped(path=name, reason=reason))
+                elif is_folder:
+                    waiting.append((path, ignores, ignored))
+                else:
+                    self.file(path)
+
+    def file(self, path: Path) -> None:
+        captured, name = self.captured, self._name(path)
+        if is_secret_path(name):
+            captured.skipped.append(Skipped(path=name, reason="secret"))
+        elif (data := _contents(path)) is None or name in captured.texts:
+            captured.unread.append(Unread(path=name, reason="unreadable"))
+        elif is_true_binary(name, data if len(data) <= LARGEST_FILE else data[:_SAMPLE_BYTES]):
+            captured.skipped.append(Skipped(path=name, reason="binary"))
+        elif len(data) > LARGEST_FILE:
+            captured.unread.append(Unread(path=name, reason="too_large"))
+        else:
+            captured.texts[name] = _text(data)
+            captured.hashes[name] = hashlib.sha256(data).hexdigest()
+            captured.size += len(data)
+        if captured.size > self.most_bytes or len(captured.texts) > MOST_FILES:
+            raise UsageError(
+                f"{self.target} holds more than {self.most_bytes:,} bytes of text"
+                f" or {MOST_FILES:,} files.",
+                "Name a smaller folder, or exclude some of it.",
+            )
+
+    def _listed(self, folder: Path) -> list[tuple[Path, bool]]:
+        try:
+            paths = sorted(path for path in folder.iterdir() if path.name not in _RECORDS)
+            return [(path, stat.S_ISDIR(path.lstat().st_mode)) for path in paths]
+        except OSError:
+            self.captured.unread.append(Unread(path=f"{self._name(folder)}/", reason="unreadable"))
+            return []
+
+    def _exemption(
+        self, path: Path, name: str, *, ignored: bool, tracked: bool
+    ) -> Exemption | None:
+        if ignored and not tracked:
+            return "ignored"
+        if self.excluded(name):
+            return "excluded"
+        if path.is_symlink():
+            inside = Path(os.path.realpath(path)).is_relative_to(self.target)
+            return "link" if inside else "link_out"
+        if name.endswith("/") and is_secret_path(name):
+            return "secret"
+        installed = path.name in _DEPENDENCIES or os.path.lexists(path / "pyvenv.cfg")
+        return "dependencies" if name.endswith("/") and installed and not tracked else None
+
+    def _name(self, path: Path) -> str:
+        return well_formed(path.relative_to(self.captured.base).as_posix())
+
+
+def _ask_git(folder: Path) -> tuple[set[str], Path | None]:
+    """The tracked files with their folders, and the user's own file of patterns."""
+    try:
+        files = records(Git(folder).run("ls-files", "-z").stdout)
+        named = Git(folder).run("config", "--path", "core.excludesFile").stdout.strip()
+    except GitMissingError:
+        return set(), None
+    paths = [PurePosixPath(path_text(file)) for file in files]
+    default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
+    tracked = {str(each) for path in paths for each in (path, *path.parents)}
+    return tracked, Path(os.fsdecode(named)) if named else default
+
+
+def _contents(path: Path) -> bytes | None:
+    with suppress(OSError):
+        # Opening a pipe or a device could wait for ever.
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(LARGEST_FILE + 1)
+    return None
+
+
+def _text(data: bytes) -> str:
+    text = "".join(line.removesuffix("\r") + "\n" for line in source_lines(data))
+    # Only in a file with no other line break does a carriage return end a line.
+    return (text.replace("\r", "\n") if text.count("\n") == 1 else text).removeprefix("\ufeff")
