@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crossjudge.nodes.asking import ask
+from crossjudge.nodes.findings import findings_form
 from crossjudge.nodes.prompts import Prompt
 from crossjudge.nodes.protocol import Node, Step
 from crossjudge.nodes.review.case import Review
-from crossjudge.nodes.review.sources import Sources, toolbox
-from crossjudge.nodes.review.views import FinderView, findings_form
+from crossjudge.nodes.review.sources import sources_of, toolbox
+from crossjudge.nodes.review.views import FinderView
 from crossjudge.rules.anonymity import neutral_id
-from crossjudge.rules.grounding import ground, resolve_path
 from crossjudge.rules.text import plural, tallied
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
@@ -98,12 +98,8 @@ async def _take_findings(
 
 
 async def _grounded(step: Step, review: Review, drafts: Sequence[Draft]) -> list[Grounded]:
-    sources = Sources(step, review)
-    findings = []
-    for draft in drafts:
-        path = resolve_path(draft.path, review.by_path)
-        findings.append(ground(draft.model_copy(update={"path": path}), await sources.file(path)))
-    return findings
+    sources = sources_of(step, review)
+    return [await sources.grounded(draft) for draft in drafts]
 
 
 def _nearest_part(review: Review, finding: Draft) -> int:

@@ -1,27 +1,22 @@
 """The stages `r2` and `escalate`: each judge rules on the other families' findings."""
 
-import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import count
 
-from crossjudge.nodes.asking import ask
+from crossjudge.nodes.asking import Asked, ask
+from crossjudge.nodes.hearing import hear
 from crossjudge.nodes.prompts import Prompt
 from crossjudge.nodes.protocol import Node, Step
 from crossjudge.nodes.review.case import Found, Review
-from crossjudge.nodes.review.sources import Sources, toolbox
+from crossjudge.nodes.review.sources import sources_of, toolbox
 from crossjudge.nodes.review.tallies import judge_summaries
 from crossjudge.nodes.review.views import Allegation, JudgeView, verdicts_form
+from crossjudge.nodes.sources import Sources
 from crossjudge.rules.anonymity import without_names
 from crossjudge.rules.grounding import is_quoted_from
-from crossjudge.rules.tokens import most_tokens
+from crossjudge.rules.normalising import Ballot
 from crossjudge.state.base import Json
 from crossjudge.state.findings import Verdict
 from crossjudge.state.review import ReviewState, Ruling
-
-_MOST_PER_REQUEST = 25
-# The templates, the schemas and a little room to read.
-_PROMPT_TOKENS = 1500
 
 
 async def _judge(step: Step, review: Review, state: ReviewState) -> Json:
@@ -39,7 +34,7 @@ async def _rejudge(step: Step, review: Review, state: ReviewState) -> Json:
     ruling = await _hear(
         step, review, {i: docket[i] for i in docket if i in first}, "judge_strictly"
     )
-    sources = Sources(step, review)
+    sources = sources_of(step, review)
     verdicts = {
         id: await _held_to_quote(verdict, docket[id], review, sources)
         for id, verdict in sorted(ruling.verdicts.items())
@@ -48,44 +43,17 @@ async def _rejudge(step: Step, review: Review, state: ReviewState) -> Json:
 
 
 async def _hear(step: Step, review: Review, docket: Mapping[str, Found], template: str) -> Ruling:
-    """Asks in batches until every finding has a verdict or has been asked about twice.
-
-    Each batch is recorded. A resumed run therefore repeats the earlier requests exactly, even
-    if a finder has since added findings, and pays only for what still lacks a verdict.
-    """
     judge, part = review.hearings[step.branch]
     allegations = {id: _allegation(review, found) for id, found in docket.items()}
-    verdicts: dict[str, Verdict] = {}
-    asks: Counter[str] = Counter()
-    asked_this_pass: set[str] = set()
-    failed: set[str] = set()
-    unrecognized, failure = 0, None
-    for number in count():
-        due = [
-            allegation
-            for id, allegation in allegations.items()
-            if id not in verdicts and id not in failed
-            if asks[id] < 2 or id not in asked_this_pass
-        ]
-        if not due and not step.recorder.knows(step.place, "batch", {"number": number}):
-            break
-        choice = {"ids": _fitting(review, judge, part, due), "pass": step.recorder.pass_id}
-        batch = await step.value("batch", {"number": number}, choice.copy)
-        if not (ids := [id for id in batch["ids"] if id in allegations]):
-            continue
-        asks.update(ids)
-        if batch["pass"] == step.recorder.pass_id:
-            asked_this_pass.update(ids)
+
+    async def put(ids: list[str]) -> Asked[Ballot]:
         prompt = _prompt(review, part, [allegations[id] for id in ids], template)
         form = verdicts_form(ids, judge)
-        asked = await ask(step, step.seats[judge], prompt, form, toolbox(review, part))
-        if asked.answer is None:
-            failure = asked.failure
-            failed.update(ids)
-        else:
-            verdicts = asked.answer.verdicts | verdicts
-            unrecognized += asked.answer.unrecognized
-    return Ruling(verdicts=verdicts, unrecognized=unrecognized, failure=failure)
+        return await ask(step, step.seats[judge], prompt, form, toolbox(review, part))
+
+    beside = review.parts[part].text + review.input.conventions
+    heard = await hear(step, step.seats[judge], allegations, put, beside=beside)
+    return Ruling(verdicts=heard.rulings, unrecognized=heard.unrecognized, failure=heard.failure)
 
 
 def _allegation(review: Review, found: Found) -> Allegation:
@@ -114,19 +82,6 @@ def _prompt(review: Review, part: int, allegations: Sequence[Allegation], templa
     )
     task = ("conventions", template, "rule") if conventions else (template, "rule")
     return Prompt(view, "system", "diff", task)
-
-
-def _fitting(review: Review, judge: str, part: int, due: Sequence[Allegation]) -> list[str]:
-    seat = review.seats[judge]
-    taken = most_tokens(review.parts[part].text + review.input.conventions) + _PROMPT_TOKENS
-    room = (seat.context_tokens - seat.max_tokens - taken) * 2 // 3
-    ids: list[str] = []
-    for allegation in due[:_MOST_PER_REQUEST]:
-        room -= most_tokens(json.dumps(allegation.model_dump(), ensure_ascii=False))
-        if room < 0 and ids:
-            break
-        ids.append(allegation.id)
-    return ids
 
 
 async def _held_to_quote(

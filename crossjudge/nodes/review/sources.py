@@ -7,9 +7,8 @@ from crossjudge.ledger.blobs import Raw
 from crossjudge.nodes.prompts import Prompt
 from crossjudge.nodes.protocol import Step
 from crossjudge.nodes.review.case import Review
+from crossjudge.nodes.sources import Sources, shows_whole
 from crossjudge.nodes.tools import RepositoryTools, within
-from crossjudge.rules.diffs import new_lines, old_lines
-from crossjudge.rules.grounding import FileText
 from crossjudge.rules.splitting import Part
 from crossjudge.rules.text import split_lines
 from crossjudge.state.errors import UsageError
@@ -18,42 +17,9 @@ _RADIUS = 20
 _MOST_SURROUNDING_BYTES = 40_000
 
 
-class Sources:
-    """One step's reads for grounding. Without a repository, the diff's lines are the source."""
-
-    def __init__(self, step: Step, review: Review) -> None:
-        self._step, self._review = step, review
-        self._files: dict[str, FileText | None] = {}
-
-    async def file(self, path: str) -> FileText | None:
-        if path not in self._files:
-            self._files[path] = await self._load(path)
-        return self._files[path]
-
-    async def _load(self, path: str) -> FileText | None:
-        sections = self._review.by_path.get(path, [])
-        new: dict[int, str] = {}
-        old: dict[int, str] = {}
-        removed: set[int] = set()
-        for section in sections:
-            new |= new_lines(section)
-            old |= old_lines(section)
-            for hunk in section.hunks:
-                before = (line for line in hunk.lines if not line.startswith(("+", "\\")))
-                removed |= {n for n, line in enumerate(before, hunk.old_start) if line[:1] == "-"}
-        text = None
-        if self._review.input.checkout and not _shows_whole(self._review, path):
-            text = await self._step.value("source", {"path": path}, lambda: self._read(path))
-        if text is not None:
-            # The diff's lines win: they are what the seats were shown.
-            new = dict(enumerate(split_lines(text), 1)) | (new if len(sections) == 1 else {})
-        return FileText(new, old, removed) if sections or text is not None else None
-
-    def _read(self, path: str) -> Raw | None:
-        with suppress(UsageError):
-            if (text := self._review.repository.text(path)) is not None:
-                return Raw(text)
-        return None
+def sources_of(step: Step, review: Review) -> Sources:
+    repository = (lambda: review.repository) if review.input.checkout else None
+    return Sources(step, repository, changed=review.by_path)
 
 
 def toolbox(review: Review, part: int) -> RepositoryTools | None:
@@ -87,7 +53,7 @@ class _PartTools(RepositoryTools):
 
         shown: list[str] = []
         for path, hunks in part.hunks.items():
-            if not hunks or _shows_whole(self.review, path):
+            if not hunks or shows_whole(self.review.by_path.get(path, [])):
                 continue
             lines = split_lines(self.open().text(path) or "")
             near = {
@@ -101,7 +67,3 @@ class _PartTools(RepositoryTools):
             if near:
                 shown += [f"{path}:", *numbered(lines, sorted(near))]
         return shown
-
-
-def _shows_whole(review: Review, path: str) -> bool:
-    return [section.change for section in review.by_path.get(path, [])] in (["added"], ["deleted"])
