@@ -1,0 +1,1 @@
+"""Deciding on the findings of a run."""

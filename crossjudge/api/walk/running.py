@@ -1,0 +1,76 @@
+"""Walking a run: second opinions first, then decisions."""
+
+from collections.abc import Sequence
+
+from crossjudge.api.ledgers import Location, open_ledger
+from crossjudge.api.sync import blocking
+from crossjudge.api.walk.deciding import Panel, Walk
+from crossjudge.graphs.observer import Observer
+from crossjudge.graphs.walk import PROTOCOL
+from crossjudge.state.errors import UsageError
+from crossjudge.state.walk import Choice, Decision, WalkReport
+
+
+async def awalk(
+    run: str = "last",
+    *,
+    accept: Sequence[str] = (),
+    dismiss: Sequence[str] = (),
+    defer: Sequence[str] = (),
+    note: str | None = None,
+    opinions: bool = True,
+    seats: Sequence[str] = (),
+    budget: float | str | None = None,
+    timeout: float | None = None,
+    config: Location | None = None,
+    ledger: Location | None = None,
+    observer: Observer | None = None,
+) -> WalkReport:
+    """Records decisions on a run's findings, and gets the second opinions that are due.
+
+    Each decision names findings by id, or is "all" for those that are still undecided.
+    """
+    if budget is not None or timeout is not None:
+        from crossjudge.api.configuration import overrides
+
+        overrides(budget=budget, timeout=timeout)
+    with open_ledger(ledger) as opened:
+        walk = Walk(opened, run)
+        decisions = _decisions(walk, {"accept": accept, "dismiss": dismiss, "defer": defer}, note)
+        report = await walk.record(decisions, _panel(seats, config) if seats else None)
+        await walk.publish(report, observer)
+    if not (opinions and report.opinions_due):
+        return report
+    from crossjudge.api.continuing import aresume
+
+    consulted = await aresume(
+        report.run, budget=budget, timeout=timeout, config=config, ledger=ledger, observer=observer
+    )
+    assert isinstance(consulted, WalkReport)
+    return consulted
+
+
+walk = blocking(awalk)
+
+
+def _decisions(walk: Walk, named: dict[Choice, Sequence[str]], note: str | None) -> list[Decision]:
+    chosen: dict[str, Choice] = {}
+    for choice, lists in named.items():
+        for each in [lists] if isinstance(lists, str) else lists:
+            for name in map(str.strip, each.split(",")):
+                if chosen.setdefault(name, choice) != choice:
+                    raise UsageError(f"'{name}' is given two decisions.", "Give it one.")
+    if note is not None and not chosen:
+        raise UsageError("A note needs a decision.", "Add --accept, --dismiss or --defer.")
+    if rest := chosen.pop("all", None):
+        decided = walk.decisions()
+        chosen = {item.id: rest for item in walk.items if item.id not in decided} | chosen
+    return [walk.decision(name, choice, note) for name, choice in chosen.items()]
+
+
+def _panel(seats: Sequence[str], config: Location | None) -> Panel:
+    from crossjudge.api.launching import RunOptions, Setup
+
+    setup = Setup(PROTOCOL, RunOptions(seats=seats, config=config))
+    file = setup.settings.file
+    return Panel(setup.panel, setup.settings.config.budget, str(file) if file else None)

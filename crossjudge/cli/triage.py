@@ -1,0 +1,173 @@
+"""Stepping through findings on a terminal."""
+
+import sys
+from collections.abc import Callable
+
+from crossjudge.api.sync import blocking
+from crossjudge.api.walk.deciding import Walk
+from crossjudge.cli.console import style_for
+from crossjudge.cli.keys import Screen
+from crossjudge.nodes.walk.layout import TONES, card
+from crossjudge.reports.safety import one_line
+from crossjudge.rules.text import tallied
+from crossjudge.state.document import Block, Document, Paragraph, Tone
+from crossjudge.state.errors import CrossjudgeError
+from crossjudge.state.walk import LONGEST_NOTE, PAST, Choice, Triaged, WalkReport
+
+_CHOICES: dict[str, Choice] = {"a": "accept", "d": "dismiss", "f": "defer"}
+_MARKS: dict[Choice | None, str] = {"accept": "✓", "dismiss": "✗", "defer": "~", None: "·"}
+_KEYS = "a accept  d dismiss  f defer  n note  s skip  b back  g go to  q quit"
+
+
+class Sitting:
+    def __init__(self, walk: Walk, report: WalkReport, screen: Screen) -> None:
+        self.report = report
+        self._walk, self._screen = walk, screen
+        self._at = next(iter(self._waiting(None) or self._waiting("defer")), 0)
+        self._scroll = 0
+        # Notes on findings that have no decision to be recorded with yet.
+        self._drafts: dict[str, str] = {}
+        self._status: tuple[str, Tone] = ("", "quiet")
+        if report.decisions:
+            self._status = (f"Going on from {tallied(report.counts)}.", "quiet")
+
+    def run(self) -> None:
+        moves: dict[str, Callable[[], None]] = {
+            **dict.fromkeys(("s", " ", "right"), lambda: self._step(1)),
+            **dict.fromkeys(("b", "left", "backspace"), lambda: self._step(-1)),
+            **dict.fromkeys(("j", "down"), lambda: self._scroll_by(3)),
+            **dict.fromkeys(("k", "up"), lambda: self._scroll_by(-3)),
+            "n": self._note,
+            "g": self._jump,
+        }
+        while True:
+            self._draw(self._paint(_KEYS, "quiet"))
+            key = self._screen.key().lower()
+            if self._screen.pasting:
+                continue
+            if key == "end" or (key == "q" and self._may_quit()):
+                return
+            if key in moves:
+                moves[key]()
+            elif key in _CHOICES and self._record(_CHOICES[key]):
+                self._advance()
+
+    @property
+    def _finding(self) -> Triaged:
+        return self.report.findings[self._at]
+
+    def _waiting(self, choice: Choice | None) -> list[int]:
+        return [at for at, each in enumerate(self.report.findings) if each.decision == choice]
+
+    def _may_quit(self) -> bool:
+        """Warns once about a note that would be lost."""
+        warning = "This note has no decision to be saved with. Decide, or q again to drop it."
+        noted = [at for at, each in enumerate(self.report.findings) if self._drafts.get(each.id)]
+        if not noted or self._status[0] == warning:
+            return True
+        self._go(noted[0])
+        self._status = (warning, "warning")
+        return False
+
+    def _record(self, choice: Choice) -> bool:
+        id = self._finding.id
+        try:
+            decision = self._walk.decision(id, choice, self._drafts.get(id))
+            self.report = blocking(self._walk.record)([decision])
+        except CrossjudgeError as error:
+            self._status = (f"Not saved: {error}", "bad")
+            return False
+        self._drafts.pop(id, None)
+        self._status = (f"Saved: {id} {PAST[choice]}.", "quiet")
+        return True
+
+    def _advance(self) -> None:
+        if left := self._waiting(None):
+            self._go(next((at for at in left if at > self._at), left[0]))
+        else:
+            self._go(next((at for at in self._waiting("defer") if at > self._at), self._at))
+            self._status = (f"{self._status[0]} Every finding has a decision: q finishes.", "good")
+
+    def _step(self, by: int) -> None:
+        self._status = ("", "quiet")
+        self._go((self._at + by) % len(self.report.findings))
+
+    def _go(self, at: int) -> None:
+        self._at, self._scroll = at, 0
+
+    def _scroll_by(self, lines: int) -> None:
+        self._scroll = max(0, self._scroll + lines)
+
+    def _note(self) -> None:
+        finding = self._finding
+        note = self._typed("Note: ", self._drafts.get(finding.id, finding.note or ""))
+        if note is None:
+            return
+        self._drafts[finding.id] = note
+        self._status = ("The note is saved with your decision.", "warning")
+        if finding.decision:
+            self._record(finding.decision)
+
+    def _jump(self) -> None:
+        if not (wanted := (self._typed("Go to number or id: ", "") or "").strip()):
+            return
+        ids = [finding.id for finding in self.report.findings]
+        places = {str(at + 1): at for at in range(len(ids))} | {id: n for n, id in enumerate(ids)}
+        self._status = ("" if wanted in places else f"There is no finding {wanted}.", "warning")
+        self._go(places.get(wanted, self._at))
+
+    def _typed(self, prompt: str, text: str) -> str | None:
+        self._status = ("Enter confirms, Esc cancels, Ctrl-U clears.", "quiet")
+        while True:
+            room = style_for(sys.stderr).width - len(prompt)
+            self._draw(prompt + one_line(text)[-room:], cursor=True)
+            key = self._screen.key()
+            if self._screen.pasting and not (len(key) == 1 and key.isprintable()):
+                key = " "
+            if key in ("enter", "escape", "end"):
+                self._status = ("", "quiet")
+                return text if key == "enter" else None
+            if key in ("backspace", "clear"):
+                text = text[:-1] if key == "backspace" else ""
+            elif len(key) == 1 and key.isprintable():
+                text = (text + key)[:LONGEST_NOTE]
+
+    def _draw(self, last: str, *, cursor: bool = False) -> None:
+        finding = self._finding
+        head = [self._heading(), self._progress(), ""]
+        foot = ["", *self._lines(Paragraph(self._standing(), TONES[finding.decision]))[:3]]
+        foot += [*self._lines(Paragraph(*self._status))[:2], last]
+        body = self._lines(card(self._walk.items[self._at], finding))
+        room = len(body) if self._screen.plain else self._screen.rows - len(head) - len(foot)
+        self._scroll = max(0, min(self._scroll, len(body) - room))
+        shown = body[self._scroll : self._scroll + room]
+        if len(body) > room:
+            below = len(body) - room - self._scroll
+            foot[0] = self._paint(f"  ↓ {below} more" if below else "  ↑ more", "warning")
+        self._screen.draw([*head, *shown, *[""] * (room - len(shown)), *foot], cursor=cursor)
+
+    def _heading(self) -> str:
+        place = f"Finding {self._at + 1} of {len(self.report.findings)}"
+        return f"{place}   {self._paint(tallied(self.report.counts), 'quiet')}"
+
+    def _progress(self) -> str:
+        findings, most = self.report.findings, style_for(sys.stderr).width - 2
+        first = max(0, min(self._at - most // 2, len(findings) - most))
+        marks = [
+            self._paint(_MARKS[each.decision], TONES[each.decision])
+            for each in findings[first : first + most]
+        ]
+        marks[self._at - first] = f"[{marks[self._at - first]}]"
+        return "".join(marks)
+
+    def _standing(self) -> str:
+        finding = self._finding
+        word = PAST[finding.decision].capitalize() if finding.decision else "Undecided"
+        note = self._drafts.get(finding.id, finding.note)
+        return f"{word}. Note: {note}" if note else f"{word}."
+
+    def _lines(self, block: Block) -> list[str]:
+        return style_for(sys.stderr).document(Document([block])).removesuffix("\n").split("\n")
+
+    def _paint(self, text: str, tone: Tone) -> str:
+        return self._lines(Paragraph(text, tone))[0]

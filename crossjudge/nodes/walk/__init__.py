@@ -1,0 +1,1 @@
+"""The walk protocol: a person decides on the findings of another run."""
