@@ -1,27 +1,54 @@
 """`trace`: reading a document and its evidence, apart from deciding what they come to."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from crossjudge.providers.data import read_evidence
 from crossjudge.providers.files import read_bytes
 from crossjudge.rules.text import decode_document, well_formed
-from crossjudge.rules.tracing import trace_numbers
 from crossjudge.rules.tracing.allowing import read_allowances
+from crossjudge.rules.tracing.deciding import decide
 from crossjudge.rules.tracing.documents import FORMATS
 from crossjudge.rules.tracing.noise import is_binary
 from crossjudge.rules.tracing.records import Allowance, Caution, DocumentFormat, Material
 from crossjudge.state.errors import UsageError
 
 if TYPE_CHECKING:
-    from crossjudge.state.trace import TraceInput, TraceResult
+    from crossjudge.state.trace import TraceResult
 
 PathName = str | os.PathLike[str]
 
-ALLOW_FILES = (Path("crossjudge-allow.txt"), Path("doubleblind-allow.txt"))
+ALLOW_FILES = ("crossjudge-allow.txt", "doubleblind-allow.txt")
 DOCUMENT_BYTES = 20 * 10**6
+
+
+class Sources(NamedTuple):
+    """A document, read, and where its evidence lies."""
+
+    document: Path
+    text: str
+    format: DocumentFormat
+    data: list[Path]
+    # Files that never count, although a data folder may hold them.
+    excluded: list[Path]
+    allowances: list[Allowance]
+    warnings: list[Caution]
+
+    def material(
+        self,
+        outputs: Sequence[tuple[str, str]],
+        strict: bool,
+        vague: bool,
+        hidden: Callable[[str], str] = str,
+    ) -> Material:
+        """`outputs` are commands and what they printed. `hidden` takes secrets out of data."""
+        evidence, warnings = read_evidence(self.data, outputs, self.excluded, hidden)
+        name, warnings = well_formed(self.document.as_posix()), warnings + self.warnings
+        return Material(
+            name, self.text, self.format, evidence, self.allowances, strict, vague, warnings
+        )
 
 
 def trace(
@@ -34,23 +61,10 @@ def trace(
     vague: bool = True,
 ) -> "TraceResult":
     """Looks for a stored value behind each number in `doc`. Unreadable input is a `UsageError`."""
-    return trace_numbers(gather(doc, data, derive, allow, strict=strict, vague=vague))
+    from crossjudge.state.trace import TraceResult
 
-
-def gather(
-    doc: PathName,
-    data: PathName | Sequence[PathName] = (),
-    derive: str | Sequence[str] = (),
-    allow: PathName | None = None,
-    *,
-    strict: bool = False,
-    vague: bool = True,
-) -> "TraceInput":
-    """Does all of a trace's reading, and runs its `derive` commands in a shell."""
-    from crossjudge.state.trace import TraceInput
-
-    material = read_material(doc, data, derive, allow, strict=strict, vague=vague)
-    return TraceInput.model_validate(material, from_attributes=True)
+    outcome = decide(read_material(doc, data, derive, allow, strict, vague))
+    return TraceResult.model_validate(outcome.as_json())
 
 
 def read_material(
@@ -58,23 +72,36 @@ def read_material(
     data: PathName | Sequence[PathName],
     derive: str | Sequence[str],
     allow: PathName | None,
-    *,
     strict: bool,
     vague: bool,
+    exclude: Sequence[Path] = (),
 ) -> Material:
-    """`gather`, without the cost of building its model."""
+    """Does all of a trace's reading, and runs its `derive` commands in a shell."""
+    sources, outputs = read_sources(doc, data, allow, Path(), exclude), []
+    if derive:
+        from crossjudge.api.sync import blocking
+        from crossjudge.providers.data.commands import outputs_of
+
+        outputs = blocking(outputs_of)([derive] if isinstance(derive, str) else derive, Path())
+    return sources.material(outputs, strict, vague)
+
+
+def read_sources(
+    doc: PathName,
+    data: PathName | Sequence[PathName],
+    allow: PathName | None,
+    folder: Path,
+    exclude: Sequence[Path],
+) -> Sources:
+    """The usual allow files are sought in `folder`."""
     document = Path(doc)
     paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(each) for each in data]
-    commands = [derive] if isinstance(derive, str) else derive
     text, format = _read_document(document)
-    allow_file = Path(allow) if allow else next(filter(Path.exists, ALLOW_FILES), None)
-    allowances, allow_warnings = _read_allowances(allow_file, document)
-    excluded = [document, *ALLOW_FILES, *filter(None, [allow_file])]
-    evidence, warnings = read_evidence(paths, commands, excluded)
-    name = well_formed(document.as_posix())
-    return Material(
-        name, text, format, evidence, allowances, strict, vague, warnings + allow_warnings
-    )
+    usual = [folder / name for name in ALLOW_FILES]
+    allow_file = Path(allow) if allow else next(filter(Path.exists, usual), None)
+    allowances, warnings = _read_allowances(allow_file, document)
+    excluded = [document, *usual, *filter(None, [allow_file]), *exclude]
+    return Sources(document, text, format, paths, excluded, allowances, warnings)
 
 
 def _read_document(path: Path) -> tuple[str, DocumentFormat]:

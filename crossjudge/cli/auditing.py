@@ -1,3 +1,88 @@
-"""PLACEHOLDER"""
+"""`audit`."""
 
-COMMANDS = ()
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from crossjudge.cli import checking, tracing
+from crossjudge.cli import options as shared
+from crossjudge.cli.console import say
+
+if TYPE_CHECKING:
+    from crossjudge.graphs.observer import Observer
+    from crossjudge.state.report import Report
+
+Figures = Annotated[
+    list[Path] | None,
+    Option("--figure", metavar="FIGURE.py", help="A matplotlib script to run. Repeatable."),
+]
+Author = Annotated[
+    str | None,
+    Option(metavar="MODEL", help="Who wrote it: a model, a seat, FAMILY=MODEL or human."),
+]
+
+
+def audit(
+    doc: tracing.Doc,
+    more_data: tracing.MoreData = None,
+    data: tracing.Data = None,
+    figures: Figures = None,
+    author: Author = None,
+    brief: checking.Brief = None,
+    derive: tracing.Derive = None,
+    allow: tracing.Allow = None,
+    strict: tracing.Strict = False,
+    no_vague: tracing.NoVague = False,
+    verbose: tracing.Verbose = False,
+    scale: checking.Scale = 0.30,
+    min_ratio: checking.MinRatio = 4.5,
+    outline: checking.Outline = None,
+    figure_timeout: checking.ScriptTimeout = 120,
+    no_color: tracing.NoColour = False,
+    single_family: shared.SingleFamily = False,
+    seats: shared.Seats = None,
+    until: shared.Until = None,
+    budget: shared.Budget = None,
+    timeout: shared.Timeout = None,
+    allow_degraded: shared.AllowDegraded = False,
+    config: shared.Config = None,
+    ledger: shared.Ledger = None,
+    format: shared.ReportFormat = "text",
+    output: shared.Output = None,
+) -> None:
+    """Check a report's numbers, figures and reasoning.
+
+    Stages: trace, render, read.
+    """
+    from crossjudge.api import auditing
+    from crossjudge.cli.progress import run_to_exit
+
+    def start(observer: "Observer") -> "Report":
+        report = auditing.audit(
+            doc,
+            data=tracing.data_paths(data, more_data),
+            derive=derive or (),
+            allow=allow,
+            strict=strict,
+            vague=not no_vague,
+            figures=figures or (),
+            scale=scale,
+            min_ratio=min_ratio,
+            outline=outline,
+            figure_timeout=figure_timeout,
+            author=author,
+            brief=brief,
+            exclude=[output] if output else (),
+            single_family=single_family or None,
+            observer=observer,
+            **shared.for_a_run(seats, until, budget, timeout, config, ledger),
+        )
+        for number in report.trace.numbers if verbose and report.trace else ():
+            say(f"line {number.line}: {number.text} is {number.status} {number.source or ''}")
+        return report
+
+    run_to_exit(start, format, output, allow_degraded)
+
+
+COMMANDS = (audit,)

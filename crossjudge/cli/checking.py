@@ -1,6 +1,5 @@
 """`lint`, `render` and `packet`. They call no model, and exit 1 when they find something."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,21 +7,21 @@ from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
 from crossjudge.cli.console import check_output, emit, emit_result, say
+from crossjudge.cli.tracing import NoColour, UnusedLedger
 
-
-def _without_colour(wanted: bool) -> None:
-    if wanted:
-        os.environ["NO_COLOR"] = "1"
-
-
-NoColour = Annotated[
-    bool, Option("--no-color", callback=_without_colour, help="Print without colour.")
+Scale = Annotated[float, Option(help="The fraction of its size at which a figure will be seen.")]
+MinRatio = Annotated[float, Option(help="The contrast that text under 24 pt needs.")]
+Outline = Annotated[
+    Path | None, Option(metavar="FILE.png", help="Write the figure with its problems outlined.")
 ]
+ScriptTimeout = Annotated[float, Option(metavar="SECONDS", help="A figure script's time limit.")]
+Brief = Annotated[Path | None, Option(metavar="FILE", help="Your own brief. It must pass lint.")]
 
 
 def lint(
     brief: Annotated[Path, Argument(metavar="BRIEF", help="A text file, or - for stdin.")],
     no_color: NoColour = False,
+    ledger: UnusedLedger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: shared.Output = None,
@@ -40,22 +39,20 @@ def render(
     script: Annotated[
         Path, Argument(metavar="FIGURE.py", help="A script that draws with matplotlib. It is run.")
     ],
-    scale: Annotated[
-        float, Option(help="The fraction of its size at which the figure will be seen.")
-    ] = 0.30,
-    min_ratio: Annotated[float, Option(help="The contrast that text under 24 pt needs.")] = 4.5,
-    outline: Annotated[
-        Path | None, Option(metavar="FILE.png", help="Write the figure with its problems outlined.")
-    ] = None,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="The script's time limit.")] = 120,
+    scale: Scale = 0.30,
+    min_ratio: MinRatio = 4.5,
+    outline: Outline = None,
+    timeout: ScriptTimeout = 120,
     no_color: NoColour = False,
+    ledger: UnusedLedger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: shared.Output = None,
 ) -> None:
     """Check that the text in a script's figures can be read."""
     from crossjudge.api import checking
-    from crossjudge.reports.checking import RENDER_BLIND_SPOT, render_document
+    from crossjudge.reports.checking import render_document
+    from crossjudge.state.layers import blind_spot
 
     check_output(output)
     result = checking.render_figure(
@@ -63,7 +60,7 @@ def render(
     )
     emit_result(result.model_dump, lambda: render_document(result), format, output)
     if format == "json":
-        say(RENDER_BLIND_SPOT)
+        say(blind_spot("render"))
     raise Exit(1 if result.problems else 0)
 
 
@@ -72,10 +69,9 @@ def packet(
     data: Annotated[
         list[Path] | None, Option(metavar="PATH...", help="Data files, or folders of them.")
     ] = None,
-    brief: Annotated[
-        Path | None, Option(metavar="FILE", help="Your own brief. It must pass lint.")
-    ] = None,
+    brief: Brief = None,
     no_color: NoColour = False,
+    ledger: UnusedLedger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: Annotated[

@@ -1,14 +1,28 @@
 """`trace`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
-from crossjudge.cli.console import check_output, emit, emit_result, say
+from crossjudge.cli.console import check_output, emit_result, say
 from crossjudge.state.errors import UsageError
 
+
+def _without_colour(wanted: bool) -> None:
+    if wanted:
+        os.environ["NO_COLOR"] = "1"
+
+
+NoColour = Annotated[
+    bool, Option("--no-color", callback=_without_colour, help="Print without colour.")
+]
+# Accepted so that a script can pass one set of options to every command.
+UnusedLedger = Annotated[str | None, Option(hidden=True)]
+Doc = Annotated[Path, Argument(metavar="DOC", help="Markdown, text, LaTeX, HTML or a notebook.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="List each number's source too.")]
 Data = Annotated[
     list[Path] | None, Option("--data", metavar="PATH...", help="Result files, or folders of them.")
 ]
@@ -40,20 +54,16 @@ def data_paths(data: list[Path] | None, more: list[Path] | None) -> list[Path]:
 
 
 def trace(
-    doc: Annotated[
-        Path, Argument(metavar="DOC", help="Markdown, text, LaTeX, HTML or a notebook.")
-    ],
+    doc: Doc,
     more_data: MoreData = None,
     data: Data = None,
     derive: Derive = None,
     allow: Allow = None,
     strict: Strict = False,
     no_vague: NoVague = False,
-    verbose: Annotated[
-        bool, Option("--verbose", "-v", help="List each supported number's source too.")
-    ] = False,
-    no_color: Annotated[bool, Option("--no-color", help="Never colour the result.")] = False,
-    ledger: Annotated[str | None, Option(hidden=True)] = None,
+    verbose: Verbose = False,
+    no_color: NoColour = False,
+    ledger: UnusedLedger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: shared.Output = None,
@@ -63,21 +73,18 @@ def trace(
     Calls no model. Blind spot: a right number in a false sentence passes.
     """
     from crossjudge.api.tracing import read_material
-    from crossjudge.reports.text import TextStyle
-    from crossjudge.reports.tracing import BLIND_SPOT, trace_document
+    from crossjudge.reports.tracing import trace_document
     from crossjudge.rules.tracing.deciding import decide
+    from crossjudge.state.layers import blind_spot
 
     check_output(output)
-    paths = data_paths(data, more_data)
-    material = read_material(doc, paths, derive or (), allow, strict=strict, vague=not no_vague)
+    paths, own = data_paths(data, more_data), [output] if output else []
+    material = read_material(doc, paths, derive or (), allow, strict, not no_vague, own)
     outcome = decide(material)
     document = trace_document(material.name, outcome, verbose)
-    if no_color and format == "text":
-        emit(TextStyle().document(document), output)
-    else:
-        emit_result(outcome.as_json, lambda: document, format, output)
+    emit_result(outcome.as_json, lambda: document, format, output)
     if format == "json" or (output and str(output) != "-"):
-        say(f"{document.headline}\n{BLIND_SPOT}")
+        say(f"{document.headline}\n{blind_spot('trace')}")
     raise Exit(int(outcome.failed))
 
 

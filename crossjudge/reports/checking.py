@@ -7,23 +7,10 @@ from crossjudge.rules.text import listed, plural
 from crossjudge.state.base import Json
 from crossjudge.state.briefs import LintResult, Mechanism, Packet
 from crossjudge.state.document import Block, Bullets, Document, Heading, Paragraph, Table
-from crossjudge.state.figures import Problem, RenderResult, Rule
+from crossjudge.state.figures import CURES, Problem, RenderResult
+from crossjudge.state.layers import blind_spot
 
-RENDER_BLIND_SPOT = (
-    "Blind spot: render checks that a figure's text can be read. A clean figure whose shape"
-    " misleads, such as bars on a cut axis, passes."
-)
 _LINT_LIMIT = "lint knows English wordings, not meanings: a brief can lead in words that it misses."
-_CURES: dict[Rule, str] = {
-    "legibility": "Enlarge the text, or set --scale to the size at which it will be seen.",
-    "contrast": "Change the text's colour, or what is behind it.",
-    "artwork": "Move the text, or give a patch that is its backdrop the gid crossjudge:panel.",
-    "rule": "Move the text off the line, or give it an opaque box.",
-    "touching": "Space, shorten or rotate the labels.",
-    "glyph": "Use a font that has these characters.",
-    "clipped": 'Use a constrained layout, or save with bbox_inches="tight".',
-    "chrome": "Shorten or shrink the text that is marked as chrome.",
-}
 
 
 def lint_blocks(result: LintResult) -> list[Block]:
@@ -45,12 +32,12 @@ def lint_document(result: LintResult) -> Document:
 def render_blocks(result: RenderResult) -> list[Block]:
     """Ends with the blind spot."""
     blocks: list[Block] = []
-    for rule, cure in _CURES.items():
+    for rule, cure in CURES.items():
         if problems := [problem for problem in result.problems if problem.rule == rule]:
             blocks += [Heading(f"{rule} ({len(problems)})"), _listing(problems), Paragraph(cure)]
     if result.outlines:
         blocks.append(Paragraph(f"Outlined in {listed(result.outlines)}."))
-    return [*blocks, Paragraph(RENDER_BLIND_SPOT, "quiet")]
+    return [*blocks, Paragraph(blind_spot("render"), "quiet")]
 
 
 def render_document(result: RenderResult) -> Document:

@@ -16,14 +16,10 @@ from crossjudge.state.document import (
     Remark,
     Table,
 )
+from crossjudge.state.layers import blind_spot
 
 if TYPE_CHECKING:
-    from crossjudge.state.trace import TracedNumber, TraceResult
-
-BLIND_SPOT = (
-    "Blind spot: trace shows that a number is stored, not that its sentence is true."
-    " A right number in a false sentence passes."
-)
+    from crossjudge.state.trace import TraceResult
 
 
 def trace_summary(result: "TraceResult | Outcome") -> str:
@@ -36,37 +32,39 @@ def trace_summary(result: "TraceResult | Outcome") -> str:
     return f"{plural(len(result.numbers), 'number')}: {', '.join(parts)}."
 
 
-def trace_blocks(result: "TraceResult | Outcome", verbose: bool = False) -> list[Block]:
+def unchecked_blocks(result: "TraceResult | Outcome") -> list[Block]:
+    items = [f'Line {n.line}: "{n.text}"' for n in result.numbers if n.status == "uncheckable"]
+    return [Heading("In words, so not checked"), Bullets(items)] if items else []
+
+
+def _blocks(result: Outcome, verbose: bool) -> list[Block]:
     """The numbers that need attention, the warnings and the blind spot."""
     numbers = result.numbers
     blocks: list[Block] = [_card(each) for each in numbers if each.status == "unsupported"]
-    if in_words := [each for each in numbers if each.status == "uncheckable"]:
-        items = [f'Line {each.line}: "{each.text}"' for each in in_words]
-        blocks += [Heading("In words, so not checked"), Bullets(items)]
+    blocks += unchecked_blocks(result)
     if verbose and (passed := [each for each in numbers if each.source]):
         rows = [(str(each.line), each.text, each.status, each.source or "") for each in passed]
         blocks += [Heading("Traced"), Table(("line", "number", "status", "source"), rows)]
     if result.warnings:
         blocks += [Heading("Warnings"), Bullets([each.message for each in result.warnings])]
-    return [*blocks, Paragraph(BLIND_SPOT, "quiet")]
+    return [*blocks, Paragraph(blind_spot("trace"), "quiet")]
 
 
-def trace_document(name: str, result: "TraceResult | Outcome", verbose: bool) -> Document:
+def trace_document(name: str, result: Outcome, verbose: bool) -> Document:
     verdict = "FAILED" if result.failed else "PASS"
     if result.warnings:
         verdict += f" ({plural(len(result.warnings), 'warning')})"
     headline = f"{verdict}: {name} has {trace_summary(result)}"
-    return Document(trace_blocks(result, verbose), headline, "bad" if result.failed else "good")
+    return Document(_blocks(result, verbose), headline, "bad" if result.failed else "good")
 
 
-def _card(number: "TracedNumber | Traced") -> Card:
+def _card(number: Traced) -> Card:
     return Card(number.text, "unsupported", f"line {number.line}", "bad", None, [*_remarks(number)])
 
 
-def _remarks(number: "TracedNumber | Traced") -> Iterator[Remark]:
-    if isinstance(number, Traced):
-        yield Remark("In", number.context)
-        if number.why:
-            yield Remark("Why", number.why)
+def _remarks(number: Traced) -> Iterator[Remark]:
+    yield Remark("In", number.context)
+    if number.why:
+        yield Remark("Why", number.why)
     if number.nearest:
         yield Remark("Nearest", "; ".join(f"{n.value} ({n.source})" for n in number.nearest))

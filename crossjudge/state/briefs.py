@@ -41,7 +41,10 @@ class Packet(Frozen):
     # Both are of the text in UTF-8.
     sha256: str
     size: int
+    unmasked_sha256: str
     brief: str
     files: tuple[PacketFile, ...]
+    # Where each file was read from.
+    paths: tuple[str, ...]
     # What the reader does not get, and why. The text says so too.
     left_out: tuple[str, ...] = ()

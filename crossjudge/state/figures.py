@@ -9,6 +9,16 @@ from crossjudge.state.base import Frozen
 Rule = Literal[
     "legibility", "contrast", "artwork", "rule", "touching", "glyph", "clipped", "chrome"
 ]
+CURES: dict[Rule, str] = {
+    "legibility": "Enlarge the text, or set --scale to the size at which it will be seen.",
+    "contrast": "Change the text's colour, or what is behind it.",
+    "artwork": "Move the text, or give a patch that is its backdrop the gid crossjudge:panel.",
+    "rule": "Move the text off the line, or give it an opaque box.",
+    "touching": "Space, shorten or rotate the labels.",
+    "glyph": "Use a font that has these characters.",
+    "clipped": 'Use a constrained layout, or save with bbox_inches="tight".',
+    "chrome": "Shorten or shrink the text that is marked as chrome.",
+}
 # Red, green and blue, from 0 to 1.
 Colour = tuple[float, float, float]
 # From the canvas's top left corner.

@@ -1,4 +1,4 @@
-"""What `trace` reads, and what it finds. Decimals are strings, so a log can hold both exactly."""
+"""What `trace` finds. Decimals are strings, so that a log holds them exactly."""
 
 from typing import Literal
 
@@ -8,35 +8,6 @@ from crossjudge.state.base import Frozen
 class TraceWarning(Frozen):
     code: str
     message: str
-
-
-class Evidence(Frozen):
-    """One file's or command's values. `fields[n]` says where `values[n]` was found."""
-
-    source: str
-    fields: list[str]
-    values: list[str]
-
-
-class Allowance(Frozen):
-    """A line of the allow file that applies to this document."""
-
-    number: str
-    reason: str
-    source: str
-
-
-class TraceInput(Frozen):
-    """Everything that the result depends on."""
-
-    name: str
-    text: str
-    format: Literal["markdown", "text", "latex", "html", "notebook"]
-    evidence: list[Evidence]
-    allowances: list[Allowance] = []
-    strict: bool = False
-    vague: bool = True
-    warnings: list[TraceWarning] = []
 
 
 class NearValue(Frozen):

@@ -1,14 +1,11 @@
 """The command, the allow file and the Python API."""
 
-import json
 from pathlib import Path
 
 import pytest
 
-from crossjudge.api.tracing import gather, trace
-from crossjudge.providers import data
-from crossjudge.rules.tracing import trace_numbers
-from crossjudge.state.trace import TraceInput
+from crossjudge.api.tracing import trace
+from crossjudge.providers.data import commands
 from tests.support.cli import crossjudge, crossjudge_process
 
 TRACE = ("trace", "report.md", "--data", "a.json")
@@ -53,14 +50,12 @@ def test_words_fail_only_when_strict_and_can_be_hidden():
     assert "twice" not in crossjudge(*TRACE, "b.csv", "--no-vague").out
 
 
-def test_what_was_gathered_decides_alone():
-    Path("crossjudge-allow.txt").write_text("0.4 measured by hand")
-    gathered, expected = gather("report.md", "a.json"), trace("report.md", "a.json")
-    stored = gathered.model_dump_json()
-    for path in Path().iterdir():
-        path.unlink()
-    assert json.loads(stored, parse_float=pytest.fail) == gathered.model_dump()
-    assert trace_numbers(TraceInput.model_validate_json(stored)) == expected
+@pytest.mark.parametrize(("format", "name"), [("json", "old.json"), ("text", "old.txt")])
+def test_an_earlier_result_does_not_vouch_for_the_document(format, name):
+    Path("b.csv").unlink()
+    assert crossjudge(*TRACE, "--format", format, "-o", name).code == 1
+    ran = crossjudge("trace", "report.md", "--data", ".")
+    assert (ran.code, f"{name}: crossjudge wrote it" in ran.out) == (1, True)
 
 
 def test_a_command_prints_evidence():
@@ -69,7 +64,7 @@ def test_a_command_prints_evidence():
 
 
 def test_a_command_has_a_time_limit(monkeypatch):
-    monkeypatch.setattr(data, "DERIVE_SECONDS", 0.1)
+    monkeypatch.setattr(commands, "DERIVE_SECONDS", 0.1)
     ran = crossjudge(*TRACE, "--derive", "echo 0.4; sleep 30")
     assert (ran.code, "ran past" in ran.err) == (2, True)
 

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.reports.tracing import BLIND_SPOT, trace_blocks
-from crossjudge.rules.tracing import trace_numbers
-from crossjudge.state.trace import Evidence, TraceInput
+from crossjudge.rules.tracing.deciding import decide
+from crossjudge.rules.tracing.records import Evidence, Material
 
 
 def unsupported(result):
@@ -127,13 +126,6 @@ def test_rows_are_named_by_numbers_and_by_several_cells(traced):
     assert traced(by_two, r_csv="model,split,loss\nash,train,0.1\nash,test,0.3").failed
 
 
-def test_the_blind_spot_is_a_right_number_in_a_false_sentence(traced):
-    result = traced("Ash beats elm, with 61%.", {"ash": 0.61, "elm": 0.93})
-    assert [(n.status, n.source) for n in result.numbers] == [("supported", "results.json: ash")]
-    assert not result.failed
-    assert trace_blocks(result)[-1].text == BLIND_SPOT
-
-
 def test_a_crowded_pool_warns(traced):
     assert traced("It is 7.", {"a": list(range(2000))}).warnings == []
     assert traced("It is 7.", {"a": list(range(2001))}).warnings[0].code == "crowded_pool"
@@ -141,7 +133,7 @@ def test_a_crowded_pool_warns(traced):
 
 def decided(text, values, format="markdown"):
     evidence = Evidence(source="r", fields=["a"] * len(values), values=[*map(str, values)])
-    return trace_numbers(TraceInput(name="d", text=text, format=format, evidence=[evidence]))
+    return decide(Material("d", text, format, [evidence]))
 
 
 VALUES = st.decimals(-(10**6), 10**6, places=5)
@@ -177,4 +169,4 @@ def test_any_text_gives_lines_that_exist_and_a_result_that_round_trips(pieces, f
     text = "".join(pieces)
     result = decided(text, [1], format)
     assert all(1 <= number.line <= text.count("\n") + 1 for number in result.numbers)
-    assert json.loads(result.model_dump_json()) == result.model_dump()
+    assert json.loads(json.dumps(result.as_json())) == result.as_json()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from crossjudge.api.sync import blocking
 from crossjudge.providers.files import check_writable
-from crossjudge.rules.figures import MIN_RATIO, SCALE, faults_in
+from crossjudge.rules.figures import MIN_RATIO, SCALE, faults_in, problems_in
 from crossjudge.state.errors import UsageError
-from crossjudge.state.figures import Problem, RenderResult
+from crossjudge.state.figures import Drawing, RenderResult
 
 TIMEOUT = 120.0
 
@@ -27,38 +27,38 @@ async def arender_figure(
     `outline` is a PNG to write; later figures get `-2`, `-3` and so on after its stem.
     `key_names` are variables that hold credentials, whatever they are called.
     """
-    from crossjudge.providers.figures import measure, write_outline
+    from crossjudge.providers.figures import measure
 
     picture = None if outline is None else Path(outline)
-    _check_options(scale, min_ratio, timeout, picture)
+    check_options(scale, min_ratio, timeout, picture)
     drawings = await measure(
         Path(script), timeout=timeout, pictures=bool(picture), key_names=key_names
     )
-    problems: list[Problem] = []
-    outlines: list[str] = []
-    for number, drawing in enumerate(drawings, 1):
-        faults = faults_in(drawing, scale=scale, min_ratio=min_ratio)
-        place = f"figure {number}: " if len(drawings) > 1 else ""
-        problems += [
-            Problem(rule=fault.rule, text=fault.labels[0].text, detail=place + fault.detail)
-            for fault in faults
-        ]
-        if picture:
-            path = picture.with_stem(f"{picture.stem}-{number}") if number > 1 else picture
-            write_outline(drawing, faults, path)
-            outlines.append(str(path))
     return RenderResult(
-        problems=tuple(problems),
+        problems=problems_in(drawings, scale=scale, min_ratio=min_ratio),
         figures=len(drawings),
         texts=sum(len(drawing.labels) for drawing in drawings),
-        outlines=tuple(outlines),
+        outlines=write_outlines(drawings, picture, scale, min_ratio),
     )
 
 
 render_figure = blocking(arender_figure)
 
 
-def _check_options(scale: float, min_ratio: float, timeout: float, outline: Path | None) -> None:
+def write_outlines(
+    drawings: Sequence[Drawing], first: Path | None, scale: float, min_ratio: float
+) -> tuple[str, ...]:
+    from crossjudge.providers.figures import write_outline
+
+    if not first:
+        return ()
+    paths = [first, *(first.with_stem(f"{first.stem}-{n + 1}") for n in range(1, len(drawings)))]
+    for drawing, path in zip(drawings, paths, strict=True):
+        write_outline(drawing, faults_in(drawing, scale=scale, min_ratio=min_ratio), path)
+    return tuple(map(str, paths))
+
+
+def check_options(scale: float, min_ratio: float, timeout: float, outline: Path | None) -> None:
     # NaN fails every comparison, and would pass every figure.
     if not 0 < scale < math.inf:
         raise UsageError(f"The scale cannot be {scale}.", "Give a fraction, such as 0.3 or 1.")

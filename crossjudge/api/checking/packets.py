@@ -12,6 +12,8 @@ from crossjudge.nodes.prompts import fenced
 from crossjudge.providers.files import read_bytes
 from crossjudge.rules import packets
 from crossjudge.rules.secrets import is_secret_path, mask, secret_values
+from crossjudge.rules.text import well_formed
+from crossjudge.rules.tracing.noise import is_own_report
 from crossjudge.state.briefs import Packet, PacketFile
 from crossjudge.state.errors import UsageError
 
@@ -36,56 +38,71 @@ class _Source(NamedTuple):
 
 
 def packet(
-    docs: Paths,
-    data: Paths = (),
-    brief: str | Path | None = None,
-    *,
-    exclude: Paths = (),
-    output: Path | None = None,
-    key_names: Sequence[str] = (),
+    docs: Paths, data: Paths = (), brief: str | Path | None = None, *, output: Path | None = None
 ) -> Packet:
     """The same files give the same bytes, wherever they are. Raises UsageError.
 
-    `exclude` are files that do not count when a data folder holds them. `output` is where the
-    caller will write, which must not be an input. `key_names` are variables that
-    hold credentials, whatever they are called.
+    `output` is where the caller will write, which must not be an input.
     """
-    secrets = secret_values(os.environ, key_names)
-    instructions = mask(neutral_brief(brief), secrets).text
-    skipped = {path.resolve() for path in (*_paths(exclude), *_paths(brief or ()))}
-    if output and brief and output.resolve() == Path(brief).resolve():
-        raise UsageError(f"The packet would replace its brief {output}.", "Name another file.")
-    files: list[PacketFile] = []
+    instructions, skipped = neutral_brief(brief), _paths(brief or ())
+    made = gather_packet(
+        _paths(docs), _paths(data), instructions, skipped, secret_values(os.environ)
+    )
+    if output and output.resolve() in {path.resolve() for path in _paths([*made.paths, *skipped])}:
+        raise UsageError(f"The packet would replace its input {output}.", "Name another file.")
+    return made
+
+
+def gather_packet(
+    docs: list[Path],
+    data: list[Path],
+    brief: str,
+    skipped: Sequence[Path],
+    secrets: Sequence[str],
+    printed: Sequence[str] = (),
+) -> Packet:
+    """`skipped` files do not count in a data folder. `printed` is the output of commands."""
+    originals: dict[str, PacketFile] = {}
     left_out: list[str] = []
-    room = MOST_BYTES
-    for source in _sources(_paths(docs), _paths(data), skipped):
-        name = mask(source.name, secrets).text
+    room = MOST_BYTES - sum(map(len, printed))
+    for source in _sources(docs, data, {path.resolve() for path in skipped}):
+        name = mask(well_formed(source.name), secrets).text
         if why := _reason_to_leave_out(source):
             left_out.append(f"{name}: {why}")
             continue
-        shown = _shown(source)
-        if source.in_folder and packets.is_packet(shown.text):
+        text, gaps = _shown(source)
+        if source.in_folder and (packets.is_packet(text) or is_own_report(text)):
             continue
-        if output and output.resolve() == source.path.resolve():
-            raise UsageError(f"The packet would replace its input {output}.", "Name another file.")
-        if (room := room - len(shown.text)) < 0:
+        if (room := room - len(text)) < 0:
             limit = f"The packet would be larger than {MOST_BYTES // 10**6} MB."
             raise UsageError(limit, "Nothing is cut to fit: name fewer files, or summaries.")
-        masked = mask(shown.text, secrets)
-        files.append(
-            PacketFile(role=source.role, name=name, text=masked.text, masked_lines=masked.lines)
-        )
-        left_out += [f"{name}: {gap}" for gap in shown.gaps]
-    if _paths(data) and not any(file.role == "data" for file in files):
+        originals[source.path.as_posix()] = PacketFile(role=source.role, name=name, text=text)
+        left_out += [f"{name}: {gap}" for gap in gaps]
+    for number, text in enumerate(printed, 1):
+        name = f"(output of command {number})"
+        originals[name] = PacketFile(role="data", name=name, text=text)
+    if data and not any(file.role == "data" for file in originals.values()):
         raise UsageError("The data paths hold no file that a reader can be shown.", "Check them.")
-    text = packets.assemble(instructions, files, left_out, fenced)
-    body = text.encode()
+    return _assembled(mask(brief, secrets).text, originals, left_out, secrets)
+
+
+def _assembled(
+    brief: str, originals: dict[str, PacketFile], left_out: list[str], secrets: Sequence[str]
+) -> Packet:
+    files = []
+    for file in originals.values():
+        masked = mask(file.text, secrets)
+        files.append(file.model_copy(update={"text": masked.text, "masked_lines": masked.lines}))
+    text = packets.assemble(brief, files, left_out, fenced)
+    unmasked = packets.assemble(brief, list(originals.values()), left_out, fenced)
     return Packet(
         text=text,
-        sha256=hashlib.sha256(body).hexdigest(),
+        sha256=hashlib.sha256(body := text.encode()).hexdigest(),
         size=len(body),
-        brief=instructions,
+        unmasked_sha256=hashlib.sha256(unmasked.encode()).hexdigest(),
+        brief=brief,
         files=tuple(files),
+        paths=tuple(originals),
         left_out=tuple(left_out),
     )
 
@@ -169,12 +186,12 @@ def _shown(source: _Source) -> packets.Shown:
 
 def _workbook(path: Path, content: bytes) -> packets.Shown:
     from crossjudge.providers.data.values import UnreadableError, Values
-    from crossjudge.providers.data.workbooks import _sheets, read_workbook
+    from crossjudge.providers.data.workbooks import read_workbook, sheets_of
 
     try:
         # This applies the limits on size, and notices formulas that have no saved value.
         read_workbook(content, values := Values())
-        text = packets.sheets_as_text(_sheets(content, computed=True))
+        text = packets.sheets_as_text(sheets_of(content, computed=True))
     except UnreadableError as error:
         raise UsageError(f"{path} cannot be read: {error}.", "Fix it, or leave it out.") from None
     gaps = [message.rstrip(".") for code, message in values.warnings if code == "unread_data"]

@@ -36,14 +36,18 @@ def data_files(paths: Sequence[Path], excluded: Sequence[Path]) -> tuple[list[Pa
             if len(files) + len(unknown) > MOST_FILES:
                 raise UsageError(f"{given} holds over {MOST_FILES:,} files.", "That is the limit.")
     if unknown:
-        message = f"Not read, since they are in no data format: {listed(unknown, len(unknown))}."
+        names = listed(unknown, len(unknown))
+        message = f"Not read, as in no data format or named like credentials: {names}."
         warnings.append(Caution("unread_data", message))
     return files, warnings
 
 
 def _is_data(path: Path) -> bool:
+    from crossjudge.rules.secrets import is_secret_path
+
     # A broken link is read, and so reported. A pipe would wait for ever.
-    return path.suffix.lower() in SUFFIXES and (path.is_file() or not path.exists())
+    is_plain = path.is_file() or not path.exists()
+    return is_plain and path.suffix.lower() in SUFFIXES and not is_secret_path(path.as_posix())
 
 
 def _walk(folder: Path, seen: set[tuple[int, int] | None], depth: int) -> Iterator[Path]:

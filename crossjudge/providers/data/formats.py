@@ -5,7 +5,7 @@ import re
 from crossjudge.providers.data.trees import json_documents, read_json, read_toml
 from crossjudge.providers.data.values import UnreadableError, Values
 from crossjudge.rules.text import decode_document
-from crossjudge.rules.tracing.noise import is_binary, ordinary
+from crossjudge.rules.tracing.noise import is_binary, is_own_report, ordinary
 
 _JSON = (".json", ".jsonl", ".ndjson", ".jsonc")
 _TABLES = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
@@ -28,7 +28,9 @@ def read_file(data: bytes, suffix: str, values: Values) -> None:
         raise UnreadableError("it is not text or XLSX")
     if text.startswith("version https://git-lfs"):
         raise UnreadableError("it is a Git LFS pointer, not the data")
-    text = _as_typed(text)
+    if is_own_report(text):
+        return values.warn("unread_data", "crossjudge wrote it, so it is no evidence.")
+    text = _as_typed(values.hidden(text))
     if suffix in _JSON:
         return read_json(text, values)
     if suffix == ".toml":

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 
 from crossjudge.rules.text import well_formed
 from crossjudge.rules.tracing.noise import ordinary, without_noise
@@ -20,7 +21,9 @@ class UnreadableError(Exception):
 
 
 class Values:
-    def __init__(self, room: int = MOST_VALUES) -> None:
+    def __init__(self, room: int = MOST_VALUES, hidden: Callable[[str], str] = str) -> None:
+        # Applied before parsing, since a secret is known by the words around it.
+        self.hidden = hidden
         self.fields: list[str] = []
         self.values: list[str] = []
         self.warnings: list[tuple[str, str]] = []

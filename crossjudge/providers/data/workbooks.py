@@ -23,7 +23,7 @@ def read_workbook(data: bytes, values: Values) -> None:
             # zipfile never yields more than the size that an entry declares.
             if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
                 raise UnreadableError(f"it unpacks to over {UNPACKED_BYTES // 10**6} MB, the limit")
-        shown, written = dict(_sheets(data, computed=True)), dict(_sheets(data, computed=False))
+        shown, written = dict(sheets_of(data, computed=True)), dict(sheets_of(data, computed=False))
     except UnreadableError:
         raise
     # openpyxl raises whatever its parts happen to.
@@ -31,7 +31,7 @@ def read_workbook(data: bytes, values: Values) -> None:
         raise UnreadableError(f"it is not an XLSX workbook ({error})") from None
     for title, rows in shown.items():
         table: list[Row] = [
-            (line, [_text(cell) for cell in row])
+            (line, [_text(cell, values) for cell in row])
             for line, row in enumerate(rows, 1)
             if any(cell is not None for cell in row)
         ]
@@ -45,7 +45,7 @@ def read_workbook(data: bytes, values: Values) -> None:
             values.warn("unread_data", f"{message} Open the workbook and save it again.")
 
 
-def _sheets(data: bytes, *, computed: bool) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:
+def sheets_of(data: bytes, *, computed: bool) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:
     cells = 0
     with warnings.catch_warnings(action="ignore"):
         book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
@@ -60,7 +60,7 @@ def _sheets(data: bytes, *, computed: bool) -> Iterator[tuple[str, list[tuple[An
             yield sheet.title, rows
 
 
-def _text(cell: object) -> str:
+def _text(cell: object, values: Values) -> str:
     if type(cell) in (int, float):
         return Digits(cell)
-    return cell if isinstance(cell, str) else ""
+    return values.hidden(cell) if isinstance(cell, str) else ""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from crossjudge.rules.figures.colours import contrast
 from crossjudge.rules.figures.geometry import area, bounds, directions, gap
-from crossjudge.state.figures import Drawing, Label, Line, MarkKind, Overlap, Rule
+from crossjudge.state.figures import Drawing, Label, Line, MarkKind, Overlap, Problem, Rule
 
 SCALE = 0.30
 MIN_RATIO = 4.5
@@ -38,6 +38,20 @@ class Fault(NamedTuple):
     # The first is the one that is reported.
     labels: Sequence[Label]
     detail: str
+
+
+def problems_in(
+    drawings: Sequence[Drawing], *, scale: float, min_ratio: float
+) -> tuple[Problem, ...]:
+    return tuple(
+        Problem(
+            rule=fault.rule,
+            text=fault.labels[0].text,
+            detail=f"figure {number}: {fault.detail}" if len(drawings) > 1 else fault.detail,
+        )
+        for number, drawing in enumerate(drawings, 1)
+        for fault in faults_in(drawing, scale=scale, min_ratio=min_ratio)
+    )
 
 
 def faults_in(

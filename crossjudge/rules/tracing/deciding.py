@@ -42,8 +42,7 @@ def decide(material: Material) -> Outcome:
         warnings.append(Caution("crowded_pool", f"{message} Prefer summary files."))
     if not numbers:
         warnings.append(Caution("no_numbers", f"No number was found in {material.name}."))
-    failing = ("unsupported", "uncheckable") if material.strict else ("unsupported",)
-    return Outcome(numbers, warnings, any(number.status in failing for number in numbers))
+    return Outcome(numbers, warnings, any(number.fails(material.strict) for number in numbers))
 
 
 class _Judge:

@@ -55,6 +55,13 @@ def is_binary(text: str) -> bool:
     return bool(is_packed) or text.startswith(("%PDF-", "{\\rtf"))
 
 
+def is_own_report(text: str) -> bool:
+    """An earlier trace or audit repeats the document's numbers, and would vouch for them."""
+    if '"nearest"' in text:
+        return bool(re.search(r'"status": ?"\w+",\s*"source": ?[^\n]*,\s*"nearest"', text))
+    return "Blind spot: trace shows that" in text
+
+
 def ordinary(text: str) -> str:
     """Without terminal colours or NULs, and with full-width numbers in ASCII."""
     if "\x1b" in text:

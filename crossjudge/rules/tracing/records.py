@@ -1,5 +1,6 @@
-"""The shapes of `state.trace` as plain tuples, which spare the command building any model."""
+"""What a trace reads and finds, as plain tuples, which spare the command building any model."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -38,6 +39,18 @@ class Material(NamedTuple):
     vague: bool = True
     warnings: Sequence[Caution] = ()
 
+    def dumps(self) -> str:
+        return json.dumps(self)
+
+    @classmethod
+    def loads(cls, text: str) -> "Material":
+        bare = cls(*json.loads(text))
+        return bare._replace(
+            evidence=[Evidence(*each) for each in bare.evidence],
+            allowances=[Allowance(*each) for each in bare.allowances],
+            warnings=[Caution(*each) for each in bare.warnings],
+        )
+
 
 class Near(NamedTuple):
     value: str
@@ -53,6 +66,9 @@ class Traced(NamedTuple):
     # For a person: the words around a number that fails, and the rule that it breaks.
     context: str = ""
     why: str = ""
+
+    def fails(self, strict: bool) -> bool:
+        return self.status == "unsupported" or (strict and self.status == "uncheckable")
 
 
 class Outcome(NamedTuple):

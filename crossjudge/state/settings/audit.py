@@ -4,4 +4,6 @@ from crossjudge.state.base import Frozen
 
 
 class AuditSettings(Frozen):
-    """PLACEHOLDER"""
+    reader: str | None = None
+    author: str | None = None
+    single_family: bool = False

@@ -1,0 +1,189 @@
+"""Auditing a report. Everything is read and run here, so bad input leaves no run."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+from crossjudge.api.checking.briefs import neutral_brief
+from crossjudge.api.checking.figures import TIMEOUT, check_options, write_outlines
+from crossjudge.api.checking.packets import gather_packet
+from crossjudge.api.launching import RunOptions, Setup, check_ready, run_once, taking
+from crossjudge.api.ledgers import Location
+from crossjudge.api.sync import blocking
+from crossjudge.api.tracing import Sources, read_sources
+from crossjudge.graphs.audit import PROTOCOL
+from crossjudge.nodes.audit.steps import OWN_BRIEF
+from crossjudge.providers.agents import FAMILIES
+from crossjudge.providers.data.commands import outputs_of
+from crossjudge.rules.families import canonical_family, family_words, infer_family
+from crossjudge.rules.figures import MIN_RATIO, SCALE
+from crossjudge.rules.secrets import mask
+from crossjudge.rules.text import well_formed
+from crossjudge.rules.tracing.records import Material
+from crossjudge.state.audit import AuditInput, AuditReport, Author, Measured
+from crossjudge.state.errors import UsageError
+from crossjudge.state.figures import Drawing
+from crossjudge.state.report import Notice, Subject
+from crossjudge.state.seats import Seat
+
+MOST_EVIDENCE_BYTES = 200 * 10**6
+_HUMAN = "human"
+
+
+@dataclass(frozen=True)
+class AuditOptions(RunOptions):
+    doc: Location
+    _: KW_ONLY
+    data: Sequence[Location] = ()
+    derive: Sequence[str] = ()
+    allow: Location | None = None
+    strict: bool = False
+    vague: bool = True
+    figures: Sequence[Location] = ()
+    scale: float = SCALE
+    min_ratio: float = MIN_RATIO
+    outline: Location | None = None
+    figure_timeout: float = TIMEOUT
+    author: str | None = None
+    brief: Location | None = None
+    # Files that are no evidence although a data folder holds them, such as the report's own.
+    exclude: Sequence[Location] = ()
+
+
+async def _audit(options: AuditOptions) -> AuditReport:
+    """Traces a document's numbers, checks its figures, and has another family read it cold."""
+    setup = Setup(PROTOCOL, options)
+    outline = Path(options.outline) if options.outline else None
+    check_options(options.scale, options.min_ratio, options.figure_timeout, outline)
+    brief = neutral_brief(options.brief)
+    settings, flag = setup.settings.config.audit, setup.flags.single_family
+    single = settings.single_family if flag is None else flag
+    author = _author(setup, settings.author if options.author is None else options.author)
+    reader = _reader(setup, author, single=single)
+    check_ready(reader)
+
+    exclude = [Path(each) for each in (*options.exclude, options.brief) if each]
+    sources = read_sources(options.doc, options.data, options.allow, setup.here, exclude)
+    outputs = await outputs_of(options.derive, setup.here)
+    material = _material(setup, sources, outputs, options)
+    printed = [text for _, text in outputs]
+    packet = gather_packet(
+        [sources.document], sources.data, brief, sources.excluded, setup.secrets, printed
+    )
+    paths = [_hidden(setup, path) for path in packet.paths]
+    setup.notices += [
+        Notice(code="secret_masked", message=f"A secret at {path}:{line} was masked.")
+        for path, file in zip(paths, packet.files, strict=True)
+        for line in file.masked_lines
+    ]
+    given = AuditInput(
+        document=paths[0],
+        material=material,
+        figures=await _figures(setup, options, outline),
+        scale=options.scale,
+        min_ratio=options.min_ratio,
+        files=packet.files,
+        paths=tuple(paths),
+        left_out=packet.left_out,
+        author=author,
+        single_family=single,
+    )
+    templates = PROTOCOL.templates()
+    if packet.brief != templates["brief"]:
+        templates[OWN_BRIEF] = packet.brief
+    subject = Subject(sha256=packet.unmasked_sha256, shown_sha256=packet.sha256)
+    start = setup.start(given.document, subject, given, templates, roles={"reader": reader})
+    return await run_once(setup, start, AuditReport)
+
+
+aaudit = taking(AuditOptions, _audit)
+audit = blocking(aaudit)
+
+
+def _author(setup: Setup, name: str | None) -> Author | None:
+    """A seat, an agent, a model, a family, FAMILY=MODEL or `human`."""
+    if name is None:
+        return None
+    declared, _, model = name.strip().rpartition("=")
+    word = canonical_family(model)
+    if model in setup.settings.config.seats and not declared:
+        return Author(name=model, family=setup.seating.named(model).family)
+    family = canonical_family(declared) or FAMILIES.get(model) or infer_family(model)
+    # An unknown word would differ from every reader's family, and so pass for independent.
+    known = {_HUMAN, *(seat.family for seat in setup.panel)}
+    if not family and (word in known or family_words(word) != (word,) or infer_family(word)):
+        family = word
+    if not family:
+        raise UsageError(
+            f"The family of the author '{name}' is not known, and is never guessed.",
+            f"Give a seat, a model, FAMILY=MODEL or {_HUMAN}.",
+        )
+    return Author(name=_hidden(setup, model), family=family)
+
+
+def _reader(setup: Setup, author: Author | None, *, single: bool) -> Seat:
+    seat = setup.seat_for(setup.settings.config.audit.reader)
+    if not author or seat.family != author.family:
+        return seat
+    if (other := setup.seat_for(None, unlike=[author.family])).family != author.family:
+        return other
+    if not single:
+        raise UsageError(
+            f"No seat is of another family than the author's, {author.family}.",
+            "Add one with --seat, or pass --single-family.",
+        )
+    return seat
+
+
+def _material(
+    setup: Setup, sources: Sources, outputs: Sequence[tuple[str, str]], options: AuditOptions
+) -> str:
+    def hidden(text: str) -> str:
+        return _hidden(setup, text)
+
+    read = sources.material(outputs, options.strict, options.vague, hidden)
+    material: Material = read._replace(
+        name=hidden(os.path.abspath(sources.document)),
+        text=mask(read.text, setup.secrets).text,
+        evidence=[each._replace(source=hidden(each.source)) for each in read.evidence],
+        allowances=[each._make(map(hidden, each)) for each in read.allowances],
+        warnings=[each._make(map(hidden, each)) for each in read.warnings],
+    )
+    if len(text := material.dumps()) > MOST_EVIDENCE_BYTES:
+        cause = f"The evidence would take over {MOST_EVIDENCE_BYTES // 10**6} MB to record."
+        raise UsageError(cause, "Name summary files with --data.")
+    return text
+
+
+async def _figures(
+    setup: Setup, options: AuditOptions, outline: Path | None
+) -> tuple[Measured, ...]:
+    from crossjudge.providers.figures import measure
+
+    if outline and not options.figures:
+        raise UsageError("There is no figure to outline.", "Name its script with --figure.")
+    measured, drawn = [], []
+    for script in map(Path, options.figures):
+        drawings = await measure(
+            script,
+            timeout=options.figure_timeout,
+            pictures=bool(outline),
+            key_names=setup.settings.config.key_names,
+        )
+        drawn += drawings
+        stored = tuple(_without_secrets(setup, each).model_dump_json() for each in drawings)
+        measured.append(Measured(script=_hidden(setup, os.path.abspath(script)), drawings=stored))
+    write_outlines(drawn, outline, options.scale, options.min_ratio)
+    return tuple(measured)
+
+
+def _without_secrets(setup: Setup, drawing: Drawing) -> Drawing:
+    labels = [e.model_copy(update={"text": _hidden(setup, e.text)}) for e in drawing.labels]
+    return drawing.model_copy(update={"labels": tuple(labels)})
+
+
+def _hidden(setup: Setup, text: str) -> str:
+    """Without secrets, and with paths that start at the project."""
+    folder = setup.project.folder.as_posix().rstrip("/")
+    return mask(well_formed(text.replace(f"{folder}/", "") if folder else text), setup.secrets).text

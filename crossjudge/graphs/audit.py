@@ -1,0 +1,36 @@
+"""The audit graph. No layer's failure stops the next: each sees what the others cannot."""
+
+from typing import TYPE_CHECKING
+
+from crossjudge.graphs.protocols import Protocol
+from crossjudge.nodes.audit.conclusion import conclude, independent, same_subject
+from crossjudge.nodes.audit.steps import READ, RENDER, TRACE, Audit, audit_templates
+from crossjudge.nodes.protocol import Role
+from crossjudge.reports.auditing import lay_out
+from crossjudge.state.audit import AuditReport, AuditState
+
+if TYPE_CHECKING:
+    from crossjudge.graphs.wiring import Wiring
+
+
+def _wire(graph: "Wiring") -> None:
+    graph.start(TRACE)
+    graph.then(TRACE, RENDER)
+    graph.then(RENDER, READ)
+    graph.end(READ)
+
+
+PROTOCOL = Protocol(
+    name="audit",
+    version=1,
+    nodes=(TRACE, RENDER, READ),
+    wire=_wire,
+    open=Audit,
+    state=AuditState,
+    conclude=conclude,
+    report=AuditReport,
+    lay_out=lay_out,
+    templates=audit_templates,
+    checks=(same_subject, independent),
+    roles=(Role("reader", "read"),),
+)

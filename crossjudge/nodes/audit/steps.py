@@ -1,0 +1,87 @@
+"""The stages `trace`, `render` and `read`. The first two are pure, so `verify` does them again."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from crossjudge.nodes.asking import ask
+from crossjudge.nodes.findings import findings_form_with
+from crossjudge.nodes.prompts import Prompt, View, fenced, load_templates
+from crossjudge.nodes.protocol import Node, Step
+from crossjudge.rules.auditing import reader_findings, trace_findings
+from crossjudge.rules.figures import problems_in
+from crossjudge.rules.packets import assemble
+from crossjudge.rules.tracing.deciding import decide
+from crossjudge.rules.tracing.records import Material
+from crossjudge.state.audit import AuditInput, AuditState, Rendered
+from crossjudge.state.base import Json
+from crossjudge.state.figures import Drawing
+from crossjudge.state.runs import RunStart
+from crossjudge.state.seats import Seat
+
+# The template that holds the user's brief, if there is one.
+OWN_BRIEF = "own_brief"
+
+
+def audit_templates() -> dict[str, str]:
+    return load_templates(Path(__file__).with_name("templates"))
+
+
+@dataclass(frozen=True)
+class Audit:
+    start: RunStart
+
+    @cached_property
+    def input(self) -> AuditInput:
+        return AuditInput.model_validate(self.start.input)
+
+    @cached_property
+    def packet(self) -> str:
+        brief = self.start.templates.get(OWN_BRIEF) or self.start.templates["brief"]
+        return assemble(brief, self.input.files, self.input.left_out, fenced)
+
+    @property
+    def reader(self) -> Seat:
+        return next(seat for seat in self.start.seats if seat.name == self.start.roles["reader"])
+
+    @property
+    def is_independent(self) -> bool | None:
+        author = self.input.author
+        return author.family != self.reader.family if author else None
+
+
+class PacketView(View):
+    # A packet opens with the brief, and fences each file itself.
+    instructions: ClassVar[tuple[str, ...]] = ("packet",)
+
+    packet: str
+
+
+async def _trace(step: Step, audit: Audit, state: AuditState) -> Json:
+    material = Material.loads(audit.input.material)
+    outcome = decide(material)
+    return {"trace": outcome.as_json(), "trace_findings": trace_findings(material, outcome)}
+
+
+async def _render(step: Step, audit: Audit, state: AuditState) -> Json:
+    given, scripts = audit.input, []
+    for each in given.figures:
+        drawings = [Drawing.model_validate_json(text) for text in each.drawings]
+        problems = problems_in(drawings, scale=given.scale, min_ratio=given.min_ratio)
+        scripts.append(Rendered(script=each.script, figures=len(drawings), problems=problems))
+    return {"render": scripts}
+
+
+async def _read(step: Step, audit: Audit, state: AuditState) -> Json:
+    seat = step.playing("reader")
+    prompt = Prompt(PacketView(packet=audit.packet), "system", "packet", ("reply",))
+    asked = await ask(step, seat, prompt, findings_form_with("command"))
+    if asked.answer is None:
+        return {"failure": asked.failure}
+    return {"read": reader_findings(audit.input, seat, asked.answer)}
+
+
+TRACE = Node("trace", "trace", _trace)
+RENDER = Node("render", "render", _render)
+READ = Node("read", "read", _read)

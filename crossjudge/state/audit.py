@@ -1,0 +1,84 @@
+"""The audit protocol's input, state and report."""
+
+from crossjudge.state.base import Frozen
+from crossjudge.state.briefs import PacketFile
+from crossjudge.state.calls import Failure
+from crossjudge.state.figures import Problem
+from crossjudge.state.findings import Grounded
+from crossjudge.state.layers import Layer
+from crossjudge.state.report import Report
+from crossjudge.state.trace import TraceResult
+
+
+class Measured(Frozen):
+    script: str
+    # A `Drawing` for each figure, as JSON, so that its many floats are one blob.
+    drawings: tuple[str, ...]
+
+
+class Author(Frozen):
+    name: str
+    family: str
+
+
+class AuditInput(Frozen):
+    """All that the three layers need, so that no step reads a file."""
+
+    document: str
+    # The document and its evidence, as `Material.dumps` writes them.
+    material: str
+    figures: tuple[Measured, ...]
+    scale: float
+    min_ratio: float
+    files: tuple[PacketFile, ...]
+    # Where each of `files` lies in the project. The reader is not told.
+    paths: tuple[str, ...]
+    left_out: tuple[str, ...]
+    author: Author | None
+    single_family: bool
+
+
+class AuditFinding(Grounded):
+    id: str
+    layer: Layer
+    # The reader's seat, or the layer.
+    origin: str
+    family: str
+    blocks: bool
+    # What would settle it, in the reader's words. It is never run.
+    command: str | None = None
+
+
+class Rendered(Frozen):
+    script: str
+    figures: int
+    problems: tuple[Problem, ...]
+
+
+class AuditState(Frozen):
+    trace: TraceResult | None = None
+    trace_findings: tuple[AuditFinding, ...] = ()
+    render: tuple[Rendered, ...] | None = None
+    read: tuple[AuditFinding, ...] | None = None
+    failure: Failure | None = None
+
+
+class PacketSummary(Frozen):
+    sha256: str
+    size: int
+    files: tuple[str, ...]
+
+
+class AuditReport(Report):
+    findings: tuple[AuditFinding, ...] = ()
+    document: str
+    author: Author | None
+    reader: str
+    # None if no author was named.
+    independent: bool | None
+    # Each is None until its stage has run.
+    trace: TraceResult | None
+    render: tuple[Rendered, ...] | None
+    read: bool
+    packet: PacketSummary
+    blind_spots: dict[Layer, str]
