@@ -3,15 +3,17 @@
 import asyncio
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from crossjudge.api.configuration import Settings, load_settings, named_config, overrides
-from crossjudge.api.ledgers import Location, ledger_path, open_ledger
+from crossjudge.api.ledgers import Location, locate, open_ledger, shown
 from crossjudge.api.project import Project
 from crossjudge.api.review.panel import choose_panel, part_tokens, with_lenses
 from crossjudge.api.seating import Seating, not_ready
 from crossjudge.api.sync import blocking
 from crossjudge.graphs.review import PROTOCOL
+from crossjudge.ledger.store import NoLedgerError
 from crossjudge.nodes.trial import try_seat
 from crossjudge.providers import agents
 from crossjudge.providers.files import check_writable
@@ -113,13 +115,13 @@ def _git() -> Diagnosis:
 
 def _ledger(location: Location | None) -> Diagnosis:
     try:
-        check_writable(path := ledger_path(location))
-        if path.exists():
-            with open_ledger(path):
-                pass
+        if isinstance(place := locate(location), Path):
+            check_writable(place)
+        with suppress(NoLedgerError), open_ledger(place):
+            pass
     except CrossjudgeError as error:
         return _problem("ledger", error)
-    return Diagnosis(name="ledger", ok=True, detail=str(path))
+    return Diagnosis(name="ledger", ok=True, detail=shown(place))
 
 
 def _problem(name: str, error: CrossjudgeError) -> Diagnosis:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossjudge.providers.files import read_bytes
-from crossjudge.providers.git import is_tracked, read_committed
+from crossjudge.providers.git import committed_versions, is_tracked, read_committed
 from crossjudge.rules.diffs import apply_hunks, fits
 from crossjudge.rules.text import decode_document, split_lines
 from crossjudge.state.diffs import FileDiff
@@ -82,8 +82,19 @@ class Project:
             if file.path == name and file.old_path:
                 return None
             if fits(lines, file, "new") and (file.added or not fits(lines, file, "old")):
-                return "\n".join(apply_hunks(lines, file, reverse=True)) + "\n"
+                return self._as_committed(name, apply_hunks(lines, file, reverse=True))
         return text
+
+    def _as_committed(self, name: str, lines: Sequence[str]) -> str:
+        """Whoever wrote the diff also wrote its old side, so that proves nothing by itself."""
+        base = self._source and self._source.base
+        for data in committed_versions(self.folder, base, name) if base else ():
+            if split_lines(text := decode_document(data)) == list(lines):
+                return text
+        raise UsageError(
+            f"The diff changes {name} from a text that no commit in this clone holds.",
+            "Review it with --base, fetch more history, or check out the commit before the change.",
+        )
 
     def _at_base(self, name: str) -> bytes | None:
         assert self._source

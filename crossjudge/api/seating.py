@@ -37,6 +37,12 @@ class Seating:
         self.seats: dict[str, Seat] = {}
         self._settings, self._project, self._timeout = settings, project, timeout
 
+    def no_seats(self) -> UsageError:
+        cause, cure = NO_SEATS
+        if ignored := [each for each in self._project.notices if each.code == "config_touched"]:
+            return UsageError(f"{cause} {ignored[0].message}", "To use it, pass it with --config.")
+        return UsageError(cause, cure)
+
     def named(self, name: str) -> Seat:
         configured = self._settings.config.seats
         if name not in configured:

@@ -33,6 +33,7 @@ def demo(
 ) -> None:
     """Run a bundled example with scripted seats: no key, no network."""
     from crossjudge.api import demo as bundled
+    from crossjudge.api.ledgers import shown
     from crossjudge.cli.progress import following
     from crossjudge.graphs.protocols import protocol_named
 
@@ -41,7 +42,7 @@ def demo(
         report = bundled.demo(protocol, ledger=ledger, observer=progress)
     say("")
     emit_report(report, format, output)
-    run = report.run + (f" --ledger {shlex.quote(ledger)}" if ledger else "")
+    run = report.run + (f" --ledger {shlex.quote(shown(ledger))}" if ledger else "")
     _, earlier, later, *_ = protocol_named(protocol).stages
     uses = {
         f"inspect {run} --after {earlier}": "the state between two stages",

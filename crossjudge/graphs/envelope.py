@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from crossjudge.graphs.protocols import Protocol
+from crossjudge.graphs.records import settings_of
 from crossjudge.ledger.blobs import Raw
 from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.usage import reply_of, usage_of, was_sent
@@ -30,6 +31,11 @@ def build_report(
     paused = sealed and not conclusion.finished and (until is not None or bool(waiting))
     whole = sealed and conclusion.finished
     notices = [*conclusion.notices, *start.notices, *_about_calls(start, attempts)]
+    usage, budget = usage_of(attempts), settings_of(log, start).budget
+    if budget is not None and (usage.cost_usd or 0) > budget:
+        message = f"The run cost ${usage.cost_usd:.4f}, which is over its budget of ${budget}."
+        cure = "A provider billed more tokens than were sent or allowed: check the seats' limits."
+        notices.append(Notice(code="over_budget", message=message, cure=cure))
     if not whole:
         notices.insert(0, _stopped(log.run, until, waiting, paused=paused))
     faults = [notice for notice in notices if notice.degrades]
@@ -42,7 +48,7 @@ def build_report(
         subject=start.subject,
         seats=tuple(_seat_summary(log, seat, attempts) for seat in start.seats),
         warnings=tuple(notices),
-        usage=usage_of(attempts),
+        usage=usage,
         subject_read=whole and conclusion.subject_read,
         reused_from=Origin(run=start.reuse.run, head=start.reuse.head) if start.reuse else None,
         questions=tuple(waiting),

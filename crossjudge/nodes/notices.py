@@ -29,9 +29,9 @@ def failed_seats(stage: str, failures: Sequence[tuple[str, Failure | None]]) -> 
             alike.setdefault((seat, failure.code), []).append(failure)
     for (seat, code), (first, *others) in alike.items():
         where = f"{stage} ({len(others) + 1} requests)" if others else stage
-        verb = "was not called" if code == "budget" else "failed"
+        verb = {"budget": "was not called", "cancelled": "was stopped"}.get(code, "failed")
         yield Notice(
-            code="budget_spent" if code == "budget" else "seat_failed",
+            code={"budget": "budget_spent", "cancelled": "cancelled"}.get(code, "seat_failed"),
             message=f"Seat {seat} {verb} in {where}: {first.message.rstrip('.')}.",
             cure=first.cure,
             seat=seat,

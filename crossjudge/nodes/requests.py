@@ -5,7 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from crossjudge.rules.replies import MalformedReplyError, extract_answer, items_of
+from crossjudge.rules.replies import (
+    MalformedReplyError,
+    answers_otherwise,
+    check_truly_empty,
+    extract_answer,
+    items_of,
+)
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Message, Reply, Signature, ToolCall
 
@@ -63,7 +69,10 @@ class ModelRequest(Generic[Answer]):
         if len(answers) < len(reply.tool_calls):
             return self._reading(reply.tool_calls if self.tools else ())
         answer = extract_answer("\n".join(answers) or reply.text, key)
+        if answers and answers_otherwise(reply.text, key, answer):
+            raise MalformedReplyError("its text and its tool call give different answers")
         if self.tools or not answer.get("requests"):
+            check_truly_empty(answer, key, self.form.signature.parameters.get("properties", ()))
             return Turn(answer=self.form.read(answer))
         return self._reading(
             tuple(

@@ -20,7 +20,7 @@ def fault_in(reply: Reply, seat: Seat, asked: str) -> Failure | None:
         return Failure(
             code="length",
             message=f"the reply was cut off at the output limit of {seat.max_tokens:,} tokens",
-            cure="Raise the seat's max_tokens, then fork the run from converge.",
+            cure="Raise the seat's max_tokens. A fork from the last stage keeps what is paid for.",
         )
     if reply.stop == "filter":
         return Failure(

@@ -13,6 +13,7 @@ Word = TypeVar("Word", bound=str)
 MAX_REPLY_CHARACTERS = 2_000_000
 MAX_NESTING = 32
 _MOST_FALSE_STARTS = 200
+_EXCUSES = ("error", "errors", "refusal", "refused", "failure", "truncated", "incomplete")
 _TAGS = "think|thinking|thought|reasoning|scratchpad"
 _LANDMARK = re.compile(rf'<(?P<closing>/?)(?P<tag>{_TAGS})>|\{{\s*"', re.IGNORECASE)
 _END_OF_DRAFT = re.compile(rf"(?:^|[\s}}\]])</(?:{_TAGS})>[ \t]*$", re.IGNORECASE | re.MULTILINE)
@@ -66,6 +67,23 @@ def extract_answer(text: str, key: str) -> Json:
         amount = "more than one" if answers else "no"
         raise MalformedReplyError(f'it holds {amount} JSON object with the key "{key}"')
     return answers[0]
+
+
+def answers_otherwise(text: str, key: str, answer: Json) -> bool:
+    try:
+        return bool(extract_answer(text, key)[key] != answer[key])
+    except MalformedReplyError:
+        return False
+
+
+def check_truly_empty(answer: Json, key: str, expected: Collection[str]) -> None:
+    """An empty list reads as clean, so no error or list of another name may stand beside it."""
+    if answer[key] != []:
+        return
+    for name, value in answer.items():
+        holds_items = isinstance(value, list) and any(isinstance(item, dict) for item in value)
+        if name not in expected and value and (holds_items or spelling(name) in _EXCUSES):
+            raise MalformedReplyError(f'"{key}" is empty, but it also holds "{name[:40]}"')
 
 
 def arguments_of(text: str) -> Json | None:

@@ -11,6 +11,7 @@ FailureCode = Literal[
     # Nothing was sent.
     "not_ready",
     "budget",
+    "cancelled",
     # The provider refused, and would again.
     "auth",
     "quota",

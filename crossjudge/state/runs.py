@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from crossjudge.state.base import Frozen, Json
-from crossjudge.state.report import Notice, Subject
+from crossjudge.state.report import Notice, Question, Subject
 from crossjudge.state.seats import Dollars, Seat
 
 FORMAT_VERSION = 1
@@ -26,6 +28,10 @@ class PassStart(Frozen):
     seats: tuple[Seat, ...]
     budget: Dollars | None = None
     until: str | None = None
+    # Whether a service's queue is to execute this pass, and to take it up again after a crash.
+    queued: bool = Field(default=False, exclude_if=lambda queued: not queued)
+    # A person's answers to the questions that the pass before ended on.
+    answers: tuple[tuple[Question, bool], ...] = Field(default=(), exclude_if=lambda said: not said)
 
 
 class RunStart(PassStart):

@@ -123,6 +123,7 @@ def test_an_unknown_default_branch_is_not_an_empty_diff(repo):
 
 def test_a_lone_branch_is_compared_with_head(repo):
     repo.git("branch", "-D", "main")
+    repo.write("new.txt", "new\n")
     assert "against HEAD" in capture(repo.path).source.description
 
 

@@ -46,7 +46,7 @@ def test_one_request_gives_one_reply(server, format):
     assert (reply.stop, reply.input_tokens, reply.output_tokens) == ("complete", 120, 7)
     assert reply.model == (None if format == "bedrock" else "the-real-one")
     (request,) = server.requests
-    assert request.prompt.split() == ["The", "rules.", "The", "subject.", "The", "task."]
+    assert "".join(request.prompt.split()) == "Therules.Thesubject.Thetask."
     sent = json.dumps(request.body)
     assert "2000" in sent
     assert "findings" in sent

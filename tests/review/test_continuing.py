@@ -235,7 +235,7 @@ class TestFork:
             return Answer({"findings": []}, stop="complete" if roomy else "length")
 
         bench.pair(wordy, max_tokens=1000)
-        assert "fork the run from converge" in bench.review().json["banner"]
+        assert "A fork from the last stage" in bench.review().json["banner"]
         bench.seats["alpha"]["max_tokens"] = 2000
         assert bench.run("fork", "last", "--from", "converge").code == 0
         assert bench.calls() == {"alpha": ["r1", "r1"], "beta": ["r1"]}

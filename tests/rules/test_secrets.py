@@ -167,3 +167,9 @@ def test_secret_paths():
     plain = ".env.example id_rsa.pub secrets.py credentials.go .gitignore .github/x env.py"
     assert [path for path in secret.split() if not is_secret_path(path)] == []
     assert [path for path in plain.split() if is_secret_path(path)] == []
+
+
+@pytest.mark.parametrize("url", ["postgresql://me:{}@db/runs", "postgresql://db/?password={}&a=b"])
+def test_a_password_inside_a_variables_url_is_a_secret(url):
+    assert secret_values({"ANY": url.format("x7Kq92-mZp")}) == ["x7Kq92-mZp"]
+    assert secret_values({"ANY": "postgresql://db:54321000/runs"}) == []

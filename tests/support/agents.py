@@ -8,7 +8,7 @@ from pathlib import Path
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from crossjudge.providers import agents
-from crossjudge.rules.replies import object_schema
+from crossjudge.rules.schemas import object_schema
 from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat
 

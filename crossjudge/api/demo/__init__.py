@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from crossjudge.api.ledgers import Location, ledger_path
+from crossjudge.api.ledgers import Location, locate
 from crossjudge.graphs.observer import Observer
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Report
@@ -30,5 +30,7 @@ def demo(
     with TemporaryDirectory() as scratch:
         folder = Path(copytree(_FOLDER / protocol, Path(scratch, "example"))).resolve()
         options: dict[str, Any] = {"repo": folder, "config": folder / "seats.toml"}
-        options |= {"seats": ["first", "second"], "ledger": ledger_path(ledger).absolute()}
+        place = locate(ledger)
+        options["ledger"] = place.absolute() if isinstance(place, Path) else place
+        options["seats"] = ["first", "second"]
         return start(folder, **options, observer=observer)

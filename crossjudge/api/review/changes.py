@@ -83,6 +83,9 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
         raise UsageError("No open pull request was found for this branch.", cure)
     capture = git.capture(root, base=options.base, staged=options.staged)
     change = Change(capture.data, capture.source, capture.checkout, capture.binaries)
+    if options.staged and not change.files:
+        message, cure = "Nothing is staged.", "`git add` the change, or leave out --staged."
+        change.notices.append(Notice(code="nothing_reviewed", message=message, cure=cure))
     if left := capture.untracked:
         message = (
             f"Not part of this diff, being untracked or inside another repository: {listed(left)}."

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from crossjudge.api.validation import parse_toml, validated
 from crossjudge.providers.files import read_bytes
 from crossjudge.rules.diffs import is_binary_format
 from crossjudge.rules.secrets import mask, secret_values
-from crossjudge.rules.text import decode_document
+from crossjudge.rules.text import decode_document, listed
 from crossjudge.state.config import WaiverFile
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
@@ -65,6 +65,9 @@ def excluded_paths(
         return []
     from pathspec import PathSpec
 
+    # An unset variable in a script gives this, and as --include it would skip every file.
+    if any(not glob.strip() or glob.startswith("#") for glob in (*include, *exclude)):
+        raise UsageError("A glob is empty, or a comment.", "Write it as in .gitignore.")
     try:
         wanted, unwanted = (PathSpec.from_lines("gitignore", each) for each in (include, exclude))
     except (ValueError, re.error) as error:
@@ -88,6 +91,17 @@ def skipped_files(change: Change, excluded: Sequence[str]) -> dict[str, str]:
         if file.path in change.binaries or (supplied and is_binary_format(file.path))
     ]
     return dict.fromkeys(binaries, "a binary file") | dict.fromkeys(excluded, "excluded by a glob")
+
+
+def nothing_reviewed(excluded: Sequence[str], findings: Sequence[Location]) -> Iterator[Notice]:
+    """For a change that gives the seats nothing to read."""
+    if excluded:
+        message = f"The globs leave nothing to review: they exclude {listed(excluded)}."
+        cure = "Check `include` and `exclude`."
+        yield Notice(code="nothing_reviewed", message=message, cure=cure, prominent=True)
+    if findings:
+        message = f"With no change to read, no one judged {listed(list(map(str, findings)))}."
+        yield Notice(code="nothing_reviewed", message=message, prominent=True)
 
 
 def add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None:

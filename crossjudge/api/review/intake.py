@@ -6,7 +6,7 @@ from pathlib import Path
 from crossjudge.api.configuration import overrides
 from crossjudge.api.launching import Setup
 from crossjudge.api.review import extras
-from crossjudge.api.review.changes import get_change
+from crossjudge.api.review.changes import Change, get_change
 from crossjudge.api.review.options import ReviewOptions
 from crossjudge.api.review.panel import Panel, choose_panel, part_tokens, with_lenses
 from crossjudge.graphs.review import PROTOCOL
@@ -28,6 +28,10 @@ def take_in(options: ReviewOptions) -> Intake:
     setup = Setup(PROTOCOL, options)
     change = get_change(options, setup.root)
     setup.guard_against(change.source, change.files)
+    return intake_for(setup, change, options)
+
+
+def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
     project, settings, flags = setup.project, setup.settings, setup.flags
     review = settings.config.review
     subject = change.mask(setup.secrets)
@@ -46,6 +50,8 @@ def take_in(options: ReviewOptions) -> Intake:
         conventions = extras.read_conventions(project) if "lens/conventions" in templates else ""
         room = part_tokens(panel.seats.values(), templates, conventions)
         extras.add_findings(panel, options.findings, project.folder)
+    else:
+        setup.notices += extras.nothing_reviewed(excluded, options.findings)
 
     review_input = ReviewInput(
         diff=change.text,

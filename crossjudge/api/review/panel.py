@@ -7,8 +7,9 @@ from pathlib import Path
 
 from crossjudge.api.configuration import Settings
 from crossjudge.api.project import Project
-from crossjudge.api.seating import NO_SEATS, Seating, readiness, unused_name
+from crossjudge.api.seating import Seating, readiness, unused_name
 from crossjudge.rules.secrets import mask
+from crossjudge.rules.splitting import part_room
 from crossjudge.rules.tokens import most_tokens
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice
@@ -18,8 +19,6 @@ from crossjudge.state.settings.review import FinderSettings
 
 # The longest of our own prompts with its schemas, less the lens and the conventions.
 _PROMPT_TOKENS = 1_300
-_LEAST_RESERVE, _MOST_RESERVE = 400, 30_000
-_SMALLEST_PART = 200
 
 
 @dataclass
@@ -44,7 +43,7 @@ def choose_panel(
         roles = list(review.finders or (FinderSettings(seat=n) for n in settings.default_seats))
     judges = list(dict.fromkeys(review.judges or ())) if not choices else []
     if not roles:
-        raise UsageError(*NO_SEATS)
+        raise seating.no_seats()
     sitting = dict.fromkeys([*(role.seat for role in roles), *judges])
     panel = Panel(seats={name: seating.seats.get(name) or seating.named(name) for name in sitting})
     panel.unready = readiness(panel.seats.values())
@@ -99,24 +98,18 @@ def with_lenses(
                 suggestion(lens, ours),
             )
         kept[f"lens/{lens}"] = mask(text).text
+        if lens not in ours:
+            from crossjudge.rules.linting import leak_notices
+
+            project.notices += leak_notices(kept[f"lens/{lens}"], lens)
     return kept
 
 
 def part_tokens(seats: Iterable[Seat], templates: Mapping[str, str], conventions: str) -> int:
     """The most diff that every seat can take, with room left for findings and for reading."""
-    readers = [seat for seat in seats if seat.is_reader]
-    smallest = min(readers, key=lambda seat: seat.context_tokens - seat.max_tokens)
     lenses = (text for name, text in templates.items() if name.startswith("lens/"))
     prompt = _PROMPT_TOKENS + max(map(most_tokens, lenses), default=0) + most_tokens(conventions)
-    room = smallest.context_tokens - smallest.max_tokens - prompt
-    part = room - min(max(room // 3, _LEAST_RESERVE), _MOST_RESERVE)
-    if part < _SMALLEST_PART:
-        raise UsageError(
-            f"No diff fits seat {smallest.name}: its context is {smallest.context_tokens:,} tokens,"
-            f" the reply may take {smallest.max_tokens:,} and the instructions take {prompt:,}.",
-            "Raise its context_tokens, lower its max_tokens, or use a larger model.",
-        )
-    return part
+    return part_room(seats, prompt, "diff")
 
 
 def _default_judges(panel: Panel) -> list[str]:

@@ -2,7 +2,7 @@
 
 from crossjudge.providers.git.capturing import Capture, capture
 from crossjudge.providers.git.matching import matching_checkout
-from crossjudge.providers.git.objects import read_committed
+from crossjudge.providers.git.objects import committed_versions, read_committed
 from crossjudge.providers.git.repository import differs_from, find_root, head_commit, is_tracked
 from crossjudge.providers.git.revision import Revision
 
@@ -10,6 +10,7 @@ __all__ = [
     "Capture",
     "Revision",
     "capture",
+    "committed_versions",
     "differs_from",
     "find_root",
     "head_commit",

@@ -1,5 +1,8 @@
 """Choosing the commit that a change starts from."""
 
+import os
+import re
+
 from crossjudge.providers.git.repository import Repository
 from crossjudge.state.errors import UsageError
 
@@ -33,6 +36,14 @@ def default_branch(repository: Repository) -> str:
     )
 
 
+def is_own_branch(repository: Repository, guess: str) -> bool:
+    """A clone of one feature branch takes that branch for the default."""
+    current = repository.git.run("symbolic-ref", "-q", "--short", "HEAD").stdout
+    name = current.decode(errors="surrogateescape").strip()
+    guessed = name if guess == "HEAD" else guess.split("/", 3)[-1]
+    return guessed not in _USUAL_DEFAULTS and (not name or guessed == name)
+
+
 def short_name(ref: str) -> str:
     return ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
 
@@ -57,6 +68,7 @@ def merge_base(repository: Repository, ref: str, tip: str | None) -> str:
         raise UsageError(
             f"The current branch has no commit to compare with '{ref}'.", "Leave out --base."
         )
+    _refuse_ambiguity(repository, ref)
     result = repository.git.run("merge-base", ref, tip)
     if not result.returncode:
         return result.stdout.decode().strip()
@@ -67,6 +79,17 @@ def merge_base(repository: Repository, ref: str, tip: str | None) -> str:
         f"'{short_name(ref)}' and {tip[:7]} have no commit in common.",
         _DEEPEN if repository.is_shallow else "Name the branch that this one left with --base.",
     )
+
+
+def _refuse_ambiguity(repository: Repository, ref: str) -> None:
+    """Git prefers the tag, so a tag named `main` on the change itself would empty the diff."""
+    if ref.startswith("refs/"):
+        return
+    name = re.split(r"[~^@]", ref)[0]
+    meanings = [f"refs/{place}/{name}" for place in ("tags", "heads", "remotes")]
+    listing = repository.git.output("for-each-ref", "--format=%(refname)", *meanings)
+    if len(found := [each for each in meanings if os.fsencode(each) in listing.split()]) > 1:
+        raise UsageError(f"'{name}' could be {' or '.join(found)}.", "Give one of them in full.")
 
 
 def _refuse_option(ref: str) -> None:

@@ -4,7 +4,13 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossjudge.providers.git.bases import default_branch, merge_base, resolve, short_name
+from crossjudge.providers.git.bases import (
+    default_branch,
+    is_own_branch,
+    merge_base,
+    resolve,
+    short_name,
+)
 from crossjudge.providers.git.patches import diff_trees
 from crossjudge.providers.git.repository import open_repository
 from crossjudge.providers.git.scratch import scratch_for
@@ -55,6 +61,11 @@ def capture(
             if not staged and patch.touches_attributes and undo_new_attributes(scratch, old):
                 patch = diff_trees(scratch, old, write_tree(scratch))
 
+    if not patch.data and base is None and not staged and tip and is_own_branch(repository, ref):
+        raise UsageError(
+            f"Nothing differs from {short_name(ref)}, but that seems to be this very branch.",
+            "Name the branch that the change starts from with --base, fetching it if need be.",
+        )
     subject = "the staged changes" if staged else head or "the working tree"
     source = Source(
         kind="staged" if staged else "working_tree" if base is None and head is None else "base",

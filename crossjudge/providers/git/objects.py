@@ -1,6 +1,6 @@
 """Reading committed trees and files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from crossjudge.rules.diffs.narrow import decode_narrow
 from crossjudge.state.errors import UsageError
 
 LARGEST_FILE = 5_000_000
+_MOST_VERSIONS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,14 @@ def read_committed(root: Path, commit: str, path: str) -> bytes | None:
     if entry is None or not is_regular(entry.mode):
         return None
     return read_blobs(git, [entry.blob])[entry.blob]
+
+
+def committed_versions(root: Path, commit: str, path: str) -> Iterator[bytes]:
+    """What the file has held up to that commit, newest first."""
+    listing = Git(root).output("rev-list", f"--max-count={_MOST_VERSIONS}", commit, "--", path)
+    for earlier in listing.decode().split():
+        if (data := read_committed(root, earlier, path)) is not None:
+            yield data
 
 
 def list_tree(git: Git, commit: str, *under: str) -> dict[str, Entry]:
