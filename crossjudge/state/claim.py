@@ -66,6 +66,8 @@ class ClaimInput(Frozen):
     single_family: bool = False
     allow: tuple[str | tuple[str, ...], ...] = ()
     command_timeout: float = 30
+    # Variables that a command must not inherit.
+    key_names: tuple[str, ...] = ()
 
 
 class Assessment(Frozen):

@@ -61,6 +61,7 @@ def take_in(options: ClaimOptions, *, each: bool) -> tuple[Setup, list[RunStart]
         single_family=settings.single_family if single is None else single,
         allow=settings.allow,
         command_timeout=settings.command_timeout,
+        key_names=tuple(setup.settings.config.key_names),
     )
     starts, notices = [], list(setup.notices)
     for line, text in claims:

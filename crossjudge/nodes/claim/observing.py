@@ -77,6 +77,7 @@ async def _run(step: Step, claim: Claim, state: ClaimState) -> Json:
             Path(claim.input.sources.folder),
             timeout=claim.input.command_timeout,
             most_bytes=_MOST_OUTPUT_BYTES,
+            key_names=claim.input.key_names,
         )
         return seen.model_dump() | {"output": Raw(seen.output)}
 
