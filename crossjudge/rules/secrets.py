@@ -250,7 +250,7 @@ _POINTER_NAME = re.compile(r"_(?:FILE|PATH|DIR|NAME|ENV|URL)$", re.IGNORECASE)
 # A few plain words or a short number, such as "ollama", "not-needed" or "3600".
 _PLAIN_VALUE = re.compile(r"(?:(?:[A-Z]?[a-z]{1,12}+|[A-Z]{1,12}+)(?:[-_ ]|$)){1,3}|\d{1,8}")
 _LONGEST_PLAIN = 16
-_URL_PASSWORD = re.compile(r"(?:://[^/@:\s]*:(?=[^/@\s]+@)|[?&]password=)([^/@&\s]+)")
+_PASSWORD_IN_SETTING = re.compile(r"(?:://[^/@:\s]*:(?=[^/@\s]+@)|[?&]password=)([^/@&\s]+)")
 
 
 def secret_values(environ: Mapping[str, str], names: Iterable[str] = ()) -> list[str]:
@@ -261,7 +261,7 @@ def secret_values(environ: Mapping[str, str], names: Iterable[str] = ()) -> list
         for name, value in environ.items()
         if name in named or (_CREDENTIAL_NAME.search(name) and not _POINTER_NAME.search(name))
     }
-    values |= {found for value in environ.values() for found in _URL_PASSWORD.findall(value)}
+    values |= set(_PASSWORD_IN_SETTING.findall("\n".join(environ.values())))
     return sorted(
         value
         for value in values

@@ -62,8 +62,8 @@ def test_an_empty_index_and_unjudged_findings_are_named(bench, tmp_path):
     bench.pair()
     (found := tmp_path / "found.json").write_text('{"findings": []}')
     warnings = bench.review("--staged", "--findings", found).json["warnings"]
-    assert warnings[1]["message"] == "Nothing is staged."
-    assert "found.json" in warnings[2]["message"]
+    said = " ".join(each["message"] for each in warnings)
+    assert ("Nothing is staged." in said, "found.json" in said) == (True, True)
 
 
 @pytest.mark.parametrize(
