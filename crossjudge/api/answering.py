@@ -8,20 +8,23 @@ from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Question
 
 
-def answering(
-    observer: Observer, asked: Sequence[Question], approve: Sequence[str], deny: Sequence[str]
-) -> Observer:
+def answers_to(
+    asked: Sequence[Question], approve: Sequence[str], deny: Sequence[str]
+) -> dict[Question, bool]:
     """An answer covers only a question that the user was shown: "all" is not "whatever comes"."""
     ids = [question.id for question in asked]
     for name in (*approve, *deny):
         if name not in (*ids, "all") or not ids or (name in approve and name in deny):
             cure = f"It waits on: {', '.join(ids) or 'nothing'}. Answer each one way."
             raise UsageError(f"The run cannot take an answer for '{name}'.", cure)
-    answers = {
+    return {
         question: question.id in approve or ("all" in approve and question.id not in deny)
         for question in asked
         if {question.id, "all"} & {*approve, *deny}
     }
+
+
+def with_answers(observer: Observer, answers: dict[Question, bool]) -> Observer:
     return _Answering(observer, answers) if answers else observer
 
 

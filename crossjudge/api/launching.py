@@ -3,13 +3,13 @@
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from decimal import Decimal
 from functools import cached_property
 from hashlib import sha256
 from inspect import signature
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from crossjudge import __version__
 from crossjudge.api.configuration import Settings, load_settings, named_config, overrides
@@ -32,6 +32,9 @@ from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.state.sources import Source
 
+if TYPE_CHECKING:
+    from crossjudge.api.hosting import Host
+
 P = ParamSpec("P")
 T = TypeVar("T")
 Options = TypeVar("Options", bound="RunOptions")
@@ -52,6 +55,20 @@ class RunOptions:
     # A folder in the repository. By default, the current one.
     repo: Location | None = None
     observer: Observer | None = None
+    # The service's: its settings are used, and the run is recorded for its queue to execute.
+    host: "Host | None" = None
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if field.default == ():
+                object.__setattr__(self, field.name, several(getattr(self, field.name)))
+
+
+def several(given: Iterable[T] | None) -> tuple[T, ...]:
+    """A lone string is one item, where Python would take it letter by letter."""
+    if isinstance(given, str | os.PathLike):
+        return cast(tuple[T, ...], (given,))
+    return tuple(given or ())
 
 
 def taking(
@@ -84,7 +101,8 @@ class Setup:
         self.here = Path(options.repo or Path.cwd()).absolute()
         if not self.here.is_dir():
             raise UsageError(f"{self.here} is not a folder.", "Name a folder in the repository.")
-        self.root = find_root(self.here)
+        alone = options.host and not options.host.has_repository
+        self.root = None if alone else find_root(self.here)
         self.project = Project(self.root or self.here, in_git=bool(self.root))
         # Warnings for the report.
         self.notices: list[Notice] = []
@@ -92,10 +110,15 @@ class Setup:
     def guard_against(self, source: Source, files: Sequence[FileDiff]) -> None:
         """Call this before anything reads the config, so that a change cannot write its own."""
         folder = self.project.folder
+        if self.options.host and source.kind == "text":
+            # An outsider's diff can claim that any file was added, or used to say anything.
+            files = ()
         self.project = Project(folder, in_git=bool(self.root), source=source, files=files)
 
     @cached_property
     def settings(self) -> Settings:
+        if self.options.host:
+            return self.options.host.settings
         return load_settings(self.project, named_config(self.options.config))
 
     @cached_property
@@ -140,7 +163,11 @@ class Setup:
 
     def instructions(self, text: str, name: str) -> str:
         """A user's own lens or brief, with a warning if it tells a judge what to conclude."""
-        return self.masked(text, name)
+        from crossjudge.rules.linting import leak_notices
+
+        shown = self.masked(text, name)
+        self.notices += leak_notices(shown, name)
+        return shown
 
     def masked(self, text: str, name: str) -> str:
         result = mask(well_formed(text), self.secrets)
@@ -160,9 +187,9 @@ class Setup:
         roles: Mapping[str, Seat] | None = None,
         seats: Iterable[Seat] = (),
     ) -> RunStart:
-        cast = dict(roles or {})
-        cast |= {r.name: cast[r.follows] for r in self.protocol.roles if r.follows in cast}
-        sitting = tuple({seat.name: seat for seat in (*cast.values(), *seats)}.values())
+        parts = dict(roles or {})
+        parts |= {r.name: parts[r.follows] for r in self.protocol.roles if r.follows in parts}
+        sitting = tuple({seat.name: seat for seat in (*parts.values(), *seats)}.values())
         budget = self.settings.config.budget if self.flags.budget is None else self.flags.budget
         words = " ".join("".join(c if c.isprintable() else " " for c in title[:200]).split())
         return RunStart(
@@ -172,7 +199,7 @@ class Setup:
             title=words if len(words) <= 90 else words[:89] + "…",
             subject=subject,
             seats=sitting,
-            roles={role: seat.name for role, seat in cast.items()},
+            roles={role: seat.name for role, seat in parts.items()},
             budget=budget,
             until=self.options.until,
             templates=dict(templates),
@@ -197,6 +224,9 @@ def check_ready(seat: Seat) -> None:
 def launcher(first: RunStart, options: RunOptions, folder: Path) -> Iterator[tuple[Ledger, Launch]]:
     """Opens the ledger for one run, or for several that share the first one's seats and budget."""
     check_priced(first.seats, first.budget)
+    if host := options.host:
+        yield host.ledger, lambda start, _: host.accept(start)
+        return
     budget = Budget(first.budget, Decimal())
     with open_ledger(options.ledger, create=True, start=folder) as ledger:
         for notice in readiness(first.seats):

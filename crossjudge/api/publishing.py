@@ -13,10 +13,10 @@ from crossjudge.state.runs import RunStart
 
 
 async def publish(ledger: Ledger, report: Report, start: RunStart, observer: Observer) -> None:
-    folder = ledger.folder_of(report.run)
     try:
-        write_text(folder / "report.json", [render(report, "json")])
-        write_text(folder / "report.md", [render(report, "markdown")])
+        if folder := ledger.folder_of(report.run):
+            write_text(folder / "report.json", [render(report, "json")])
+            write_text(folder / "report.md", [render(report, "markdown")])
     except UsageError as error:
         cure = f"The ledger has the report: crossjudge show {report.run}"
         observer.notice(Notice(code="not_saved", message=error.cause, cure=cure))

@@ -1,13 +1,17 @@
 """Starting, resuming and replaying a run. Each executes the graph from the top."""
 
+import asyncio
 import secrets
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from decimal import Decimal
 from typing import NamedTuple
 
+from crossjudge import __version__
 from crossjudge.graphs.envelope import seal_for
 from crossjudge.graphs.execution import Execution
 from crossjudge.graphs.observer import Observer
-from crossjudge.graphs.records import sealed_report, start_of
+from crossjudge.graphs.records import executable_protocol, sealed_report, settings_of, start_of
 from crossjudge.graphs.verification import verify_log
 from crossjudge.graphs.wiring import Wiring
 from crossjudge.ledger.chain import check_chain
@@ -15,7 +19,7 @@ from crossjudge.ledger.donor import Donor
 from crossjudge.ledger.journal import Journal
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.recorder import NotRecordedError
-from crossjudge.ledger.store import Store
+from crossjudge.ledger.store import RequestKey, RunBusyError, Store
 from crossjudge.ledger.usage import spent
 from crossjudge.nodes.budget import Budget
 from crossjudge.rules.replies import MalformedReplyError
@@ -34,10 +38,7 @@ async def start_run(
     store: Store, start: RunStart, observer: Observer, budget: Budget | None = None
 ) -> Report:
     """Runs that are started together may share one `budget`."""
-    run = secrets.token_hex(6)
-    with store.writer(run):
-        journal = Journal(store, run, observer.event)
-        await journal.append("run_started", "", start.model_dump(mode="json"))
+    async with _new_run(store, start, observer) as journal:
         return await _execute(store, journal, observer, budget or Budget(start.budget, Decimal()))
 
 
@@ -45,8 +46,49 @@ async def resume_run(store: Store, run: str, settings: PassStart, observer: Obse
     with store.writer(run):
         journal = Journal(store, run, observer.event)
         await journal.append("pass_started", "", settings.model_dump(mode="json"))
-        budget = Budget(settings.budget, spent(journal.log.attempts("model")))
-        return await _execute(store, journal, observer, budget)
+        return await _execute(store, journal, observer, _budget_left(journal.log, settings))
+
+
+async def record_run(store: Store, start: RunStart, key: RequestKey | None) -> RunLog:
+    """The first event alone. `continued` goes on from it."""
+    async with _new_run(store, start, Observer(), key) as journal:
+        return journal.log
+
+
+async def record_pass(store: Store, log: RunLog, settings: PassStart) -> None:
+    """`settings` were worked out from `log`, so the run must not have moved since."""
+    with store.writer(log.run):
+        journal = Journal(store, log.run, Observer().event)
+        if journal.log.events != log.events:
+            raise RunBusyError(log.run)
+        await journal.append("pass_started", "", settings.model_dump(mode="json"))
+
+
+class Continuation:
+    """A run that is held, with the settings of its last pass."""
+
+    def __init__(self, store: Store, journal: Journal) -> None:
+        check_chain(journal.log)
+        executable_protocol(journal.log)
+        self.start = start_of(journal.log)
+        self.settings = settings_of(journal.log, self.start)
+        self._store, self._journal = store, journal
+
+    async def finish(self, observer: Observer, stop: asyncio.Event | None) -> Report:
+        journal, log = self._journal, self._journal.log
+        if log.seal:
+            return sealed_report(log)
+        if len(log.last_pass) > 1:
+            again = self.settings.model_dump(mode="json", include=set(PassStart.model_fields))
+            await journal.append("pass_started", "", again | {"package_version": __version__})
+        budget = _budget_left(log, self.settings)
+        return await _execute(self._store, journal, observer, budget, stop)
+
+
+@contextmanager
+def continued(store: Store, run: str, observer: Observer) -> Iterator[Continuation]:
+    with store.writer(run):
+        yield Continuation(store, Journal(store, run, observer.event))
 
 
 async def replay_run(log: RunLog) -> Replay:
@@ -64,11 +106,32 @@ async def replay_run(log: RunLog) -> Replay:
     return Replay(report, execution.mismatch() or next(failed, None))
 
 
-async def _execute(store: Store, journal: Journal, observer: Observer, budget: Budget) -> Report:
+@asynccontextmanager
+async def _new_run(
+    store: Store, start: RunStart, observer: Observer, key: RequestKey | None = None
+) -> AsyncIterator[Journal]:
+    run = secrets.token_hex(6)
+    with store.writer(run):
+        journal = Journal(store, run, observer.event)
+        await journal.append("run_started", "", start.model_dump(mode="json"), key=key)
+        yield journal
+
+
+def _budget_left(log: RunLog, settings: PassStart) -> Budget:
+    return Budget(settings.budget, spent(log.attempts("model")))
+
+
+async def _execute(
+    store: Store,
+    journal: Journal,
+    observer: Observer,
+    budget: Budget,
+    stop: asyncio.Event | None = None,
+) -> Report:
     from crossjudge.nodes.switchboard import Switchboard
 
     donor = _donor(store, journal.log)
-    execution = Execution(journal.log, journal, donor, observer, Switchboard(budget))
+    execution = Execution(journal.log, journal, donor, observer, Switchboard(budget, stop))
     await Wiring(execution.protocol, execution).run()
     await journal.append("sealed", "", seal_for(execution.report()))
     return sealed_report(journal.log)

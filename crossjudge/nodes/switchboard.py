@@ -1,7 +1,10 @@
 """Making a call for real: concurrency, budget, retries and fallbacks, each attempt recorded."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from decimal import Decimal
+from functools import partial
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from crossjudge.ledger.blobs import Raw
@@ -17,6 +20,8 @@ from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
 from crossjudge.state.seats import Seat
 
+T = TypeVar("T")
+
 # Runs that go on side by side share each seat's concurrency.
 _lines: WeakValueDictionary[tuple[object, ...], asyncio.Semaphore] = WeakValueDictionary()
 
@@ -27,15 +32,16 @@ def _line(seat: Seat) -> asyncio.Semaphore:
 
 
 class Switchboard:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, stop: asyncio.Event | None = None) -> None:
         self._budget = budget
+        self._stop = stop
         self._lasting: dict[tuple[str, str, str], Failure] = {}
 
     async def call(self, effect: Effect, seat: Seat, request: ModelRequest[Answer]) -> Result:
         result = await self._persist(effect, seat, seat.model or seat.label, request)
         own_failure = result
         for model in seat.fallbacks:
-            if not result.ok:
+            if not result.ok and not self._stopped():
                 result = await self._persist(effect, seat, model, request, own_failure)
         return result
 
@@ -54,8 +60,13 @@ class Switchboard:
                 "reminded": any(failure.code in UNUSABLE for failure in failures),
                 "schema": all(failure.code != "schema_refused" for failure in failures),
             }
-            async with _line(seat):
+            line = _line(seat)
+            admitted = await self._unless_stopped(line.acquire)
+            try:
                 outcome = await self._attempt(effect, seat, request, variant)
+            finally:
+                if admitted:
+                    line.release()
             failure = Failure.model_validate(outcome["failure"]) if "failure" in outcome else None
             # A refusal of tools is a fact about the seat. Kept as a success, it is not asked
             # again on resume, where another answer would change the requests that followed it.
@@ -69,7 +80,7 @@ class Switchboard:
             failures.append(failure)
             if (wait := wait_before_retry(failures, seat.retries)) is None:
                 return result
-            await asyncio.sleep(wait)
+            await self._unless_stopped(partial(asyncio.sleep, wait))
 
     async def _attempt(
         self, effect: Effect, seat: Seat, request: ModelRequest[Answer], variant: Json
@@ -80,7 +91,8 @@ class Switchboard:
         price = seats.price_of(seat, model)
         ceiling = price.of(tokens, seat.max_tokens) if price else Decimal()
         refusal = (
-            self._lasting.get((effect.place.stage, seat.name, model))
+            self._stopped()
+            or self._lasting.get((effect.place.stage, seat.name, model))
             or await seats.get_ready(seat, model)
             or _too_long(seat, tokens)
         )
@@ -92,10 +104,35 @@ class Switchboard:
         outcome = None
         try:
             await effect.begin(variant, ceiling_usd=ceiling)
-            outcome = await exchange(seat, request, variant)
+            outcome = await self._unless_stopped(partial(exchange, seat, request, variant))
+            outcome = outcome or {"asked": model, "failure": _cancelled().model_dump(mode="json")}
         finally:
             await self._budget.settle(ceiling, charge(outcome, ceiling))
         return outcome
+
+    def _stopped(self) -> Failure | None:
+        return _cancelled() if self._stop and self._stop.is_set() else None
+
+    async def _unless_stopped(self, work: Callable[[], Awaitable[T]]) -> T | None:
+        """Only waits are interrupted, never an append, so the log of a stopped run is whole."""
+        if not (stop := self._stop):
+            return await work()
+        if stop.is_set():
+            return None
+
+        async def interrupt(scope: asyncio.Timeout) -> None:
+            await stop.wait()
+            scope.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as scope:
+                watching = asyncio.create_task(interrupt(scope))
+                try:
+                    return await work()
+                finally:
+                    watching.cancel()
+        except TimeoutError:
+            return None
 
     def _over_budget(self, ceiling: Decimal) -> Failure:
         return Failure(
@@ -104,6 +141,10 @@ class Switchboard:
             f" ${self._budget.limit} budget is spent",
             cure="Resume the run with a larger --budget.",
         )
+
+
+def _cancelled() -> Failure:
+    return Failure(code="cancelled", message="the run was cancelled", cure="Resume the run.")
 
 
 def _after(own: Json, fallback: str, failure: Failure) -> Failure:

@@ -1,0 +1,54 @@
+"""Executing a pass that was recorded earlier, perhaps on another machine."""
+
+import asyncio
+import gc
+from importlib import import_module
+
+from crossjudge.api.answering import with_answers
+from crossjudge.api.ledgers import Ledger
+from crossjudge.api.publishing import publish
+from crossjudge.graphs.observer import Observer
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.store import UNFINISHED
+from crossjudge.providers import models
+from crossjudge.state.report import Report
+
+
+async def carry_on(
+    ledger: Ledger, run: str, observer: Observer | None = None, stop: asyncio.Event | None = None
+) -> Report:
+    """Takes a run from wherever its log ends to a seal, and publishes it.
+
+    Once `stop` is set, calls in flight and later ones fail, so the run seals as incomplete.
+    """
+    from crossjudge.graphs.runner import continued
+
+    observer = observer or Observer()
+    with continued(ledger.store, run, observer) as going:
+        answers = dict(going.settings.answers)
+        report = await going.finish(with_answers(observer, answers), stop)
+    await publish(ledger, report, going.start, observer)
+    return report
+
+
+def awaits_queue(ledger: Ledger, run: str) -> bool:
+    """A run that someone interrupted at a terminal, or imported, is not a queue's to finish."""
+    log = RunLog.load(ledger.store, run)
+    if not log.events or log.seal or ledger.store.is_imported(run):
+        return False
+    return log.pass_starts[-1].data.get("queued") is True
+
+
+def stranded(ledger: Ledger) -> list[str]:
+    """The queued passes that have no seal, oldest first."""
+    unfinished = (ends.first.run for ends in reversed(ledger.store.runs(outcome=UNFINISHED)))
+    return [run for run in unfinished if awaits_queue(ledger, run)]
+
+
+def warm_up(*, for_models: bool = True) -> None:
+    """These imports take seconds, during which the event loop would stand still."""
+    for module in ("graphs.runner", "graphs.review", "nodes.switchboard"):
+        import_module(f"crossjudge.{module}")
+    if for_models:
+        models.preload()
+    gc.freeze()

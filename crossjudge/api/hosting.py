@@ -1,0 +1,37 @@
+"""Recording a pass for someone else to execute, as the service does."""
+
+from dataclasses import dataclass
+
+from crossjudge.api.configuration import Settings
+from crossjudge.api.ledgers import Ledger
+from crossjudge.api.reading import report_so_far
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.store import RequestKey
+from crossjudge.state.report import Report
+from crossjudge.state.runs import PassStart, RunStart
+
+
+@dataclass(frozen=True)
+class Host:
+    """Takes an outsider's runs, under an operator's settings. `carry_on` executes them."""
+
+    settings: Settings
+    ledger: Ledger
+    # Without one, the run's folder holds only what the request sent.
+    has_repository: bool = False
+    key: RequestKey | None = None
+
+    def key_for(self, start: RunStart) -> RequestKey | None:
+        return self.key
+
+    async def accept(self, start: RunStart) -> Report:
+        """The report is that of a run in which nothing has happened yet."""
+        from crossjudge.graphs.runner import record_run
+
+        queued = start.model_copy(update={"queued": True})
+        return report_so_far(await record_run(self.ledger.store, queued, self.key_for(start)))
+
+    async def accept_pass(self, log: RunLog, settings: PassStart) -> None:
+        from crossjudge.graphs.runner import record_pass
+
+        await record_pass(self.ledger.store, log, settings.model_copy(update={"queued": True}))

@@ -1,0 +1,41 @@
+"""Asking for a review."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from crossjudge.api.requests.base import Desk, Submission
+from crossjudge.api.review.running import areview
+from crossjudge.state.errors import UsageError
+from crossjudge.state.findings import Threshold
+from crossjudge.state.report import Report
+
+Globs = Annotated[tuple[Annotated[str, Field(max_length=200)], ...], Field(max_length=100)]
+
+
+class Input(Submission):
+    diff: str | None = Field(default=None, description="A unified diff.")
+    pr: int | None = Field(
+        default=None, strict=True, gt=0, lt=10**12, description="In the named repository."
+    )
+    include: Globs = ()
+    exclude: Globs = ()
+    fail_on: Threshold | None = None
+
+    async def start(self, desk: Desk) -> Report:
+        if (self.diff is None) == (self.pr is None):
+            raise UsageError("A review needs one subject.", "Give either diff or pr.")
+        pull, post = None, False
+        if self.pr:
+            if not desk.repository:
+                raise UsageError("pr needs a repository.", "Name one in `repository`.")
+            pull, post = desk.repository.pull_request(self.pr), desk.repository.post
+        return await areview(
+            self.diff,
+            pr=pull,
+            post=post,
+            include=self.include,
+            exclude=self.exclude,
+            fail_on=self.fail_on,
+            **desk.options,
+        )

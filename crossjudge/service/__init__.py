@@ -1,0 +1,1 @@
+"""The HTTP API, the web viewer, the MCP server and the workers."""

@@ -1,0 +1,72 @@
+"""Putting the service together."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from crossjudge import __version__
+from crossjudge.api.carrying import stranded
+from crossjudge.api.hosting import Host
+from crossjudge.api.ledgers import is_postgres
+from crossjudge.api.repositories import offered_repositories
+from crossjudge.graphs.observer import Observer
+from crossjudge.service.bodies import Refused
+from crossjudge.service.dispatch import Dispatch
+from crossjudge.service.errors import explain_errors, log
+from crossjudge.service.guard import Guard
+from crossjudge.service.metrics import Metrics
+from crossjudge.service.queue import Queue, local_queue
+from crossjudge.service.routes import operating, reading, starting, webhooks
+from crossjudge.service.telemetry import tracing
+from crossjudge.service.viewer import routes as viewer
+
+
+@asynccontextmanager
+async def application(host: Host) -> AsyncIterator[FastAPI]:
+    """Its queue is open, and has been given the runs that an earlier process left."""
+    repositories, metrics = offered_repositories(host.settings), Metrics()
+    with tracing(metrics.listener) as observer, TemporaryDirectory(prefix="crossjudge-") as empty:
+        async with _queue(host, observer) as queue:
+            if left := await asyncio.to_thread(stranded, host.ledger):
+                log.info("Unfinished runs to carry on: %d", len(left))
+            for run in left:
+                await queue.submit(run)
+            app = _routed(host)
+            app.state.dispatch = Dispatch(host, repositories, queue, observer, Path(empty))
+            app.state.metrics = metrics
+            yield app
+
+
+def _queue(host: Host, observer: Callable[[], Observer]) -> AbstractAsyncContextManager[Queue]:
+    if is_postgres(host.ledger.location):
+        from crossjudge.service.workers.queue import open_queue
+
+        return open_queue(str(host.ledger.location))
+    return local_queue(host.ledger, host.settings.config.service.max_running, observer)
+
+
+def _routed(host: Host) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from elsewhere.
+    app = FastAPI(
+        title="crossjudge",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": {"model": Refused, "description": "A refusal, with its cure."}},
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.add_middleware(Guard, settings=host.settings.config.service)
+    explain_errors(app)
+    # The guard checks tokens. This puts them in the OpenAPI description.
+    bearer = [Depends(HTTPBearer(auto_error=False))]
+    for private in (starting.router, reading.router, viewer.reading(host.ledger.location)):
+        app.include_router(private, dependencies=bearer)
+    for router in (operating.router, webhooks.router, viewer.pages()):
+        app.include_router(router)
+    return app

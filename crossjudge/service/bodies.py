@@ -1,0 +1,73 @@
+"""What requests carry, and what answers hold."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field
+
+from crossjudge.api.requests import inputs
+from crossjudge.state.base import Frozen, Json
+from crossjudge.state.listings import RunSummary
+from crossjudge.state.seats import Dollars
+from crossjudge.state.walk import Choice
+
+Name = Annotated[str, Field(max_length=200)]
+Names = Annotated[tuple[Name, ...], Field(max_length=100)]
+
+
+def _any_input(schema: dict[str, Any]) -> None:
+    schema["anyOf"] = [m.model_json_schema() | {"title": name} for name, m in inputs().items()]
+
+
+class Body(Frozen):
+    # FastAPI warns of every model that is not yet built.
+    model_config = ConfigDict(defer_build=False)
+
+
+class Limits(Body):
+    budget: Annotated[Dollars, Field(max_digits=20)] | None = Field(
+        default=None, description="US dollars, up to the operator's own budget."
+    )
+    until: Name | None = Field(default=None, description="Pause after this stage.")
+
+
+class NewRun(Limits):
+    protocol: Name
+    input: Json = Field(json_schema_extra=_any_input)
+    repository: Name | None = Field(default=None, description="One of the operator's, by name.")
+    seats: Names = Field(default=(), description="Some of the operator's, by name.")
+    single_family: bool | None = None
+
+
+class Fork(Limits):
+    stage: Name = Field(alias="from", description="The first stage to do afresh.")
+    seats: Names = ()
+
+
+class Answers(Body):
+    approve: Names = ()
+    deny: Names = ()
+
+
+class NewDecision(Body):
+    finding: Name
+    decision: Choice
+    note: str | None = None
+
+
+class Accepted(Body):
+    run: str
+
+
+class Page(Body):
+    runs: list[RunSummary]
+    next: str | None = Field(description="The cursor of the next page, if there is one.")
+
+
+class Problem(Body):
+    code: str
+    message: str
+    cure: str
+
+
+class Refused(Body):
+    error: Problem

@@ -1,0 +1,184 @@
+"""Turning a request into a recorded pass, and handing that to the queue."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from crossjudge.api.answering import answers_to
+from crossjudge.api.carrying import awaits_queue, carry_on
+from crossjudge.api.configuration import overrides
+from crossjudge.api.earlier import Earlier
+from crossjudge.api.hosting import Host
+from crossjudge.api.repositories import Repository
+from crossjudge.api.requests import inputs
+from crossjudge.api.requests.base import Desk
+from crossjudge.api.validation import validated
+from crossjudge.graphs.observer import Observer
+from crossjudge.graphs.records import sealed_report
+from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
+from crossjudge.service.bodies import Answers, Fork, Limits, NewRun
+from crossjudge.service.errors import Refusal
+from crossjudge.service.queue import Queue
+from crossjudge.state.base import Frozen
+from crossjudge.state.errors import UsageError, suggestion
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Started:
+    run: str
+    # False if the idempotency key had started it before.
+    new: bool
+
+
+def request_key(key: str, *asked: Frozen | str) -> RequestKey:
+    plain = [each if isinstance(each, str) else each.model_dump() for each in asked]
+    return RequestKey(
+        key, sha256(json.dumps(plain, sort_keys=True, default=str).encode()).hexdigest()
+    )
+
+
+@dataclass
+class Dispatch:
+    host: Host
+    repositories: dict[str, Repository]
+    queue: Queue
+    observer: Callable[[], Observer]
+    # Where a run with no repository and no files takes place.
+    empty_folder: Path
+    _admitted: int = 0
+
+    async def start(self, asked: NewRun, key: RequestKey | None) -> Started:
+        return await self.start_under(replace(self.host, key=key), asked)
+
+    async def start_under(self, host: Host, asked: NewRun) -> Started:
+        return await self._once(host, lambda: self._record(host, asked))
+
+    async def fork(self, run: str, asked: Fork, key: RequestKey | None) -> Started:
+        host = replace(self.host, key=key)
+
+        async def record() -> str:
+            self._check_seats(asked.seats)
+            earlier = await self._earlier(run, asked)
+            start = await asyncio.to_thread(earlier.fork, asked.stage, asked.seats, asked.until)
+            return (await host.accept(start)).run
+
+        return await self._once(host, record)
+
+    async def resume(self, run: str, limits: Limits, answers: Answers) -> None:
+        if answers.approve and not self.host.settings.config.service.allow_approvals:
+            raise Refusal(
+                403,
+                "approvals_off",
+                "Approving would run a model's command on the server, which is switched off.",
+                "Deny it, or ask the operator to set allow_approvals in [service].",
+            )
+        if await asyncio.to_thread(awaits_queue, self.host.ledger, run):
+            if (limits, answers) != (Limits(), Answers()):
+                raise Refusal(409, "run_busy", f"Run {run} is still going.", "Wait, or cancel it.")
+            await self.queue.submit(run)
+            return
+        earlier = await self._earlier(run, limits)
+        report = sealed_report(earlier.log) if earlier.log.seal else None
+        given = answers_to(report.questions if report else (), answers.approve, answers.deny)
+        async with self._admission():
+            if not (report and report.complete):
+                settings = await asyncio.to_thread(earlier.next_pass, limits.until)
+                settings = settings.model_copy(update={"answers": tuple(given.items())})
+                await self.host.accept_pass(earlier.log, settings)
+            await self.queue.submit(run)
+
+    async def cancel(self, run: str) -> None:
+        ledger = self.host.ledger
+        if await self.queue.cancel(run):
+            return
+        if not await asyncio.to_thread(awaits_queue, ledger, run):
+            raise Refusal(409, "not_running", f"The service is not executing run {run}.")
+        stop = asyncio.Event()
+        stop.set()
+        await carry_on(ledger, run, self.observer(), stop)
+
+    async def _once(self, host: Host, record: Callable[[], Awaitable[str]]) -> Started:
+        key, store = host.key, host.ledger.store
+        if key and (bound := await asyncio.to_thread(store.binding, key.key)):
+            return await self._repeated(key, bound)
+        async with self._admission():
+            try:
+                run = await record()
+            except KeyTakenError as error:
+                assert key
+                return await self._repeated(key, error.binding)
+            await self.queue.submit(run)
+        return Started(run, new=True)
+
+    async def _repeated(self, key: RequestKey, bound: Binding) -> Started:
+        if bound.request_hash != key.request_hash:
+            cause = f"That Idempotency-Key started run {bound.run}, for a different request."
+            raise Refusal(409, "key_reused", cause, "Give each request a key of its own.")
+        # The first try may have recorded the run and failed to queue it.
+        if await asyncio.to_thread(awaits_queue, self.host.ledger, bound.run):
+            await self.queue.submit(bound.run)
+        return Started(bound.run, new=False)
+
+    async def _record(self, host: Host, asked: NewRun) -> str:
+        given = validated(_chosen("protocol", asked.protocol, inputs()), asked.input, "input")
+        self._check_seats(asked.seats)
+        self._check_budget(asked)
+        repository = None
+        if asked.repository is not None:
+            repository = _chosen("repository", asked.repository, self.repositories)
+        root = repository.root if repository else None
+        with TemporaryDirectory(prefix="crossjudge-") as scratch:
+            options = {
+                "host": replace(host, has_repository=root is not None),
+                "repo": root or self.empty_folder,
+                **asked.model_dump(include={"seats", "budget", "until", "single_family"}),
+            }
+            desk = Desk(host.settings.config, repository, Path(scratch), options)
+            return (await given.start(desk)).run
+
+    async def _earlier(self, run: str, limits: Limits) -> Earlier:
+        self._check_budget(limits)
+        ledger, flags = self.host.ledger, overrides(budget=limits.budget)
+        return await asyncio.to_thread(
+            lambda: Earlier(ledger, ledger.log(run), self.host.settings, flags)
+        )
+
+    def _check_seats(self, names: Sequence[str]) -> None:
+        """Any other name would be taken for a model or an agent."""
+        for name in names:
+            _chosen("seat", name, self.host.settings.config.seats)
+
+    def _check_budget(self, limits: Limits) -> None:
+        most = overrides().budget
+        most = self.host.settings.config.budget if most is None else most
+        if most is not None and limits.budget is not None and limits.budget > most:
+            raise UsageError(f"The operator's budget is ${most} a run.", "Ask for that or less.")
+
+    @asynccontextmanager
+    async def _admission(self) -> AsyncIterator[None]:
+        """Requests that are still being read count too, or a burst would overshoot the limit."""
+        most = self.host.settings.config.service.max_queued
+        ahead = self._admitted
+        self._admitted += 1
+        try:
+            if await self.queue.depth() + ahead >= most:
+                cause = f"The queue is full: max_queued is {most:,}."
+                raise Refusal(429, "queue_full", cause, "Send the request again later.")
+            yield
+        finally:
+            self._admitted -= 1
+
+
+def _chosen(what: str, name: str, offered: Mapping[str, T]) -> T:
+    if name not in offered:
+        cure = suggestion(name, offered) or "The operator has configured none."
+        raise UsageError(f"This service has no {what} '{name}'.", cure)
+    return offered[name]

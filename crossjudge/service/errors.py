@@ -1,0 +1,80 @@
+"""Every refusal has one shape, and names its cause and its cure."""
+
+import json
+import logging
+import os
+from collections.abc import Mapping
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from crossjudge.ledger.store import RunBusyError, RunLostError
+from crossjudge.rules.secrets import mask, secret_values
+from crossjudge.state.errors import (
+    CrossjudgeError,
+    DamagedLogError,
+    LedgerError,
+    UnsupportedRunError,
+)
+
+log = logging.getLogger("crossjudge.service")
+
+_STATUSES = (
+    ((RunBusyError, RunLostError), 409, "run_busy"),
+    (DamagedLogError, 409, "damaged_log"),
+    (UnsupportedRunError, 409, "unsupported_run"),
+    (LedgerError, 503, "ledger_unavailable"),
+    (CrossjudgeError, 422, "bad_input"),
+)
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}
+_LONGEST_MESSAGE = 2_000
+
+
+class Refusal(CrossjudgeError):
+    def __init__(self, status: int, code: str, cause: str, cure: str = "") -> None:
+        super().__init__(cause, cure)
+        self.status, self.code = status, code
+
+    def response(self, headers: Mapping[str, str] | None = None) -> Response:
+        error = {"code": self.code, "message": masked(self.cause), "cure": masked(self.cure)}
+        headers = headers or _HEADERS.get(self.status)
+        return Response(json.dumps({"error": error}), self.status, headers, "application/json")
+
+
+def masked(text: str) -> str:
+    return mask(text, secret_values(os.environ)).text[:_LONGEST_MESSAGE]
+
+
+def describe(error: BaseException) -> str:
+    """One line for the operator's log. A traceback could hold a secret."""
+    said = str(error) if isinstance(error, CrossjudgeError) else f"{type(error).__name__}: {error}"
+    return " ".join(masked(said).split())
+
+
+def our_fault(error: Exception) -> Refusal:
+    log.error("A request failed: %s", describe(error))
+    cure = "This is no verdict. The server's log names the fault."
+    return Refusal(500, "our_fault", "crossjudge itself failed.", cure)
+
+
+def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(CrossjudgeError)
+    async def ours(_: Request, error: CrossjudgeError) -> Response:
+        if isinstance(error, Refusal):
+            return error.response()
+        status, code = next(rest for kind, *rest in _STATUSES if isinstance(error, kind))
+        return Refusal(status, code, error.cause, error.cure).response()
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, errors: RequestValidationError) -> Response:
+        error = errors.errors()[0]
+        cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}."
+        return Refusal(422, "bad_input", cause, "See /openapi.json.").response()
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(_: Request, error: HTTPException) -> Response:
+        code = "not_found" if error.status_code == 404 else "bad_request"
+        refusal = Refusal(error.status_code, code, f"{error.detail}.", "See /openapi.json.")
+        return refusal.response(error.headers)

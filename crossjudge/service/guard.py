@@ -1,0 +1,95 @@
+"""The checks that every request passes before it is routed."""
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from crossjudge.service.access import Caller, caller_of, is_our_host, is_our_origin
+from crossjudge.service.errors import Refusal, our_fault
+from crossjudge.state.settings.service import ServiceSettings
+
+# Everything else holds no record: the viewer's shell, health, and webhooks, which are signed.
+_PRIVATE = ("/api/", "/metrics")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:;"
+    " frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: ServiceSettings) -> None:
+        self._app, self._settings = app, settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        answered = False
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal answered
+            if message["type"] == "http.response.start":
+                answered, headers = True, MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope, receive)
+        try:
+            self._check_sender(request.headers)
+            if scope["path"].startswith(_PRIVATE):
+                request.state.caller = self._caller(request)
+            body = await self._body(request)
+            await self._app(scope, _replaying(body, receive), send_with_headers)
+        except ClientDisconnect:
+            return None
+        except Exception as error:
+            refusal = error if isinstance(error, Refusal) else our_fault(error)
+            if not answered:
+                await refusal.response()(scope, receive, send_with_headers)
+
+    def _check_sender(self, headers: Headers) -> None:
+        host = headers.get("host", "")
+        if not is_our_host(host, self._settings):
+            cure = "To serve another name than localhost, set tokens and hosts in [service]."
+            raise Refusal(403, "wrong_host", "This service does not answer to that Host.", cure)
+        if "origin" in headers and not is_our_origin(headers["origin"], host, self._settings):
+            raise Refusal(403, "wrong_origin", "Pages of another origin may not call this service.")
+
+    def _caller(self, request: Request) -> Caller:
+        caller = caller_of(request.headers.get("authorization", ""), self._settings.tokens)
+        if not caller:
+            cure = "Send it as `Authorization: Bearer TOKEN`."
+            raise Refusal(401, "no_token", "This needs a token that the service knows.", cure)
+        if caller.access != "write" and request.method not in ("GET", "HEAD"):
+            cure = "Use one with write access."
+            raise Refusal(403, "read_only", f"The token {caller.name} can only read.", cure)
+        return caller
+
+    async def _body(self, request: Request) -> bytes:
+        """Counted as it comes, since a chunked body declares no length."""
+        most, body = self._settings.max_body_bytes, bytearray()
+        cure = "Send less, or ask the operator to raise max_body_bytes."
+        too_large = Refusal(413, "too_large", f"The body is larger than {most:,} bytes.", cure)
+        if int(request.headers.get("content-length", 0)) > most:
+            raise too_large
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > most:
+                raise too_large
+        kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if body and kind != "application/json":
+            cure = "Send it with `Content-Type: application/json`."
+            raise Refusal(415, "not_json", "The body is not marked as JSON.", cure)
+        return bytes(body)
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    pending = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return pending.pop() if pending else await receive()
+
+    return replay

@@ -1,0 +1,118 @@
+"""Reading runs, and recording what people decide about their findings."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Header, Query, Response
+from sse_starlette import EventSourceResponse, ServerSentEvent
+
+from crossjudge.api import inspecting, keeping, reading, verifying
+from crossjudge.api.listing import summary_of
+from crossjudge.api.rendering import render
+from crossjudge.api.walk.deciding import arecord_decision, decisions_of
+from crossjudge.ledger.store import Store
+from crossjudge.reports.formats import Format, as_json
+from crossjudge.service.bodies import NewDecision, Page
+from crossjudge.service.routes.given import Asking, Records, RunId
+from crossjudge.state.checks import Verification
+from crossjudge.state.report import Outcome, Report
+from crossjudge.state.walk import Decision
+
+router = APIRouter(prefix="/api/runs")
+
+At = Annotated[str | None, Query(description="An earlier pass, by its seal's hash.")]
+Decisions = dict[Literal["decisions"], dict[str, Decision]]
+
+_MEDIA_TYPES = {
+    "json": "application/json",
+    "sarif": "application/sarif+json",
+    "markdown": "text/markdown",
+    "html": "text/html",
+    "text": "text/plain",
+}
+_POLL_SECONDS = 0.2
+
+
+@router.get("")
+def list_runs(
+    ledger: Records,
+    protocol: str | None = None,
+    outcome: Literal[Outcome, "unfinished"] | None = None,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+    cursor: str | None = None,
+) -> Page:
+    """Newest first."""
+    found = ledger.store.runs(limit + 1, protocol=protocol, outcome=outcome, cursor=cursor)
+    more = found[limit - 1].cursor if len(found) > limit else None
+    return Page(runs=[summary_of(ends) for ends in found[:limit]], next=more)
+
+
+@router.get("/{run}", response_model=Report)
+def report(run: RunId, ledger: Records, at: At = None, format: Format = "json") -> Response:
+    """What `crossjudge show` prints. `head` is null until the pass is sealed."""
+    text = render(reading.show(run, at=at, ledger=ledger.location), format)
+    return Response(text.encode(errors="replace"), media_type=_MEDIA_TYPES[format])
+
+
+@router.get("/{run}/state")
+def state(run: RunId, ledger: Records, after: str | None = None, at: At = None) -> Response:
+    """The steps, findings and state, up to and including the stage `after`."""
+    found = inspecting.inspect(run, after=after, at=at, ledger=ledger.location)
+    return Response(as_json(found), media_type="application/json")
+
+
+@router.get("/{run}/events", response_class=EventSourceResponse)
+async def events(
+    run: RunId,
+    ledger: Records,
+    after: int = -1,
+    last_event_id: Annotated[int | None, Header()] = None,
+) -> Response:
+    """Server-sent events, each with its seq as id. An `end` event follows the final seal."""
+    seen = after if last_event_id is None else last_event_id
+    return EventSourceResponse(_following(ledger.store, run, seen), sep="\n")
+
+
+@router.get("/{run}/verify")
+def verify(run: RunId, ledger: Records, head: str | None = None) -> Verification:
+    return verifying.verify(run, head=head, ledger=ledger.location)
+
+
+@router.get("/{run}/export", response_class=Response)
+def export(run: RunId, ledger: Records, at: At = None) -> Response:
+    """JSON Lines that `crossjudge verify` and `crossjudge import` take."""
+    return Response(
+        keeping.export_run(run, at=at, ledger=ledger.location),
+        headers={"Content-Disposition": f'attachment; filename="{run}.jsonl"'},
+        media_type="application/x-ndjson",
+    )
+
+
+@router.get("/{run}/decisions")
+def decisions(run: RunId, ledger: Records) -> Decisions:
+    """The latest decision on each finding, by its id."""
+    return {"decisions": decisions_of(ledger, run)}
+
+
+@router.post("/{run}/decisions")
+async def decide(run: RunId, made: NewDecision, ledger: Records, caller: Asking) -> Decisions:
+    """Records a decision in the token's name. It never changes the run's outcome."""
+    await arecord_decision(ledger, run, made.finding, made.decision, made.note, caller.name)
+    return await asyncio.to_thread(decisions, run, ledger)
+
+
+async def _following(store: Store, run: str, seen: int) -> AsyncIterator[ServerSentEvent]:
+    """It reads the log, so the run may be executed by any process."""
+    while ends := await asyncio.to_thread(store.ends, run):
+        if ends.last.seq > seen:
+            for event in await asyncio.to_thread(store.events, run, seen):
+                yield ServerSentEvent(json.dumps(event.to_json()), id=str(event.seq), sep="\n")
+                seen = event.seq
+        elif ends.last.type == "sealed":
+            last = {"outcome": ends.last.data.get("outcome"), "head": ends.last.hash}
+            yield ServerSentEvent(json.dumps(last), event="end", sep="\n")
+            return
+        else:
+            await asyncio.sleep(_POLL_SECONDS)
