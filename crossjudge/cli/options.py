@@ -10,14 +10,18 @@ Config = Annotated[
     Path | None, Option(metavar="FILE", help="Use this config file, as given, and no other.")
 ]
 Ledger = Annotated[
-    str | None, Option(metavar="PATH", help="The ledger. By default .crossjudge/ledger.db.")
+    str | None,
+    Option(
+        metavar="PATH_OR_URL",
+        help="A SQLite file or a postgresql:// URL. By default .crossjudge/ledger.db.",
+    ),
 ]
 ReportFormat = Annotated[
-    Literal["text", "json", "markdown", "sarif"],
+    Literal["text", "json", "markdown", "sarif", "html"],
     Option("--format", envvar="CROSSJUDGE_FORMAT", show_envvar=False, help="The report's format."),
 ]
 Format = Annotated[
-    Literal["text", "json", "markdown"], Option("--format", help="The result's format.")
+    Literal["text", "json", "markdown", "html"], Option("--format", help="The result's format.")
 ]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")

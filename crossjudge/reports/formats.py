@@ -9,7 +9,7 @@ from crossjudge.reports.markdown import markdown
 from crossjudge.reports.text import TextStyle
 from crossjudge.state.document import Document
 
-Format = Literal["text", "json", "markdown", "sarif"]
+Format = Literal["text", "json", "markdown", "sarif", "html"]
 
 # JSON allows these raw, but a terminal would act on them.
 _TERMINAL_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,4 +25,8 @@ def written(
 ) -> str:
     if format == "json":
         return as_json(data())
+    if format == "html":
+        from crossjudge.reports.html import html
+
+        return html(document())
     return markdown(document()) if format == "markdown" else style.document(document())

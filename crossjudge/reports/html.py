@@ -1,0 +1,120 @@
+"""A document as one HTML file that runs no script and loads nothing."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+from crossjudge.reports.safety import one_line, visible
+from crossjudge.state.document import (
+    Block,
+    Bullets,
+    Card,
+    Document,
+    Excerpt,
+    Heading,
+    Paragraph,
+    Table,
+    Verbatim,
+)
+
+STYLESHEET = Path(__file__).with_name("report.css")
+_CODE = re.compile(r"^```[\w+#-]{0,20}\n([^`]*)\n```$|`([^`\n]+)`", re.MULTILINE)
+
+
+class Element(NamedTuple):
+    """Outside text can only be a child. The viewer builds its pages from these too."""
+
+    tag: str
+    classes: str
+    children: tuple["Element | str", ...]
+
+
+def html(document: Document) -> str:
+    style = STYLESHEET.read_text(encoding="utf-8")
+    digest = b64encode(sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    return (
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(one_line(document.headline or 'crossjudge'))}</title>\n"
+        f"<style>{style}</style>\n</head>\n"
+        f"<body>\n<main>{_markup(drawn(document))}</main>\n</body>\n</html>\n"
+    )
+
+
+def drawn(document: Document) -> Element:
+    parts = []
+    if document.alerts:
+        title = _element("strong", "", [document.alerts_title])
+        parts.append(_element("div", "alerts warning", [title, _list(document.alerts)]))
+    if document.headline:
+        parts.append(_element("h1", f"headline {document.tone}", [document.headline]))
+    return _element("div", "document", [*parts, *map(drawn_block, document.blocks)])
+
+
+def drawn_block(block: Block) -> Element:
+    match block:
+        case Heading(text):
+            return _element("h2", "", [text])
+        case Paragraph(text, tone):
+            return _element("p", tone, _prose(text))
+        case Bullets(items):
+            return _list(items)
+        case Verbatim(text):
+            return _element("pre", "", [_element("code", "", [text])])
+        case Table(header, rows):
+            head = _element("thead", "", [_row("th", header)])
+            body = _element("tbody", "", (_row("td", row) for row in rows))
+            return _element("div", "scroller", [_element("table", "", [head, body])])
+        case Card():
+            return _element("article", f"card {block.tone}", _card(block))
+
+
+def _card(card: Card) -> Iterator[Element]:
+    yield _element("h3", "", _prose(card.title))
+    facts = [_element("span", "badge", [card.badge]), _element("span", "place", [card.place])]
+    yield _element("div", "facts", facts)
+    if card.excerpt:
+        yield _element("div", "excerpt", _lines(card.excerpt))
+    remarks = [
+        _element("div", tone, [_element("dt", "", [label]), _element("dd", "", _prose(text))])
+        for label, text, tone in card.remarks
+    ]
+    yield _element("dl", "", remarks)
+
+
+def _lines(excerpt: Excerpt) -> Iterator[Element]:
+    for number, text in excerpt.lines:
+        cells = [_element("span", "number", [str(number)]), _element("span", "", [text])]
+        yield _element("div", "line marked" if number == excerpt.marked else "line", cells)
+
+
+def _list(items: Iterable[str]) -> Element:
+    return _element("ul", "", (_element("li", "", _prose(item)) for item in items))
+
+
+def _row(tag: str, cells: Iterable[str]) -> Element:
+    return _element("tr", "", (_element(tag, "", [cell]) for cell in cells))
+
+
+def _prose(text: str) -> Iterator[Element | str]:
+    """Code is the only markup that survives."""
+    for index, piece in enumerate(_CODE.split(text)):
+        if piece:
+            yield _element("code", "block" * (index % 3 == 1), [piece]) if index % 3 else piece
+
+
+def _element(tag: str, classes: str, children: Iterable[Element | str]) -> Element:
+    return Element(tag, classes, tuple(visible(c) if isinstance(c, str) else c for c in children))
+
+
+def _markup(node: Element | str) -> str:
+    if isinstance(node, str):
+        return escape(node)
+    classes = f' class="{escape(node.classes)}"' if node.classes else ""
+    return f"<{node.tag}{classes}>{''.join(map(_markup, node.children))}</{node.tag}>"
