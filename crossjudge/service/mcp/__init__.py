@@ -1,0 +1,1 @@
+"""The MCP server, through which a coding agent has its own work checked."""
