@@ -69,10 +69,14 @@ def exchanges(
 ) -> list[Json]:
     """Every attempt of a step, or of all of a stage's steps: exactly what went and came."""
     with open_ledger(ledger) as opened, well_formed(log := opened.log(run, at)):
-        names, reminder = _steps_named(log, step), start_of(log).templates.get("reminder")
-        attempts = [a for k, tries in log.effects().items() if k.step in names for a in tries]
-        attempts.sort(key=lambda each: (names.index(each.intent.step), each.intent.seq))
-        return [_exchange(log, attempt, f"\n{reminder}") for attempt in attempts]
+        return exchanges_in(log, step)
+
+
+def exchanges_in(log: RunLog, step: str) -> list[Json]:
+    names, reminder = _steps_named(log, step), start_of(log).templates.get("reminder")
+    attempts = [a for k, tries in log.effects().items() if k.step in names for a in tries]
+    attempts.sort(key=lambda each: (names.index(each.intent.step), each.intent.seq))
+    return [_exchange(log, attempt, f"\n{reminder}") for attempt in attempts]
 
 
 def _exchange(log: RunLog, attempt: Attempt, reminder: str) -> Json:

@@ -1,0 +1,62 @@
+// The frame that every page shares, and choosing the page.
+
+import { get } from "./api.js";
+import { comparePage } from "./compare.js";
+import { h, replace } from "./dom.js";
+import { onKey } from "./keys.js";
+import { listPage } from "./list.js";
+import { showProblem } from "./problems.js";
+import { runPage } from "./run.js";
+
+const page = document.getElementById("page");
+
+function setUpTheme() {
+  const control = document.getElementById("theme");
+  const next = { system: "light", light: "dark", dark: "system" };
+  const apply = (theme) => {
+    localStorage.setItem("theme", theme);
+    document.documentElement.dataset.theme = theme;
+    control.textContent = `Theme: ${theme}`;
+  };
+  apply(localStorage.getItem("theme") ?? "system");
+  control.addEventListener("click", () => apply(next[localStorage.getItem("theme")] ?? "system"));
+}
+
+function signIn() {
+  const token = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    sessionStorage.setItem("token", token.value.trim());
+    start();
+  };
+  const refused = sessionStorage.getItem("token") !== null;
+  sessionStorage.removeItem("token");
+  replace(page,
+    h("form", { class: "panel sign-in", onsubmit },
+      h("h1", {}, "Sign in"),
+      h("p", { class: refused ? "bad" : "quiet", role: "status" },
+        refused ? "The service refused that token." : "It is kept until this tab closes."),
+      h("label", {}, "Token", token),
+      h("button", { class: "primary" }, "Sign in")));
+  token.focus();
+}
+
+async function start() {
+  const [, kind, ...names] = location.pathname.split("/").map(decodeURIComponent);
+  try {
+    const session = await get("/api/session");
+    if (kind === "runs") await runPage(page, names[0], session);
+    else if (kind === "compare") await comparePage(page, names);
+    else await listPage(page);
+  } catch (error) {
+    if (error.status === 401) signIn();
+    else replace(page, h("h1", { class: "headline bad", role: "alert" }, error.message));
+  }
+}
+
+const showKeys = () => document.getElementById("keys").showModal();
+document.getElementById("show-keys").addEventListener("click", showKeys);
+onKey("?", showKeys);
+addEventListener("unhandledrejection", (event) => showProblem(event.reason));
+setUpTheme();
+start();
