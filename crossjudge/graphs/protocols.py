@@ -60,6 +60,11 @@ def protocol_named(name: str) -> Protocol[Any, Any]:
     if name in BUILT_IN and name not in _registered:
         register(import_module(f"crossjudge.graphs.{name}").PROTOCOL)
     if name not in _registered:
+        from importlib.metadata import entry_points
+
+        for installed in entry_points(group="crossjudge.protocols", name=name):
+            register(installed.load())
+    if name not in _registered:
         cause = f"This version has no protocol '{name}'."
         raise UnsupportedRunError(cause, suggestion(name, [*BUILT_IN, *_registered]))
     return _registered[name]

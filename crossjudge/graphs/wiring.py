@@ -61,14 +61,14 @@ class Wiring:
 
     def fan_out(
         self,
-        source: AnyNode,
+        source: AnyNode | None,
         each: AnyNode,
         *,
-        join: AnyNode,
+        join: AnyNode | None,
         unless: Callable[[Any], object] | None = None,
     ) -> None:
-        """If `unless` holds of the state, the pass ends instead, as for a pause."""
-        if each.stage not in self._stages:
+        """None is the graph's start or end. If `unless` holds, the pass ends, as for a pause."""
+        if source and each.stage not in self._stages:
             self.end(source)
             return
 
@@ -82,7 +82,9 @@ class Wiring:
             return [Send(each.name, _Branch(name, state)) for name in names] or self._target(join)
 
         targets = {each.name, self._target(join), *([END] if unless else [])}
-        self._builder.add_conditional_edges(source.name, route, sorted(targets))
+        self._builder.add_conditional_edges(
+            source.name if source else START, route, sorted(targets)
+        )
         self.then(each, join)
 
     def mermaid(self) -> str:

@@ -1,0 +1,58 @@
+"""The guide's example, installed as another package would be."""
+
+import asyncio
+import runpy
+from pathlib import Path
+
+import pytest
+
+from crossjudge.graphs import protocols
+from tests.support.models import Answer
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "clarity.py"
+
+
+@pytest.fixture
+def clarity(bench, monkeypatch):
+    monkeypatch.setattr(protocols, "_registered", {})
+    (installed := bench.folder / "site" / "clarity-1.dist-info").mkdir(parents=True)
+    (installed / "METADATA").write_text("Name: clarity\nVersion: 1\n")
+    (installed / "entry_points.txt").write_text("[crossjudge.protocols]\nclarity=clarity:PROTOCOL")
+    monkeypatch.syspath_prepend(installed.parent)
+    monkeypatch.syspath_prepend(EXAMPLE.parent)
+
+    def run(text):
+        bench.arguments("clarity")
+        start = runpy.run_path(str(EXAMPLE))["clarity"]
+        report = asyncio.run(start(text, config=bench.config, ledger=bench.ledger))
+        protocols._registered.clear()
+        return report
+
+    return run
+
+
+def test_it_is_short():
+    assert len(EXAMPLE.read_text().splitlines()) < 100
+
+
+def test_it_gets_every_command_and_format(bench, clarity):
+    alpha, beta = bench.pair(lambda _: {"clear": True}, lambda _: Answer("No.", status=401))
+    assert clarity("Fix the thing").outcome == "incomplete"
+    beta.respond = lambda _: {"clear": False}
+    resumed = bench.run("resume", "last")
+    assert (resumed.code, resumed.json["votes"]) == (1, {"alpha": True, "beta": False})
+    assert len(alpha.requests) == 1
+    bench.assert_sound(resumed)
+    assert "Fix the thing" in bench.run("inspect", "last", "--step", "read/beta").out
+    for format in ("text", "markdown", "html"):
+        assert "understood" in bench.run("show", "last", format=format).out
+    assert bench.run("show", "last", format="sarif").json["version"] == "2.1.0"
+
+
+def test_without_it_the_chain_still_verifies(bench, clarity, monkeypatch):
+    bench.pair(lambda _: {"clear": True}, lambda _: {"clear": True})
+    clarity("Fix the thing")
+    (bench.folder / "site/clarity-1.dist-info/entry_points.txt").unlink()
+    checks = {each["name"]: each["status"] for each in bench.run("verify", "last").json["checks"]}
+    assert (checks["chain"], checks["verdict"]) == ("held", "unprovable")
+    assert bench.run("runs").json[0]["protocol"] == "clarity"
