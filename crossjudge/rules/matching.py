@@ -2,16 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import combinations
-from math import sqrt
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, product
+from math import fsum, sqrt
 from typing import NamedTuple
 
 from crossjudge.state.findings import Draft
 
+# For `similarity`, where only the sets of words are at hand.
 THRESHOLD = 0.37
+# For `likeness`. benchmarks/matching.py chooses these two, and the defaults of Tuning.
+SAME_DEFECT = 0.385
+SAME_AS_LABEL = 0.28
+
 _STEM_LETTERS = 6
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\x00-\x7f]+")
+_ENDING = re.compile(r"(?<=...)(?:ations?|ing|e[ds]?|ly|(?<!s)s)$")
+_SPAN = re.compile(r"`[^`]{1,200}`|\S+")
+_CODE = re.compile(r"`|[a-z][A-Z]|\w[_/]\w|\w\.[A-Za-z]{2}|::|\w\(")
 _FILLER = frozenset(
     """about after again all already also always an and another any are as at be because been
     before being between both but by can cannot could do does done during each either else even
@@ -24,42 +32,137 @@ _FILLER = frozenset(
 )
 
 
+class Tuning(NamedTuple):
+    letters: int = 5
+    # Each word of a name that has n of them weighs n ** -splitting.
+    splitting: float = 0.5
+    # A word weighs 1 / (1 + fading * the words before it), since findings lead with the point.
+    fading: float = 0.05
+    # The share of the score that comes from words outside code. Two defects in one function
+    # share its names, and differ in what they say of it.
+    prose: float = 0.25
+
+
+TUNED = Tuning()
+
+
+class Wording(NamedTuple):
+    # A vector of length 1.
+    weights: dict[str, float]
+    prose: frozenset[str]
+
+
 class Candidate(NamedTuple):
     id: str
     finder: str
     finding: Draft
 
 
+class Remark(NamedTuple):
+    """A finding from anywhere, which may not say where it is."""
+
+    finder: str
+    text: str
+    path: str | None = None
+    line: int | None = None
+
+
+Link = tuple[int, int]
+
+
 def stems(text: str) -> frozenset[str]:
-    words = (word.lower() for word in _WORD.findall(text))
-    return frozenset(w[:_STEM_LETTERS] for w in words if len(w) > 1 and w not in _FILLER)
+    return frozenset(word[:_STEM_LETTERS] for word in _words(text))
 
 
 def similarity(a: frozenset[str], b: frozenset[str]) -> float:
     return len(a & b) / sqrt(len(a) * len(b)) if a and b else 0.0
 
 
+def same_defect(a: str, b: str) -> bool:
+    """Whether two findings' texts describe one defect. It would rather miss a pair than err."""
+    return likeness(wording(a), wording(b)) >= SAME_DEFECT
+
+
+def wording(text: str, tuning: Tuning = TUNED) -> Wording:
+    squares: dict[str, float] = defaultdict(float)
+    prose, position = set(), 0
+    for span in _SPAN.findall(text):
+        is_code = _CODE.search(span)
+        for name in re.findall(r"\w+", span):
+            words = [_ENDING.sub("", word)[: tuning.letters] for word in _words(name)]
+            for word in words:
+                weight = len(words) ** -tuning.splitting / (1 + tuning.fading * position)
+                squares[word] += weight**2
+            prose.update(() if is_code else words)
+            position += len(words)
+    total = fsum(squares.values())
+    return Wording({w: sqrt(square / total) for w, square in squares.items()}, frozenset(prose))
+
+
+def likeness(a: Wording, b: Wording, tuning: Tuning = TUNED) -> float:
+    """From 0 to 1. Rounded, so that no platform's arithmetic changes a replay."""
+    weighted = fsum(a.weights[w] * b.weights[w] for w in a.weights.keys() & b.weights.keys())
+    return round((1 - tuning.prose) * weighted + tuning.prose * similarity(a.prose, b.prose), 6)
+
+
 def same_defects(candidates: Sequence[Candidate]) -> dict[str, tuple[str, ...]]:
     """For each finding in a group, the others in it. No group holds two of one finder's."""
-    words = [stems(f"{each.finding.title} {each.finding.rationale}") for each in candidates]
-    by_path = defaultdict(list)
-    for index, candidate in enumerate(candidates):
-        by_path[candidate.finding.path].append(index)
-    # One mistake made twice reads alike, so among equals the nearer lines pair first.
-    pairs = sorted(
-        (-round(score, 1), abs(candidates[a].finding.line - candidates[b].finding.line), a, b)
-        for indexes in by_path.values()
-        for a, b in combinations(indexes, 2)
-        if candidates[a].finder != candidates[b].finder
-        and (score := similarity(words[a], words[b])) >= THRESHOLD
-    )
-    groups = {index: [index] for index in range(len(candidates))}
-    for _, _, a, b in pairs:
-        joined = sorted(groups[a] + groups[b])
-        if len({candidates[index].finder for index in joined}) == len(joined):
-            groups.update(dict.fromkeys(joined, joined))
+    remarks = [
+        Remark(finder, described(finding), finding.path, finding.line)
+        for _, finder, finding in candidates
+    ]
     return {
         candidates[index].id: tuple(candidates[other].id for other in group if other != index)
-        for index, group in groups.items()
+        for group in grouped([each.finder for each in remarks], links(remarks))
+        for index in group
         if len(group) > 1
     }
+
+
+def described(finding: Draft) -> str:
+    return f"{finding.title} {finding.rationale}"
+
+
+def links(remarks: Sequence[Remark]) -> list[Link]:
+    """The pairs that may be one defect, likeliest first."""
+    said = [wording(each.text) for each in remarks]
+    scores = ((likeness(said[a], said[b]), a, b) for a, b in comparable(remarks))
+    return ranked(remarks, (each for each in scores if each[0] >= SAME_DEFECT))
+
+
+def comparable(remarks: Sequence[Remark]) -> Iterator[Link]:
+    """Pairs from two finders, unless they name two files."""
+    by_path = defaultdict(list)
+    for index, remark in enumerate(remarks):
+        by_path[remark.path].append(index)
+    anywhere = by_path.get(None, [])
+    for path, indexes in by_path.items():
+        for a, b in (*combinations(indexes, 2), *product(indexes, anywhere * (path is not None))):
+            if remarks[a].finder != remarks[b].finder:
+                yield a, b
+
+
+def ranked(remarks: Sequence[Remark], scored: Iterable[tuple[float, int, int]]) -> list[Link]:
+    """One mistake made twice reads alike, so among near equals the nearer lines pair first."""
+
+    def rank(score: float, a: int, b: int) -> tuple[float, int, float, int, int]:
+        first, second = remarks[a].line, remarks[b].line
+        distance = 0 if first is None or second is None else abs(first - second)
+        return -round(score, 1), distance, -score, a, b
+
+    return [(a, b) for *_, a, b in sorted(rank(*each) for each in scored)]
+
+
+def grouped(finders: Sequence[str], pairs: Iterable[Link]) -> list[tuple[int, ...]]:
+    """Joins each pair in turn, unless a finder would be in the group twice."""
+    groups: dict[int, tuple[int, ...]] = {index: (index,) for index in range(len(finders))}
+    for a, b in pairs:
+        joined = tuple(sorted(groups[a] + groups[b]))
+        if len({finders[index] for index in joined}) == len(joined):
+            groups.update(dict.fromkeys(joined, joined))
+    return sorted(set(groups.values()))
+
+
+def _words(text: str) -> Iterator[str]:
+    words = (word.lower() for word in _WORD.findall(text))
+    return (word for word in words if len(word) > 1 and word not in _FILLER)

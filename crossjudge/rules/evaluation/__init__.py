@@ -1,0 +1,1 @@
+"""Scoring reviewers against known defects."""
