@@ -1,39 +1,56 @@
 """Moving runs in and out of a ledger."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from crossjudge.api.attesting import Signed, envelope_for, split_envelope
 from crossjudge.api.ledgers import Ledger, Location, open_ledger
 from crossjudge.graphs.records import start_of, well_formed
 from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import RUN_ID
 from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.store import RunBusyError
 from crossjudge.ledger.transfer import Export, export_lines, read_export
 from crossjudge.providers.files import read_bytes
 from crossjudge.rules.text import decode_document
-from crossjudge.state.errors import DamagedLogError, LedgerError, UsageError
+from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.state.listings import Pruned
 
 MAX_EXPORT_BYTES = 1_000_000_000
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7}
 
 
-def export_run(run: str = "last", *, at: str | None = None, ledger: Location | None = None) -> str:
-    """The run as JSON Lines that stand alone."""
+def export_run(
+    run: str = "last",
+    *,
+    at: str | None = None,
+    sign: Location | None = None,
+    passphrase: str | Callable[[], str | None] | None = None,
+    ledger: Location | None = None,
+) -> str:
+    """The run as JSON Lines that stand alone. `sign` is a private key's file, and adds a last
+    line: a DSSE envelope."""
     with open_ledger(ledger) as opened:
-        return "".join(export_lines(RunLog.load(opened.store, opened.run_id(run)).at(at)))
+        log = RunLog.load(opened.store, opened.run_id(run)).at(at)
+        lines = list(export_lines(log))
+        if sign is not None:
+            lines.append(json.dumps(envelope_for(log, sign, passphrase)) + "\n")
+        return "".join(lines)
 
 
-def load_export(path: Path) -> Export:
-    return read_export(decode_document(read_bytes(path, "exported run", MAX_EXPORT_BYTES)))
+def load_export(path: Path) -> tuple[Export, Signed | None]:
+    text = decode_document(read_bytes(path, "exported run", MAX_EXPORT_BYTES))
+    lines, signed = split_envelope(text)
+    return read_export(lines), signed
 
 
 def import_run(file: Location, *, ledger: Location | None = None) -> str:
     """Adds an exported run, or the rest of one that the ledger has in part. Returns its id."""
-    export = load_export(Path(file))
+    export, _ = load_export(Path(file))
     log = export.log
     check_chain(log)
     if problem := export.layout_problem():
@@ -74,16 +91,18 @@ def prune(
             if cutoff is None or last.time < cutoff
         ]
         if dry_run:
-            return Pruned(runs=tuple(due), blobs=0, dry_run=True)
+            return Pruned(runs=tuple(opened.with_walks(due)), blobs=0, dry_run=True)
         busy = []
         for run in due:
             try:
-                locks.enter_context(opened.store.writer(run))
-            except LedgerError:
+                for record in opened.with_walks([run]):
+                    if record == run or record not in due:
+                        locks.enter_context(opened.store.writer(record))
+            except RunBusyError:
                 if runs:
                     raise
                 busy.append(run)
-        removed = [run for run in due if run not in busy]
+        removed = opened.with_walks(run for run in due if run not in busy)
         blobs = opened.store.remove(removed) if removed else 0
         _remove_reports(opened, removed)
     return Pruned(runs=tuple(removed), blobs=blobs, dry_run=False, busy=tuple(busy))
@@ -97,7 +116,7 @@ def _cutoff(age: str) -> str:
 
 
 def _remove_reports(ledger: Ledger, runs: Sequence[str]) -> None:
-    for folder in (ledger.folder_of(run) for run in runs if RUN_ID.fullmatch(run)):
+    for folder in filter(None, map(ledger.folder_of, filter(RUN_ID.fullmatch, runs))):
         with suppress(OSError):
             for name in ("report.md", "report.json"):
                 (folder / name).unlink(missing_ok=True)

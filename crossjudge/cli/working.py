@@ -1,5 +1,7 @@
 """Commands that work with recorded runs."""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
 from crossjudge.cli.console import emit, emit_report, emit_result, say
+from crossjudge.state.errors import UsageError
 
 
 def replay(
@@ -116,22 +119,36 @@ def verify(
     head: Annotated[
         str | None, Option(metavar="HASH", help="A head noted earlier, which the run must hold.")
     ] = None,
+    keys: Annotated[
+        list[Path] | None,
+        Option("--key", metavar="FILE", help="A public key that signed it. Repeat to allow more."),
+    ] = None,
+    subject: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The diff or text it must be about; - is standard input."),
+    ] = None,
     ledger: shared.Ledger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: shared.Output = None,
 ) -> None:
-    """Check a run's chain, blindness and verdict, offline. Exits 1 on a mismatch."""
+    """Check a run's chain, blindness, verdict and signature, offline. Exits 1 on a mismatch."""
     from crossjudge.api import verifying
     from crossjudge.reports.listings import verification_document
 
-    result = verifying.verify(run_or_file, head=head, ledger=ledger)
+    result = verifying.verify(
+        run_or_file, head=head, keys=keys or (), subject=subject, ledger=ledger
+    )
     emit_result(result.model_dump, lambda: verification_document(result), format, output)
     raise Exit(result.exit_code)
 
 
 def export(
     run: shared.Run = "last",
+    sign: Annotated[
+        Path | None,
+        Option(metavar="KEY", help="Add a signed in-toto statement, with this private key's file."),
+    ] = None,
     at: shared.At = None,
     ledger: shared.Ledger = None,
     config: shared.Unused = None,
@@ -140,7 +157,18 @@ def export(
     """Write a run as JSON Lines that stand alone. They hold the reviewed code."""
     from crossjudge.api import keeping
 
-    emit(keeping.export_run(run, at=at, ledger=ledger), output)
+    if sign and output and sign.resolve() == output.resolve():
+        raise UsageError(f"{output} is the key.", "Write to another file.")
+    emit(keeping.export_run(run, at=at, sign=sign, passphrase=_passphrase, ledger=ledger), output)
+
+
+def _passphrase() -> str | None:
+    from getpass import getpass
+
+    with suppress(EOFError):
+        if sys.stdin and sys.stdin.isatty():
+            return getpass("Passphrase for the key: ")
+    return None
 
 
 def import_(

@@ -1,0 +1,109 @@
+"""Verifies an export from docs/log.md and docs/signing.md alone, with none of crossjudge's code.
+
+Usage: python verify_export.py EXPORT [ED25519_PUBLIC_KEY.pem]
+
+It prints the run's head and outcome, or exits 1. Checking a signature needs `cryptography`.
+"""
+
+import json
+import sys
+from base64 import b64decode
+from hashlib import sha256
+from pathlib import Path
+
+EVENT_KEYS = {"run", "seq", "time", "type", "step", "data", "prev", "hash"}
+
+
+def require(holds, what):
+    if not holds:
+        sys.exit(f"FAILED: {what}")
+
+
+def parse(text):
+    def unique(pairs):
+        require(len(dict(pairs)) == len(pairs), "no key is repeated")
+        return dict(pairs)
+
+    def no_fraction(_):
+        require(False, "numbers are integers")
+
+    return json.loads(
+        text, object_pairs_hook=unique, parse_float=no_fraction, parse_constant=no_fraction
+    )
+
+
+def canonical(value):
+    """RFC 8785, which is this short where there are no fractions."""
+    if isinstance(value, dict):
+        keys = sorted(value, key=lambda key: key.encode("utf-16-be"))
+        return "{" + ",".join(f"{canonical(key)}:{canonical(value[key])}" for key in keys) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(canonical, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def blob_names(value):
+    if isinstance(value, dict) and list(value) == ["$blob"] and isinstance(value["$blob"], str):
+        yield value["$blob"]
+    elif isinstance(value, dict | list):
+        for item in [value[key] for key in sorted(value)] if isinstance(value, dict) else value:
+            yield from blob_names(item)
+
+
+def check_events(events):
+    require(events and events[-1]["type"] == "sealed", "the log ends in a seal")
+    prev, before = "0" * 64, None
+    for seq, event in enumerate(events):
+        require(
+            (event["run"], event["seq"], event["prev"]) == (events[0]["run"], seq, prev), "links"
+        )
+        require((event["type"] == "run_started") == (seq == 0), "one start, and that first")
+        require(before != "sealed" or event["type"] == "pass_started", "a pass follows a seal")
+        hashed = {key: event[key] for key in EVENT_KEYS - {"hash"}}
+        prev, before = sha256(canonical(hashed).encode()).hexdigest(), event["type"]
+        require(prev == event["hash"], f"event {seq} matches its hash")
+
+
+def check_blobs(blobs, events):
+    used = dict.fromkeys(blob_names([event["data"] for event in events]))
+    require([blob.get("blob") for blob in blobs] == list(used), "each blob is there once, in order")
+    for blob in blobs:
+        body = blob["text"].encode() if "text" in blob else b64decode(blob["base64"], validate=True)
+        require(len(blob) == 2 and sha256(body).hexdigest() == blob["blob"], "blobs match names")
+
+
+def check_signature(envelope, key_file, events):
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.serialization import load_pem_public_key
+
+    require(envelope and envelope["payloadType"] == "application/vnd.in-toto+json", "it is signed")
+    kind, payload = envelope["payloadType"].encode(), b64decode(envelope["payload"])
+    message = b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
+    try:
+        key = load_pem_public_key(Path(key_file).read_bytes())
+        key.verify(b64decode(envelope["signatures"][0]["sig"]), message)
+    except InvalidSignature:
+        require(False, "this key signed the statement")
+    statement, first, seal = parse(payload), events[0], events[-1]
+    require(statement["predicateType"] == "urn:crossjudge:run:v1", "it is about a run")
+    require(statement["predicate"]["head"] == seal["hash"], "the signed head is the log's")
+    require(statement["predicate"]["outcome"] == seal["data"]["outcome"], "so is the outcome")
+    digest = statement["subject"][0]["digest"]["sha256"]
+    require(digest == first["data"]["subject"]["sha256"], "so is the subject")
+
+
+def main(export, key_file=None):
+    lines = [parse(line) for line in Path(export).read_bytes().splitlines() if line.strip()]
+    envelope = lines.pop() if lines and "payloadType" in lines[-1] else None
+    count = sum(line.keys() == EVENT_KEYS for line in lines)
+    events, blobs = lines[:count], lines[count:]
+    require(all(event.keys() == EVENT_KEYS for event in events), "the events come first")
+    check_events(events)
+    check_blobs(blobs, events)
+    if key_file:
+        check_signature(envelope, key_file, events)
+    print(events[-1]["hash"], events[-1]["data"]["outcome"])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
