@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.postgres.address import is_meant_as_url, without_password
 from crossjudge.ledger.sqlite import SqliteStore
-from crossjudge.ledger.store import Store
-from crossjudge.state.errors import LedgerError, UsageError
+from crossjudge.ledger.store import NoLedgerError, Store
+from crossjudge.state.errors import LedgerError, UsageError, missing_extra
 
 Location = str | os.PathLike[str]
 FOLDER = ".crossjudge"
@@ -18,10 +19,16 @@ FOLDER = ".crossjudge"
 @dataclass(frozen=True)
 class Ledger:
     store: Store
-    path: Path
+    # A SQLite file, or a PostgreSQL URL with its password. Print `name` instead.
+    location: Path | str = field(repr=False)
 
-    def folder_of(self, run: str) -> Path:
-        return self.path.parent / "runs" / run
+    @property
+    def name(self) -> str:
+        return shown(self.location)
+
+    def folder_of(self, run: str) -> Path | None:
+        """Where the run's report files go. A database has no such place."""
+        return self.location.parent / "runs" / run if isinstance(self.location, Path) else None
 
     def run_id(self, name: str) -> str:
         """`name` is an id, a unique prefix of one, or `last`."""
@@ -33,7 +40,7 @@ class Ledger:
             return found[0]
         if found:
             raise UsageError(f"'{name}' could be {' or '.join(found[:5])}.", "Give more of the id.")
-        raise UsageError(f"{self.path} has no run '{name}'.", "List them with: crossjudge runs")
+        raise UsageError(f"{self.name} has no run '{name}'.", "List them with: crossjudge runs")
 
     def with_walks(self, runs: Iterable[str]) -> list[str]:
         """The runs, each followed by the records of its triage, which mean nothing without it."""
@@ -49,29 +56,56 @@ class Ledger:
         return log.at(at)
 
 
-def ledger_path(location: Location | None, start: Path | None = None) -> Path:
+def locate(location: Location | None, start: Path | None = None) -> Path | str:
+    """A SQLite file's path, or a PostgreSQL URL."""
     text = os.fspath(location or os.environ.get("CROSSJUDGE_LEDGER") or "")
     if not text:
         return _default_path(start or Path.cwd())
+    if is_meant_as_url(text):
+        without_password(url := text.strip())
+        return url
     if "://" in (text := text.removeprefix("sqlite:///")):
-        scheme = text.partition("://")[0]
-        raise UsageError(f"A {scheme} ledger is not supported.", "Give a SQLite file's path.")
+        cure = "Give a SQLite file's path, or a URL that starts with postgresql://."
+        raise UsageError("That kind of ledger is not supported.", cure)
     return Path(text).expanduser()
+
+
+def is_postgres(location: Location | None) -> bool:
+    return isinstance(locate(location), str)
+
+
+def shown(location: Location) -> str:
+    """The location as it may be printed."""
+    text = os.fspath(location)
+    return without_password(text.strip()) if is_meant_as_url(text) else text
 
 
 @contextmanager
 def open_ledger(
     location: Location | None, *, create: bool = False, start: Path | None = None
 ) -> Iterator[Ledger]:
-    path = ledger_path(location, start)
+    place = locate(location, start)
+    store = _open_file(place, create) if isinstance(place, Path) else _open_database(place, create)
+    with closing(store):
+        yield Ledger(store, place)
+
+
+def _open_file(path: Path, create: bool) -> Store:
     if not create and not path.exists():
-        cure = "Make a run first, such as `crossjudge demo`, or name a ledger with --ledger."
-        raise LedgerError(f"There is no ledger at {path}.", cure)
-    with closing(SqliteStore(path, create=create)) as store:
-        ignore = path.with_name(".gitignore")
-        if create and path.parent.name == FOLDER and not os.path.lexists(ignore):
-            ignore.write_text("*\n")
-        yield Ledger(store, path)
+        raise NoLedgerError(str(path))
+    store = SqliteStore(path, create=create)
+    ignore = path.with_name(".gitignore")
+    if create and path.parent.name == FOLDER and not os.path.lexists(ignore):
+        ignore.write_text("*\n")
+    return store
+
+
+def _open_database(url: str, create: bool) -> Store:
+    try:
+        from crossjudge.ledger.postgres.store import PostgresStore
+    except ImportError:
+        raise missing_extra("postgres") from None
+    return PostgresStore(url, create=create)
 
 
 def _default_path(start: Path) -> Path:

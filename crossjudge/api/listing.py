@@ -1,6 +1,8 @@
 """The list of runs. It opens no blob and loads no protocol."""
 
-from crossjudge.api.ledgers import Location, ledger_path, open_ledger
+from pathlib import Path
+
+from crossjudge.api.ledgers import Location, locate, open_ledger
 from crossjudge.ledger.chain import matches_hash
 from crossjudge.ledger.store import UNFINISHED, Ends
 from crossjudge.state.listings import RunSummary
@@ -16,10 +18,10 @@ def runs(
     ledger: Location | None = None,
 ) -> list[RunSummary]:
     """Newest first. Records of triage are listed only for `protocol="walk"`."""
-    path = ledger_path(ledger)
-    if not ledger and not path.exists():
+    place = locate(ledger)
+    if not ledger and isinstance(place, Path) and not place.exists():
         return []
-    with open_ledger(path) as opened:
+    with open_ledger(place) as opened:
         found = opened.store.runs(limit, protocol=protocol, outcome=outcome)
     return [summary_of(ends) for ends in found]
 

@@ -12,6 +12,7 @@ class Donor:
     def __init__(self, log: RunLog, stages: Sequence[str] | None) -> None:
         """With `stages` it gives all their effects; without, answers to identical requests."""
         self.log = log
+        log.hold()
         self._by_step = stages is not None
         self._successes: dict[EffectKey, Attempt] = {}
         for key, attempts in log.effects().items():

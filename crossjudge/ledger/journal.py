@@ -1,31 +1,59 @@
 """Appending to one run."""
 
+import asyncio
+import logging
 from collections.abc import Callable
+from functools import partial
 
 from crossjudge.ledger.blobs import pack
 from crossjudge.ledger.events import Event, EventType
 from crossjudge.ledger.log import RunLog
-from crossjudge.ledger.store import RequestKey, Store
+from crossjudge.ledger.store import RequestKey, Store, UnreachableError
 from crossjudge.state.base import Json
+
+_PAUSE_SECONDS = 0.5
+_logger = logging.getLogger(__name__)
 
 
 class Journal:
-    """The caller holds the store's writer lock for `run`."""
+    """The caller holds the store's writer lock for `run`.
+
+    Once it is open, a run reads nothing from the store and waits for it to write, so that a store
+    that is away for a while costs no reply.
+    """
 
     def __init__(self, store: Store, run: str, on_event: Callable[[Event], None]) -> None:
         self.log = RunLog.load(store, run)
+        self.log.hold()
         self._store = store
         self._run = run
         self._on_event = on_event
+        self._turn = asyncio.Lock()
 
     async def append(
         self, type: EventType, step: str, data: Json, *, key: RequestKey | None = None
     ) -> Event:
         """Returns once the event is committed."""
         blobs: dict[str, bytes] = {}
-        last = self.log.events[-1] if self.log.events else None
-        event = Event.after(last, self._run, type, step, pack(data, blobs))
-        self._store.append([event], blobs, key=key)
-        self.log.events.append(event)
+        async with self._turn:
+            last = self.log.events[-1] if self.log.events else None
+            event = Event.after(last, self._run, type, step, pack(data, blobs))
+            await self._persist(partial(self._store.append, [event], blobs, key=key))
+            self.log.events.append(event)
+        # Prompts are the bulk of a log, and the run that wrote one does not read it back.
+        if type != "effect_requested":
+            self.log.hold(blobs)
         self._on_event(event)
         return event
+
+    async def _persist(self, commit: Callable[[], None]) -> None:
+        try:
+            return commit()
+        except UnreachableError as error:
+            _logger.warning("Run %s waits for its ledger. %s", self._run, error.cause)
+        while True:
+            await asyncio.sleep(_PAUSE_SECONDS)
+            try:
+                return await asyncio.to_thread(commit)
+            except UnreachableError:
+                continue

@@ -1,6 +1,6 @@
 """One run's events, and the folds that need no protocol."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -85,6 +85,11 @@ class RunLog:
     def blob_names(self) -> list[str]:
         """In the order of first use."""
         return list(dict.fromkeys(name for e in self.events for name in references(e.data)))
+
+    def hold(self, blobs: Mapping[str, bytes] | None = None) -> None:
+        """Keeps these blobs, or all that it names, so that unpacking needs no store."""
+        for name in self.blob_names() if blobs is None else blobs:
+            self._texts[name] = (blobs[name] if blobs else self.blob(name)).decode(errors="replace")
 
     def unpack(self, value: Any) -> Any:
         return unpack(value, self._text)

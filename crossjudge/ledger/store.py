@@ -37,6 +37,12 @@ class Binding(NamedTuple):
     request_hash: str
 
 
+class NoLedgerError(LedgerError):
+    def __init__(self, name: str) -> None:
+        cure = "Make a run first, such as `crossjudge demo`, or name a ledger with --ledger."
+        super().__init__(f"There is no ledger at {name}.", cure)
+
+
 class KeyTakenError(LedgerError):
     def __init__(self, binding: Binding) -> None:
         super().__init__(f"That idempotency key already started run {binding.run}.")

@@ -39,7 +39,7 @@ def charge(result: Json | None, ceiling: Decimal) -> Decimal:
         return ceiling
     if reply := result.get("reply"):
         return ceiling if reply["cost_usd"] is None else Decimal(reply["cost_usd"])
-    return ceiling if result["failure"]["code"] == "timeout" else Decimal()
+    return ceiling if result["failure"]["code"] in ("timeout", "cancelled") else Decimal()
 
 
 def spent(attempts: Iterable[Attempt]) -> Decimal:

@@ -4,7 +4,7 @@ function opens another connection to the same, initially empty, ledger."""
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossjudge.ledger.blobs import Raw, name_of, pack
@@ -75,15 +75,18 @@ class StoreContract:
     def test_what_is_absent_is_empty(self, store):
         assert (store.events("a"), store.blob("0" * 64), store.runs()) == ([], None, [])
 
-    @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
-    @given(value=VALUES)
-    def test_any_value_survives_storing_and_exporting(self, store, value):
-        run = f"r{len(store.runs())}"
-        write(store, run, value)
-        stored = RunLog.load(store, run)
-        for log in (stored, read_export("".join(export_lines(stored))).log):
-            check_chain(log)
-            assert log.unpack(log.events[0].data) == {"value": value}
+    def test_any_value_survives_storing_and_exporting(self, store):
+        @settings(max_examples=40)
+        @given(value=VALUES)
+        def survives(value):
+            run = f"r{sum(store.counts().values())}"
+            write(store, run, value)
+            stored = RunLog.load(store, run)
+            for log in (stored, read_export("".join(export_lines(stored))).log):
+                check_chain(log)
+                assert log.unpack(log.events[0].data) == {"value": value}
+
+        survives()
 
     def test_bytes_that_are_not_text_survive(self, store):
         body = bytes(range(256))

@@ -1,0 +1,1 @@
+"""The ledger in PostgreSQL. Only `address` can be imported without the extra."""

@@ -1,0 +1,166 @@
+"""One process's connections to one database.
+
+psycopg's pool connects in the background, so a wrong password would surface as a late timeout.
+"""
+
+import os
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, ClassVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from crossjudge.ledger.postgres.address import malformed, without_password
+from crossjudge.ledger.store import UnreachableError
+from crossjudge.state.errors import LedgerError
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+_MOST_CONNECTIONS = 8
+_CHECK_SERVER = "Check that the server is running, and the URL's database, user and password."
+_PASSING = (psycopg.errors.DiskFull, psycopg.errors.DeadlockDetected)
+# Without these, a server that vanishes from the network is waited for for many minutes.
+_DEFAULTS = {
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "30000",
+    "fallback_application_name": "crossjudge",
+}
+_SESSION = """
+    select pg_advisory_lock_shared(%s),
+        set_config('default_transaction_isolation', 'read committed', false),
+        set_config('standard_conforming_strings', 'on', false),
+        set_config('idle_session_timeout', '0', false),
+        set_config('tcp_keepalives_idle', '30', false),
+        set_config('tcp_keepalives_interval', '10', false),
+        case current_setting('synchronous_commit') when 'off'
+            then set_config('synchronous_commit', 'on', false) end
+"""
+
+
+def connection_string(url: str) -> str:
+    try:
+        given = conninfo_to_dict(url)
+    except (psycopg.Error, UnicodeError):
+        # libpq's message quotes the part that it could not read.
+        raise malformed() from None
+    return make_conninfo("", **(_DEFAULTS | given | {"client_encoding": "utf8"}))
+
+
+class Database:
+    """Shared by all the stores that this process has open on it."""
+
+    _open: ClassVar[dict[tuple[int, str], "Database"]] = {}
+    _lock: ClassVar[threading.Lock] = threading.Lock()
+
+    def __init__(self, url: str) -> None:
+        self.name = without_password(url)
+        self.process = secrets.randbits(62)
+        self.prepared = False
+        self._conninfo = connection_string(url)
+        self._key = os.getpid(), url
+        self._users = 0
+        self._idle: list[Connection] = []
+        self._slots = threading.BoundedSemaphore(_MOST_CONNECTIONS)
+        self._owed: list[tuple[str, tuple[Any, ...]]] = []
+        self._away: tuple[float, str] = (0.0, "")
+
+    @classmethod
+    def join(cls, url: str) -> "Database":
+        with cls._lock:
+            database = cls._open.get((os.getpid(), url)) or cls(url)
+            cls._open[database._key] = database
+            database._users += 1
+            return database
+
+    def leave(self) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users:
+                return
+            del self._open[self._key]
+        self._close_idle()
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        """One statement, which must be safe to repeat: an idle connection may have gone stale."""
+        if self._idle:
+            with suppress(UnreachableError):
+                return self._execute(sql, parameters)
+        return self._execute(sql, parameters)
+
+    def eventually(self, sql: str, *parameters: Any) -> None:
+        """Now, or else as soon as the server is back."""
+        try:
+            self.rows(sql, *parameters)
+        except UnreachableError:
+            self._owed.append((sql, parameters))
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        with self._slots:
+            connection = self._take_idle() or self._connect()
+            try:
+                while self._owed:
+                    self._pay(connection)
+                yield connection
+            except psycopg.Error as error:
+                if connection.broken:
+                    self._close_idle()
+                raise self._explained(error, away=connection.broken) from error
+            finally:
+                if connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
+
+    def _execute(self, sql: str, parameters: tuple[Any, ...]) -> list[Any]:
+        with self.connection() as connection:
+            cursor = connection.execute(sql, parameters)
+            return cursor.fetchall() if cursor.description else []
+
+    def _pay(self, connection: Connection) -> None:
+        with self._lock:
+            owed, self._owed = self._owed, []
+        try:
+            for statement in owed:
+                connection.execute(*statement)
+        except psycopg.Error:
+            self._owed += owed
+            raise
+
+    def _connect(self) -> Connection:
+        began = time.monotonic()
+        if began < self._away[0]:
+            raise UnreachableError(self._away[1], _CHECK_SERVER)
+        try:
+            connection = psycopg.connect(self._conninfo, autocommit=True)
+            connection.execute(_SESSION, [self.process])
+        except (psycopg.Error, UnicodeError) as error:
+            failure = self._explained(error, away=True)
+            # After a slow failure, others fail at once for a while, to keep event loops turning.
+            if (took := time.monotonic() - began) > 5:
+                self._away = time.monotonic() + took, failure.cause
+            raise failure from None
+        return connection
+
+    def _explained(self, error: Exception, *, away: bool) -> LedgerError:
+        reason = " ".join(str(error).partition("\n")[0].split()).rstrip(".")
+        cause = f"The ledger {self.name} cannot be used: {reason}."
+        if away or isinstance(error, _PASSING):
+            return UnreachableError(cause, _CHECK_SERVER)
+        return LedgerError(cause, "Check that this user may create and write tables there.")
+
+    def _take_idle(self) -> Connection | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    def _close_idle(self) -> None:
+        while connection := self._take_idle():
+            connection.close()

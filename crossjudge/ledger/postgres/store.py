@@ -1,0 +1,96 @@
+"""The ledger in a PostgreSQL database, for many machines."""
+
+import json
+import secrets
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from crossjudge.ledger.events import Event
+from crossjudge.ledger.postgres.database import Database
+from crossjudge.ledger.postgres.schema import prepare
+from crossjudge.ledger.store import KeyTakenError, RequestKey, RunBusyError, RunLostError
+from crossjudge.ledger.tables import COLUMNS, Tables, key_name, row_of
+from crossjudge.state.errors import LedgerError
+
+# What crossjudge_append raises.
+_LOST, _KEY_TAKEN = "CJ001", "CJ002"
+# Appends wait while runs are being removed, so this many go at a time.
+_REMOVED_AT_ONCE = 50
+
+
+class PostgresStore(Tables):
+    def __init__(self, url: str, *, create: bool = True, job: int | None = None) -> None:
+        """A store that works for a queue's `job` takes a run away from any earlier job."""
+        self.database = Database.join(url)
+        self._job = job
+        self._tokens: dict[str, str] = {}
+        self._closed = False
+        try:
+            if not self.database.prepared:
+                prepare(self.database, create=create)
+                self.database.prepared = True
+        except BaseException:
+            self.close()
+            raise
+
+    def append(
+        self,
+        events: Sequence[Event],
+        blobs: Mapping[str, bytes],
+        *,
+        imported: bool = False,
+        key: RequestKey | None = None,
+    ) -> None:
+        run = events[0].run
+        try:
+            self.database.rows(
+                "select crossjudge_append(%s, %s, %b, %s, %s, %s, %s)",
+                json.dumps([dict(zip(COLUMNS, row_of(each), strict=True)) for each in events]),
+                list(blobs),
+                [zlib.compress(body) for body in blobs.values()],
+                self._tokens.get(run),
+                imported,
+                key and key_name(key.key),
+                key and key.request_hash,
+            )
+        except LedgerError as error:
+            state = getattr(error.__cause__, "sqlstate", None)
+            if state == _LOST:
+                raise RunLostError(run) from None
+            if state == _KEY_TAKEN and key and (bound := self.binding(key.key)):
+                raise KeyTakenError(bound) from None
+            raise
+
+    @contextmanager
+    def writer(self, run: str) -> Iterator[None]:
+        """The hold outlasts a restart of the server, and every append is checked against it."""
+        token = secrets.token_hex(16)
+        try:
+            claim = run, token, self.database.process, self._job
+            if self._rows("select crossjudge_claim(?, ?, ?, ?)", *claim) != [(True,)]:
+                raise RunBusyError(run)
+            self._tokens[run] = token
+            yield
+        finally:
+            if self._tokens.get(run) == token:
+                del self._tokens[run]
+            release = "delete from writers where run = %s and token = %s"
+            self.database.eventually(release, run, token)
+
+    def evict(self, job: int) -> None:
+        """From now on, whoever is doing that job cannot append."""
+        self._rows("delete from writers where job = ?", job)
+
+    def remove(self, runs: Sequence[str]) -> int:
+        batches = (runs[at : at + _REMOVED_AT_ONCE] for at in range(0, len(runs), _REMOVED_AT_ONCE))
+        return sum(self._rows("select crossjudge_remove(?)", list(each))[0][0] for each in batches)
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self.database.leave()
+
+    def _rows(self, sql: str, *parameters: Any) -> list[Any]:
+        return self.database.rows(sql.replace("?", "%s"), *parameters)
