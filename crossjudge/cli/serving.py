@@ -58,7 +58,8 @@ def worker(
     with _needing("postgres"):
         from crossjudge.service.workers.worker import work
 
-    asyncio.run(work(ledger, concurrency=concurrency, lease=lease))
+    with _logging():
+        asyncio.run(work(ledger, concurrency=concurrency, lease=lease))
 
 
 def mcp(

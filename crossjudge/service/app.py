@@ -17,8 +17,9 @@ from crossjudge.api.repositories import offered_repositories
 from crossjudge.graphs.observer import Observer
 from crossjudge.service.bodies import Refused
 from crossjudge.service.dispatch import Dispatch
-from crossjudge.service.errors import explain_errors, log
+from crossjudge.service.errors import explain_errors
 from crossjudge.service.guard import Guard
+from crossjudge.service.logs import log
 from crossjudge.service.metrics import Metrics
 from crossjudge.service.queue import Queue, local_queue
 from crossjudge.service.routes import operating, reading, starting, webhooks

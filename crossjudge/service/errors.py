@@ -1,8 +1,6 @@
 """Every refusal has one shape, and names its cause and its cure."""
 
 import json
-import logging
-import os
 from collections.abc import Mapping
 
 from fastapi import FastAPI, Request
@@ -11,15 +9,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from crossjudge.ledger.store import RunBusyError, RunLostError
-from crossjudge.rules.secrets import mask, secret_values
+from crossjudge.service.logs import describe, log, masked
 from crossjudge.state.errors import (
     CrossjudgeError,
     DamagedLogError,
     LedgerError,
     UnsupportedRunError,
 )
-
-log = logging.getLogger("crossjudge.service")
 
 _STATUSES = (
     ((RunBusyError, RunLostError), 409, "run_busy"),
@@ -29,7 +25,6 @@ _STATUSES = (
     (CrossjudgeError, 422, "bad_input"),
 )
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}
-_LONGEST_MESSAGE = 2_000
 
 
 class Refusal(CrossjudgeError):
@@ -41,16 +36,6 @@ class Refusal(CrossjudgeError):
         error = {"code": self.code, "message": masked(self.cause), "cure": masked(self.cure)}
         headers = headers or _HEADERS.get(self.status)
         return Response(json.dumps({"error": error}), self.status, headers, "application/json")
-
-
-def masked(text: str) -> str:
-    return mask(text, secret_values(os.environ)).text[:_LONGEST_MESSAGE]
-
-
-def describe(error: BaseException) -> str:
-    """One line for the operator's log. A traceback could hold a secret."""
-    said = str(error) if isinstance(error, CrossjudgeError) else f"{type(error).__name__}: {error}"
-    return " ".join(masked(said).split())
 
 
 def our_fault(error: Exception) -> Refusal:

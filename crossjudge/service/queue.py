@@ -8,7 +8,7 @@ from typing import Protocol
 from crossjudge.api.carrying import carry_on
 from crossjudge.api.ledgers import Ledger
 from crossjudge.graphs.observer import Observer
-from crossjudge.service.errors import describe, log
+from crossjudge.service.logs import describe, log
 
 
 class Queue(Protocol):

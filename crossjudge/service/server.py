@@ -16,7 +16,7 @@ from crossjudge.api.seating import NO_SEATS, Seating, readiness
 from crossjudge.providers.git import find_root
 from crossjudge.service.access import is_loopback
 from crossjudge.service.app import application
-from crossjudge.service.errors import log, masked
+from crossjudge.service.logs import log, masked
 from crossjudge.state.errors import UsageError
 from crossjudge.state.settings.service import ServiceSettings
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from crossjudge.graphs.observer import Observer
 from crossjudge.ledger.events import Event
-from crossjudge.service.errors import log, masked
+from crossjudge.service.logs import log, masked
 from crossjudge.state.report import Notice
 
 Listener = Callable[[Event], None]

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MILLISECONDS = 90_000
+PATIENCE_MILLISECONDS = 15_000
 _OFFLINE = [
     "--disable-gpu",
     "--disable-quic",

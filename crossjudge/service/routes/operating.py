@@ -6,7 +6,8 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from crossjudge import __version__
-from crossjudge.service.errors import Refusal, describe, log
+from crossjudge.service.errors import Refusal
+from crossjudge.service.logs import describe, log
 from crossjudge.service.routes.given import Asking, Dispatching, Records
 from crossjudge.state.base import Json
 

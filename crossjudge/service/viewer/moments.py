@@ -4,10 +4,10 @@ import re
 from functools import cache
 
 from crossjudge.api.reading import graph, report_so_far
-from crossjudge.api.rendering import document_of
 from crossjudge.graphs.records import protocol_of, sealed_report, start_of
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.log import RunLog
+from crossjudge.reports.compose import compose, labels_of
 from crossjudge.reports.html import drawn
 from crossjudge.service.viewer.arguments import argued
 from crossjudge.state.base import Json
@@ -28,6 +28,7 @@ def moment_of(log: RunLog, seq: int | None) -> Json:
     then, protocol = as_of(log, seq), protocol_of(log)
     is_past = len(then.events) < len(log.events)
     report = _report(then, is_past=is_past)
+    layout = protocol.lay_out(report)
     return {
         "run": log.run,
         "protocol": protocol.name,
@@ -40,6 +41,7 @@ def moment_of(log: RunLog, seq: int | None) -> Json:
             "outcome": log.seal.data["outcome"] if log.seal else "unfinished",
             "complete": bool(log.seal and log.seal.data["complete"]),
         },
+        "labels": [*filter(None, [layout.verdict]), *labels_of(report, layout)],
         "nodes": [{"name": node.name, "stage": node.stage} for node in protocol.nodes],
         "edges": _edges(protocol.name),
         "stops": [_stop(e) for e in log.events if e.type in (*_STOPS, "node_finished")],
@@ -47,7 +49,7 @@ def moment_of(log: RunLog, seq: int | None) -> Json:
         "state": then.state(),
         "report": report.model_dump(mode="json", include=set(Report.model_fields) - {"findings"}),
         "findings": argued(report),
-        "document": drawn(document_of(report)),
+        "document": drawn(compose(report, layout)),
     }
 
 

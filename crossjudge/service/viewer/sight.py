@@ -4,8 +4,8 @@ Nothing here is declared by a protocol: each text is looked for in the requests 
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from crossjudge.api.inspecting import exchanges_in
 from crossjudge.graphs.records import start_of
@@ -15,6 +15,10 @@ from crossjudge.reports.inspection import exchanges_document
 from crossjudge.service.viewer.moments import as_of
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
+from crossjudge.state.runs import RunStart
+from crossjudge.state.seats import Seat
+
+Share = Literal["all", "part", "none"]
 
 # A shorter text, such as a severity, says nothing of where it came from.
 _FEWEST_WORDS = 3
@@ -22,40 +26,74 @@ _PHRASE_WORDS, _MOST_PHRASES = 6, 8
 _ESCAPE_OR_WORD = re.compile(r"\\[nrt]|(\w+)")
 
 
+class _Sent:
+    """All that one step's requests held."""
+
+    def __init__(self, requests: list[Json], start: RunStart) -> None:
+        messages = (m for each in requests for m in each["messages"] if m["role"] != "assistant")
+        self.view = {name: v for each in requests for name, v in each["view"].items() if v}
+        self.words = _spaced(" ".join(dict.fromkeys(message["content"] for message in messages)))
+        # What the subject or a template also says, such as a quote, is no seat's own.
+        given = (text for _, text in _texts(start.input, ""))
+        self._common = _spaced(" ".join([*given, *start.templates.values()]))
+
+    def share_of_input(self, text: str) -> Share:
+        if (words := _spaced(text)) in self.words:
+            return "all"
+        # A large subject is shown in parts, and a claim a sub-claim at a time.
+        shown = (phrase for _, piece in _texts(self.view, "") for phrase in _phrases(piece))
+        return "part" if any(phrase in words for phrase in shown) else "none"
+
+    def share_of_reply(self, text: str) -> Share | None:
+        """By phrases, since a text may be shown with its author's name taken out."""
+        if not (own := [phrase for phrase in _phrases(text) if phrase not in self._common]):
+            return None
+        return "all" if 2 * sum(phrase in self.words for phrase in own) >= len(own) else "none"
+
+    def share_of_name(self, seat: Seat) -> Share:
+        names = map(_spaced, (seat.name, seat.label))
+        return "all" if any(n in self.words and n not in self._common for n in names) else "none"
+
+
 def sight_of(log: RunLog, step: str, seq: int | None) -> Json:
     log = as_of(log, seq)
     exchanges = [each for each in exchanges_in(log, step) if each["step"] == step]
     if not (requests := [each["request"] for each in exchanges if each["kind"] == "model"]):
         raise UsageError(f"Step {step} has asked no seat.", "Choose another step.")
-    start, first = start_of(log), requests[0]
-    messages = (m for request in requests for m in request["messages"] if m["role"] != "assistant")
-    sent = _spaced(" ".join(dict.fromkeys(message["content"] for message in messages)))
-    given = {name: text for name, text in start.input.items() if isinstance(text, str)}
-    common = _spaced(" ".join([*given.values(), *start.templates.values()]))
-    rows = [*_rows("The run's input", given.items(), sent, "")]
-    for source, texts in _said_by_others(log, step):
-        rows += _rows(source, texts, sent, common)
-    for seat in start.seats:
-        if seat.name != first["seat"]:
-            # A name that is also a word of the subject or the task gives nothing away.
-            names = [_spaced(name) for name in (seat.name, seat.label)]
-            named = any(name in sent and name not in common for name in names)
-            rows.append(_row("The other seats", f"the name of {seat.name}", int(named), 1))
-    views = {name: value for each in requests for name, value in each["view"].items() if value}
+    sent = _Sent(requests, start_of(log))
+    shares: dict[tuple[str, str], set[Share]] = {}
+    for source, name, share in _material(log, step, requests[0]["seat"], sent):
+        shares.setdefault((source, name.replace("_", " ")), set()).add(share)
     return {
-        **{key: first[key] for key in ("seat", "model", "family")},
+        **{key: requests[0][key] for key in ("seat", "model", "family")},
         "step": step,
-        "view": views,
-        "material": rows,
+        "view": sent.view,
+        "material": [
+            {"source": source, "name": name, "shown": each.pop() if len(each) == 1 else "part"}
+            for (source, name), each in shares.items()
+        ],
         "exchanges": drawn(exchanges_document(exchanges)),
     }
 
 
-def _said_by_others(log: RunLog, step: str) -> Iterator[tuple[str, Iterable[tuple[str, str]]]]:
-    asked = {attempt.intent.step for attempt in log.attempts("model")} - {step}
+def _material(log: RunLog, step: str, seat: str, sent: _Sent) -> Iterator[tuple[str, str, Share]]:
+    start = start_of(log)
+    for name, text in start.input.items():
+        if isinstance(text, str) and _phrases(text):
+            yield "The run's input", name, sent.share_of_input(text)
+    calls = [*log.attempts("model")]
+    asked_at = max(call.intent.seq for call in calls if call.intent.step == step)
+    others = {call.intent.step for call in calls} - {step}
+    # A reply that came later can only happen to say the same.
+    earlier = {call.intent.step for call in calls if call.result and call.result.seq < asked_at}
     for event in log.last_pass:
-        if event.type == "node_finished" and event.step in asked:
-            yield f"From {event.step}", _texts(log.unpack(event.data["delta"]), "")
+        if event.type == "node_finished" and event.step in others:
+            for name, text in _texts(log.unpack(event.data["delta"]), ""):
+                if share := sent.share_of_reply(text):
+                    yield f"From {event.step}", name, share if event.step in earlier else "none"
+    for other in start.seats:
+        if other.name != seat:
+            yield "The other seats", f"the name of {other.name}", sent.share_of_name(other)
 
 
 def _texts(value: Any, name: str) -> Iterator[tuple[str, str]]:
@@ -69,25 +107,14 @@ def _texts(value: Any, name: str) -> Iterator[tuple[str, str]]:
             yield from _texts(inner, name)
 
 
-def _rows(source: str, texts: Iterable[tuple[str, str]], sent: str, common: str) -> Iterator[Json]:
-    """Text that is also in `common`, such as a quote from the subject, is no one's own."""
-    found: dict[str, list[bool]] = {}
-    for name, text in texts:
-        words = _spaced(text).split()
-        if len(words) >= _FEWEST_WORDS and " " in text and _spaced(text) not in common:
-            found.setdefault(name, []).append(_occurs(words, sent))
-    return (_row(source, name, sum(each), len(each)) for name, each in found.items())
-
-
-def _row(source: str, name: str, shown: int, count: int) -> Json:
-    return {"source": source, "name": name.replace("_", " "), "shown": shown, "count": count}
-
-
-def _occurs(words: list[str], sent: str) -> bool:
-    """By phrases, since a text may be shown in part, or with its author's name taken out."""
+def _phrases(text: str) -> list[str]:
+    """A few runs of words, spread over the text."""
+    words = _spaced(text).split()
+    if len(words) < _FEWEST_WORDS or " " not in text:
+        return []
     starts = range(max(1, len(words) - _PHRASE_WORDS + 1))
     sampled = starts[:: max(1, len(starts) // _MOST_PHRASES)]
-    return any(f" {' '.join(words[at : at + _PHRASE_WORDS])} " in sent for at in sampled)
+    return [f" {' '.join(words[at : at + _PHRASE_WORDS])} " for at in sampled]
 
 
 def _spaced(text: str) -> str:

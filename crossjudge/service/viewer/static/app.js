@@ -1,6 +1,6 @@
 // The frame that every page shares, and choosing the page.
 
-import { get } from "./api.js";
+import { get, Refusal } from "./api.js";
 import { comparePage } from "./compare.js";
 import { h, replace } from "./dom.js";
 import { onKey } from "./keys.js";
@@ -57,6 +57,9 @@ async function start() {
 const showKeys = () => document.getElementById("keys").showModal();
 document.getElementById("show-keys").addEventListener("click", showKeys);
 onKey("?", showKeys);
-addEventListener("unhandledrejection", (event) => showProblem(event.reason));
+addEventListener("unhandledrejection", (event) => {
+  showProblem(event.reason);
+  if (event.reason instanceof Refusal) event.preventDefault();
+});
 setUpTheme();
 start();

@@ -5,7 +5,7 @@ import { svg } from "./dom.js";
 const BOX = { width: 104, height: 28, across: 132, down: 34 };
 const MARGIN = 14;
 const STAGE_BAND = 26;
-const ARC_BAND = 26;
+const ARC_BAND = 28;
 const MOST_BOXES = 4;
 const MOST_LETTERS = 12;
 const SIGNS = { done: "✓", failed: "✕", running: "●", waiting: "○" };
@@ -63,7 +63,7 @@ function edge(from, to, columns, floor) {
   if (to.index !== from.index + 1) {
     const [start, end] = [from.x + BOX.width * 0.7, to.x + BOX.width * 0.3];
     const under = (column) => column.boxes.at(-1).y + BOX.height / 2;
-    const low = floor + 12 + Math.min(10, skipped.length * 2);
+    const low = floor + 16;
     return line(`M${start} ${under(from)}V${low - 8}q0 8 8 8H${end - 8}q8 0 8 -8V${under(to)}`);
   }
   const [start, end] = [from.x + BOX.width, to.x];

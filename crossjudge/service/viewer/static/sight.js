@@ -29,10 +29,10 @@ export function sightTab(view) {
 }
 
 function sighted({ step, seat, model, family, view, material, exchanges }) {
-  const shown = material.map((each) => ({ ...each, part: each.shown }));
-  const withheld = material.map((each) => ({ ...each, part: each.count - each.shown }));
+  const shown = material.filter((each) => each.shown !== "none");
+  const withheld = material.filter((each) => each.shown !== "all");
   return [
-    h("div", { class: "facts" }, h("h2", {}, `${seat} in ${step}`), h("span", { class: "place" }, `${model} · ${family}`)),
+    h("div", { class: "facts" }, h("h2", {}, step), h("span", { class: "place" }, `${seat} · ${model} · ${family}`)),
     h("div", { class: "columns" }, listing("Saw", "live", shown), listing("Was not shown", "quiet", withheld)),
     h("p", { class: "quiet" }, "Each text of the run was looked for in this step's logged requests. The proof is the blind check, under Verify."),
     h("h2", {}, "Its view"),
@@ -46,8 +46,8 @@ function sighted({ step, seat, model, family, view, material, exchanges }) {
 }
 
 function listing(title, tone, material) {
-  const groups = Map.groupBy(material.filter(({ part }) => part), ({ source }) => source);
-  const named = ({ name, part, count }) => (part < count ? `${name} (${part} of ${count})` : name);
+  const groups = Map.groupBy(material, ({ source }) => source);
+  const named = ({ name, shown }) => (shown === "part" ? `${name} (in part)` : name);
   return h("section", { class: `card ${tone}`, "aria-label": title },
     h("h3", {}, title),
     groups.size === 0 && h("p", { class: "quiet" }, "Nothing was found."),
