@@ -1,5 +1,6 @@
-"""Deciding on a run's findings."""
+"""Deciding on a run's findings, and what the decisions say about each seat."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -65,6 +66,28 @@ def walk(
         say(f"There is no terminal. To decide: {program()} walk {report.walked.run} {flags}")
 
 
+def stats(
+    since: Annotated[
+        str | None, Option(metavar="DATE", help="Only runs from this day on (UTC).")
+    ] = None,
+    protocol: Annotated[str | None, Option(metavar="NAME", help="Only this protocol.")] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Also draw the figures: .png, .svg or .pdf.")
+    ] = None,
+    ledger: shared.Ledger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Show which seat is worth its price, from the ledger and your walk decisions."""
+    from crossjudge.api import statistics
+    from crossjudge.reports.statistics import stats_document
+
+    check_output(output)
+    found = statistics.stats(since=since, protocol=protocol, plot=plot, ledger=ledger)
+    emit_result(found.model_dump, lambda: stats_document(found), format, output)
+
+
 def _sit(report: "WalkReport", ledger: str | None) -> "WalkReport":
     from crossjudge.api.ledgers import open_ledger
     from crossjudge.api.sync import blocking
@@ -99,4 +122,4 @@ def _listing(report: "WalkReport", ledger: str | None) -> "Document":
     return document._replace(blocks=[*cards, *document.blocks])
 
 
-COMMANDS = (walk,)
+COMMANDS = (walk, stats)

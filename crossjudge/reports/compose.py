@@ -21,12 +21,18 @@ _TONES: dict[Outcome, Tone] = {
 }
 
 
-def compose(report: Report, layout: Layout) -> Document:
+def labels_of(report: Report, layout: Layout) -> list[str]:
+    """What is shown beside the verdict, since it changes how far that can be trusted."""
     labels = list(layout.labels)
     if any(seat.scripted for seat in report.seats):
         labels.append("scripted seats")
     if report.outcome == "blocked" and not report.complete:
         labels.append("incomplete")
+    return labels
+
+
+def compose(report: Report, layout: Layout) -> Document:
+    labels = labels_of(report, layout)
     verdict = (layout.verdict or report.outcome.upper()) + (
         f" ({', '.join(labels)})" if labels else ""
     )
