@@ -17,8 +17,8 @@ from crossjudge.state.errors import UsageError
 from crossjudge.state.runs import PassStart, Reuse, RunStart
 from crossjudge.state.seats import Dollars, Seat
 
-_ON_RESUME = ("api_base", "api_key_env", "timeout", "concurrency", "retries", "price")
-_ON_FORK = (*_ON_RESUME, "max_tokens", "context_tokens", "fallbacks", "tools")
+ON_RESUME = ("api_base", "api_key_env", "timeout", "concurrency", "retries", "price")
+_ON_FORK = (*ON_RESUME, "max_tokens", "context_tokens", "fallbacks", "tools")
 
 
 class Earlier:
@@ -45,7 +45,7 @@ class Earlier:
         self.protocol.stages_through(until)
         settings = PassStart(
             package_version=__version__,
-            seats=self._seats(_ON_RESUME),
+            seats=self._seats(ON_RESUME),
             budget=self._budget,
             until=until,
         )

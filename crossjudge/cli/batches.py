@@ -18,11 +18,11 @@ from crossjudge.state.claim import ClaimReport
 from crossjudge.state.report import Notice
 
 
-class _Bar(Observer):
+class Bar(Observer):
     """It never asks for an approval: a run that needs one pauses, and the others go on."""
 
-    def __init__(self) -> None:
-        columns = ("claims", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    def __init__(self, label: str) -> None:
+        columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
         console = Console(stderr=True)
         self.display = Progress(*columns, console=console, disable=not sys.stderr.isatty())
         self._task = self.display.add_task("", total=None)
@@ -50,7 +50,7 @@ def run_each_to_exit(
     allow_degraded: bool,
 ) -> NoReturn:
     check_output(output)
-    bar = _Bar()
+    bar = Bar("claims")
     with bar.display:
         reports = start(bar)
     document = batch_document(reports)

@@ -42,11 +42,14 @@ async def start_run(
         return await _execute(store, journal, observer, budget or Budget(start.budget, Decimal()))
 
 
-async def resume_run(store: Store, run: str, settings: PassStart, observer: Observer) -> Report:
+async def resume_run(
+    store: Store, run: str, settings: PassStart, observer: Observer, budget: Budget | None = None
+) -> Report:
     with store.writer(run):
         journal = Journal(store, run, observer.event)
         await journal.append("pass_started", "", settings.model_dump(mode="json"))
-        return await _execute(store, journal, observer, _budget_left(journal.log, settings))
+        budget = budget or _budget_left(journal.log, settings)
+        return await _execute(store, journal, observer, budget)
 
 
 async def record_run(store: Store, start: RunStart, key: RequestKey | None) -> RunLog:
