@@ -1,3 +1,125 @@
-"""PLACEHOLDER"""
+"""`eval`."""
 
-COMMANDS = ()
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Exit, Option
+
+from crossjudge.cli import options as shared
+from crossjudge.cli.console import announce, check_output, emit_result, say
+from crossjudge.state.errors import UsageError
+
+if TYPE_CHECKING:
+    from crossjudge.state.evaluation import Evaluation
+
+
+def eval_(
+    file: Annotated[
+        Path | None,
+        Argument(metavar="[FILE]", help="JSON Lines: labelled cases, or a recorded panel."),
+    ] = None,
+    history: Annotated[
+        int | None, Option(metavar="N", help="Reverse this repository's newest N small fixes.")
+    ] = None,
+    commits: Annotated[
+        list[str] | None, Option("--commit", metavar="REF", help="Reverse this fix. Repeatable.")
+    ] = None,
+    controls: Annotated[
+        bool, Option("--controls", help="Also review each fix itself, as a case with no defect.")
+    ] = False,
+    repeat: Annotated[int, Option(metavar="N", help="Review each case N times.")] = 1,
+    reviewers: Annotated[
+        list[str] | None,
+        Option("--reviewer", metavar="NAME", help="Score these of a recorded panel. Repeatable."),
+    ] = None,
+    matcher: Annotated[
+        Literal["tokens", "same-as"] | None,
+        Option(help="What merges findings. By default, tokens for other tools' panels."),
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the scores: .png, .svg or .pdf.")
+    ] = None,
+    save_panel: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the findings, to relabel and score again.")
+    ] = None,
+    save_cases: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the cases, and review nothing.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the cases and the cost, and review nothing.")
+    ] = False,
+    jobs: Annotated[int, Option(metavar="N", help="Reviews to run at once.")] = 4,
+    force: Annotated[bool, Option("--force", help="Review diffs past the size limit.")] = False,
+    single_family: shared.SingleFamily = False,
+    seats: shared.Seats = None,
+    budget: Annotated[
+        str | None, Option(metavar="USD", help="The most for all cases, earlier tries included.")
+    ] = None,
+    timeout: shared.Timeout = None,
+    config: shared.Config = None,
+    ledger: shared.Ledger = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Measure a panel's precision, recall and cost on known defects.
+
+    It scores each family alone, their union, their agreement, and what cross-examination confirms,
+    from one set of calls. Run it again to resume. Exits 3 if a case could not be scored.
+    """
+    from crossjudge.api.evaluation import evaluating
+    from crossjudge.api.evaluation.files import write_labelled
+    from crossjudge.reports import evaluation, plots
+
+    asked: dict[str, Any] = {
+        "file": file,
+        "history": history,
+        "commits": commits or (),
+        "controls": controls,
+        "repeat": repeat,
+        "reviewers": reviewers or (),
+        "matcher": matcher,
+        "jobs": jobs,
+        "force": force,
+        "single_family": single_family or None,
+        **shared.for_a_run(seats, None, budget, timeout, config, ledger),
+    }
+    for path in (output, save_panel, save_cases):
+        check_output(path)
+        if path and file and str(file) != "-" and path.resolve() == file.resolve():
+            raise UsageError(f"{path} is the input.", "Write to another file.")
+    if plot:
+        plots.check_plot(plot)
+    if save_cases:
+        write_labelled(save_cases, cases := evaluating.eval_cases(**asked))
+        say(f"Cases written to {save_cases}: {len(cases)}.")
+    if dry_run:
+        costs = evaluating.estimate_eval(**asked)
+        data = {"cases": [each.model_dump() for each in costs]}
+        emit_result(lambda: data, lambda: evaluation.estimate_document(costs), format, output)
+    if save_cases or dry_run:
+        return
+    result = _followed(asked)
+    document = evaluation.evaluation_document(result)
+    emit_result(result.model_dump, lambda: document, format, output)
+    announce(document, format, output)
+    if save_panel:
+        write_labelled(save_panel, result.trials)
+    if plot and result.scores:
+        evaluation.plot_evaluation(result, plot)
+    raise Exit(0 if result.complete else 3)
+
+
+def _followed(asked: dict[str, Any]) -> "Evaluation":
+    from crossjudge.api.evaluation.evaluating import evaluate
+    from crossjudge.cli.batches import Bar
+
+    bar = Bar("reviews")
+    try:
+        with bar.display:
+            return evaluate(**asked, observer=bar)
+    except KeyboardInterrupt:
+        say("Stopped. Run the same command to go on from here.")
+        raise
+
+
+COMMANDS = (eval_,)
