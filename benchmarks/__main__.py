@@ -3,25 +3,38 @@
 import argparse
 import os
 import platform
+import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from benchmarks import growth, overhead, reuse, startup
-from benchmarks.figures import table
+from benchmarks import growth, overhead, reuse, service, startup, tracing
+from benchmarks.figures import save, table
 
 BENCHMARKS = {
     "overhead": overhead.measure,
     "startup": startup.measure,
     "growth": growth.measure,
     "reuse": reuse.measure,
+    "service": service.measure,
+    "trace": tracing.measure,
 }
+
+
+def program(name: str) -> str:
+    if not (found := shutil.which(name)):
+        raise argparse.ArgumentTypeError(f"there is no program {name}")
+    return os.path.abspath(found)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 run.py bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}")
     parser.add_argument("--runs", type=int, default=5, help="runs of each command (default 5)")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="merge the figures into this")
+    parser.add_argument("--doubleblind", type=program, metavar="PROGRAM", help="trace's peer")
+    parser.add_argument("--trace-cases", type=Path, metavar="FILE", help="labelled documents")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
@@ -30,12 +43,18 @@ def main() -> int:
     if not hasattr(os, "wait4"):
         parser.error("the benchmarks need Linux or macOS")
 
+    benchmarks = BENCHMARKS | {
+        "trace": partial(tracing.measure, peer=options.doubleblind, cases=options.trace_cases),
+    }
     load = os.getloadavg()[0]
     figures = []
-    for name in options.names or BENCHMARKS:
+    for name in options.names or benchmarks:
         print(f"Measuring {name}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
-            figures += [(name, each) for each in BENCHMARKS[name](Path(folder), options.runs)]
+            measured = list(benchmarks[name](Path(folder), options.runs))
+        if options.save:
+            save(options.save, name, measured)
+        figures += [(name, each) for each in measured]
     print(
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores,"
         f" Python {platform.python_version()}, load {load:.1f} at the start\n"

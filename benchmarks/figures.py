@@ -1,7 +1,9 @@
 """Results, and the table that shows them."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from statistics import median
 
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -40,11 +42,21 @@ def table(figures: Sequence[tuple[str, Figure]]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
+def save(path: Path, benchmark: str, figures: Sequence[Figure]) -> None:
+    """Other benchmarks' figures stay as they are."""
+    saved = json.loads(path.read_bytes()) if path.exists() else {}
+    saved[benchmark] = [asdict(each) | {"value": round(each.value, 4)} for each in figures]
+    path.write_text(json.dumps(saved, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
 def _result(figure: Figure) -> str:
-    return f"{figure.value:.{0 if figure.value >= 100 else 2}f} {figure.unit}"
+    is_whole = isinstance(figure.value, int) or figure.value >= 100
+    return f"{figure.value:.{0 if is_whole else 2}f} {figure.unit}".strip()
 
 
 def _goal(figure: Figure) -> str:
     if figure.goal is None:
         return ""
-    return f"at most {figure.goal:g} {figure.unit}: {'MISSED' if figure.missed else 'met'}"
+    return f"at most {figure.goal:g} {figure.unit}".strip() + (
+        ": MISSED" if figure.missed else ": met"
+    )

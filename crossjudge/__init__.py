@@ -9,6 +9,12 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from crossjudge.api.auditing import aaudit as aaudit
+    from crossjudge.api.auditing import audit as audit
+    from crossjudge.api.checking import arender_figure as arender_figure
+    from crossjudge.api.checking import lint as lint
+    from crossjudge.api.checking import packet as packet
+    from crossjudge.api.checking import render_figure as render_figure
     from crossjudge.api.claim.running import aclaim as aclaim
     from crossjudge.api.claim.running import aclaim_each as aclaim_each
     from crossjudge.api.claim.running import claim as claim
@@ -35,8 +41,10 @@ if TYPE_CHECKING:
     from crossjudge.api.review.running import areview as areview
     from crossjudge.api.review.running import estimate_review as estimate_review
     from crossjudge.api.review.running import review as review
+    from crossjudge.api.tracing import trace as trace
     from crossjudge.api.verifying import verify as verify
     from crossjudge.graphs.observer import Observer as Observer
+    from crossjudge.state.audit import AuditReport as AuditReport
     from crossjudge.state.checks import Verification as Verification
     from crossjudge.state.claim import ClaimReport as ClaimReport
     from crossjudge.state.errors import CrossjudgeError as CrossjudgeError
@@ -48,6 +56,10 @@ if TYPE_CHECKING:
     from crossjudge.state.review import ReviewReport as ReviewReport
 
 _EXPORTS = {
+    "api.auditing": "aaudit audit",
+    "api.checking": "arender_figure lint packet render_figure",
+    "api.tracing": "trace",
+    "state.audit": "AuditReport",
     "api.claim.running": "aclaim aclaim_each claim claim_each",
     "api.rethinking": "arethink rethink",
     "state.claim": "ClaimReport",

@@ -43,6 +43,7 @@ def _about(
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
+    no_color: tracing.NoColour = False,
 ) -> None:
     """Models of different families check your change blind, cross-examine each other, and leave
     a record that anyone can verify."""
