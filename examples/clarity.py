@@ -1,7 +1,4 @@
-"""A protocol of one's own: would a stranger understand this text? Any seat's "no" blocks.
-
-python clarity.py "Fix the thing"
-"""
+"""A protocol of one's own: would a stranger understand this text? Any seat's "no" blocks."""
 
 import asyncio
 import sys
@@ -48,9 +45,6 @@ async def read(step, case, state):
     return {"votes": {step.branch: asked.answer}}
 
 
-READ = x.Node("read", "read", read, branches=lambda case, _: case.readers)
-
-
 def conclude(case, state):
     return x.Conclusion(
         finished=len(state.votes) + len(state.failures) == len(case.readers),
@@ -67,6 +61,7 @@ def lay_out(report):
     return x.document.Layout(f"{len(rows)} answered.", "Is the text clear?", [table])
 
 
+READ = x.Node("read", "read", read, branches=lambda case, _: case.readers)
 PROTOCOL = x.Protocol(
     name="clarity",
     version=1,
@@ -89,6 +84,13 @@ async def clarity(text, **options):
     subject = x.subject_of(text, case.text)
     start = setup.start(case.text, subject, case, PROTOCOL.templates(), seats=setup.panel)
     return await x.run_once(setup, start, ClarityReport)
+
+
+class Input(x.Submission):
+    text: str
+
+    async def start(self, desk):
+        return await clarity(self.text, **desk.options)
 
 
 if __name__ == "__main__":

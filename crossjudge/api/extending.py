@@ -1,6 +1,7 @@
 """What a protocol that is defined outside this package builds on."""
 
 from crossjudge.api.launching import RunOptions, Setup, run_once, subject_of
+from crossjudge.api.requests.base import Desk, Submission
 from crossjudge.graphs.protocols import Protocol, register
 from crossjudge.nodes.asking import ask
 from crossjudge.nodes.notices import failed_seats
@@ -16,6 +17,7 @@ from crossjudge.state.report import Notice, Report
 
 __all__ = [
     "Conclusion",
+    "Desk",
     "Failure",
     "Form",
     "Frozen",
@@ -28,6 +30,7 @@ __all__ = [
     "RunOptions",
     "Setup",
     "Step",
+    "Submission",
     "View",
     "ask",
     "document",

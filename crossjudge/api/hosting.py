@@ -20,6 +20,8 @@ class Host:
     # Without one, the run's folder holds only what the request sent.
     has_repository: bool = False
     key: RequestKey | None = None
+    # What the caller calls the run. No seat is shown it.
+    title: str | None = None
 
     def key_for(self, start: RunStart) -> RequestKey | None:
         return self.key

@@ -191,6 +191,8 @@ class Setup:
         parts |= {r.name: parts[r.follows] for r in self.protocol.roles if r.follows in parts}
         sitting = tuple({seat.name: seat for seat in (*parts.values(), *seats)}.values())
         budget = self.settings.config.budget if self.flags.budget is None else self.flags.budget
+        if self.options.host and self.options.host.title:
+            title = mask(well_formed(self.options.host.title), self.secrets).text
         words = " ".join("".join(c if c.isprintable() else " " for c in title[:200]).split())
         return RunStart(
             package_version=__version__,

@@ -1,8 +1,10 @@
 """Putting the service together."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +16,8 @@ from crossjudge.api.carrying import stranded
 from crossjudge.api.hosting import Host
 from crossjudge.api.ledgers import is_postgres
 from crossjudge.api.repositories import offered_repositories
+from crossjudge.api.requests import inputs
+from crossjudge.api.requests.base import Submission
 from crossjudge.graphs.observer import Observer
 from crossjudge.service.bodies import Refused
 from crossjudge.service.dispatch import Dispatch
@@ -25,20 +29,30 @@ from crossjudge.service.queue import Queue, local_queue
 from crossjudge.service.routes import operating, reading, starting, webhooks
 from crossjudge.service.telemetry import tracing
 from crossjudge.service.viewer import routes as viewer
+from crossjudge.state.base import Json
+
+_INTAKE_THREADS = 4
 
 
 @asynccontextmanager
 async def application(host: Host) -> AsyncIterator[FastAPI]:
     """Its queue is open, and has been given the runs that an earlier process left."""
-    repositories, metrics = offered_repositories(host.settings), Metrics()
-    with tracing(metrics.listener) as observer, TemporaryDirectory(prefix="crossjudge-") as empty:
+    offered, repositories, metrics = inputs(), offered_repositories(host.settings), Metrics()
+    with (
+        tracing(metrics.listener) as observer,
+        TemporaryDirectory(prefix="crossjudge-") as empty,
+        ThreadPoolExecutor(_INTAKE_THREADS) as intake,
+    ):
         async with _queue(host, observer) as queue:
             if left := await asyncio.to_thread(stranded, host.ledger):
                 log.info("Unfinished runs to carry on: %d", len(left))
             for run in left:
                 await queue.submit(run)
             app = _routed(host)
-            app.state.dispatch = Dispatch(host, repositories, queue, observer, Path(empty))
+            _describe_inputs(app, offered)
+            app.state.dispatch = Dispatch(
+                host, offered, repositories, queue, observer, Path(empty), intake
+            )
             app.state.metrics = metrics
             yield app
 
@@ -71,3 +85,23 @@ def _routed(host: Host) -> FastAPI:
     for router in (operating.router, webhooks.router, viewer.pages()):
         app.include_router(router)
     return app
+
+
+def _describe_inputs(app: FastAPI, offered: Mapping[str, type[Submission]]) -> None:
+    """Which protocols there are is known only now, so no model of ours can declare them."""
+    generate = app.openapi
+
+    @cache
+    def openapi() -> Json:
+        description = generate()
+        schemas, choices = description["components"]["schemas"], []
+        for name, model in offered.items():
+            prefix = f"#/components/schemas/{name}."
+            schema = model.model_json_schema(ref_template=f"{prefix}{{model}}")
+            parts = schema.pop("$defs", {}) | {"Input": schema | {"title": name}}
+            schemas |= {f"{name}.{part}": each for part, each in parts.items()}
+            choices.append({"$ref": f"{prefix}Input"})
+        schemas["NewRun"]["properties"]["input"]["anyOf"] = choices
+        return description
+
+    app.openapi = openapi  # type: ignore[method-assign]

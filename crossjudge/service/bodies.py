@@ -1,10 +1,9 @@
 """What requests carry, and what answers hold."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from crossjudge.api.requests import inputs
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.listings import RunSummary
 from crossjudge.state.seats import Dollars
@@ -12,10 +11,6 @@ from crossjudge.state.walk import Choice
 
 Name = Annotated[str, Field(max_length=200)]
 Names = Annotated[tuple[Name, ...], Field(max_length=100)]
-
-
-def _any_input(schema: dict[str, Any]) -> None:
-    schema["anyOf"] = [m.model_json_schema() | {"title": name} for name, m in inputs().items()]
 
 
 class Body(Frozen):
@@ -32,7 +27,8 @@ class Limits(Body):
 
 class NewRun(Limits):
     protocol: Name
-    input: Json = Field(json_schema_extra=_any_input)
+    input: Json = Field(description="The protocol's own.")
+    title: Name | None = Field(default=None, description="For lists. No seat is shown it.")
     repository: Name | None = Field(default=None, description="One of the operator's, by name.")
     seats: Names = Field(default=(), description="Some of the operator's, by name.")
     single_family: bool | None = None

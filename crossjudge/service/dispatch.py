@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -16,8 +18,7 @@ from crossjudge.api.configuration import overrides
 from crossjudge.api.earlier import Earlier
 from crossjudge.api.hosting import Host
 from crossjudge.api.repositories import Repository
-from crossjudge.api.requests import inputs
-from crossjudge.api.requests.base import Desk
+from crossjudge.api.requests.base import Desk, Submission
 from crossjudge.api.validation import validated
 from crossjudge.graphs.observer import Observer
 from crossjudge.graphs.records import sealed_report
@@ -48,18 +49,24 @@ def request_key(key: str, *asked: Frozen | str) -> RequestKey:
 @dataclass
 class Dispatch:
     host: Host
+    inputs: dict[str, type[Submission]]
     repositories: dict[str, Repository]
     queue: Queue
     observer: Callable[[], Observer]
     # Where a run with no repository and no files takes place.
     empty_folder: Path
+    # Reading a large subject, or fetching one, must hold up neither runs nor readers.
+    intake: Executor
     _admitted: int = 0
 
     async def start(self, asked: NewRun, key: RequestKey | None) -> Started:
         return await self.start_under(replace(self.host, key=key), asked)
 
     async def start_under(self, host: Host, asked: NewRun) -> Started:
-        return await self._once(host, lambda: self._record(host, asked))
+        loop = asyncio.get_running_loop()
+        return await self._once(
+            host, lambda: loop.run_in_executor(self.intake, self._record, host, asked)
+        )
 
     async def fork(self, run: str, asked: Fork, key: RequestKey | None) -> Started:
         host = replace(self.host, key=key)
@@ -127,22 +134,28 @@ class Dispatch:
             await self.queue.submit(bound.run)
         return Started(bound.run, new=False)
 
-    async def _record(self, host: Host, asked: NewRun) -> str:
-        given = validated(_chosen("protocol", asked.protocol, inputs()), asked.input, "input")
+    def _record(self, host: Host, asked: NewRun) -> str:
+        given = validated(_chosen("protocol", asked.protocol, self.inputs), asked.input, "input")
         self._check_seats(asked.seats)
         self._check_budget(asked)
         repository = None
         if asked.repository is not None:
             repository = _chosen("repository", asked.repository, self.repositories)
         root = repository.root if repository else None
-        with TemporaryDirectory(prefix="crossjudge-") as scratch:
+        with TemporaryDirectory(prefix="crossjudge-") as folder:
+            scratch = Path(folder).resolve()
             options = {
-                "host": replace(host, has_repository=root is not None),
+                "host": replace(host, has_repository=root is not None, title=asked.title),
                 "repo": root or self.empty_folder,
                 **asked.model_dump(include={"seats", "budget", "until", "single_family"}),
             }
-            desk = Desk(host.settings.config, repository, Path(scratch), options)
-            return (await given.start(desk)).run
+            desk = Desk(host.settings.config, repository, scratch, options)
+            try:
+                return asyncio.run(given.start(desk)).run
+            except UsageError as error:
+                # The sender knows its files by the names that it gave them.
+                cause = error.cause.replace(f"{scratch}{os.sep}", "")
+                raise UsageError(cause, error.cure) from None
 
     async def _earlier(self, run: str, limits: Limits) -> Earlier:
         self._check_budget(limits)

@@ -49,7 +49,7 @@ def explain_errors(app: FastAPI) -> None:
     async def ours(_: Request, error: CrossjudgeError) -> Response:
         if isinstance(error, Refusal):
             return error.response()
-        status, code = next(rest for kind, *rest in _STATUSES if isinstance(error, kind))
+        status, code = next((s, c) for kind, s, c in _STATUSES if isinstance(error, kind))
         return Refusal(status, code, error.cause, error.cure).response()
 
     @app.exception_handler(RequestValidationError)

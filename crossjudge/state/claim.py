@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
 from crossjudge.state.evidence import SearchSettings
@@ -47,11 +49,17 @@ class Sources(Frozen):
     # Those given with --evidence, which are of high priority unless the config says otherwise.
     given: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
+    # Files that came as text, by name. They are recorded, since no disk keeps them.
+    texts: tuple[tuple[str, str], ...] = Field(default=(), exclude_if=lambda texts: not texts)
     unreadable: tuple[tuple[str, str], ...] = ()
     search: SearchSettings | None = None
     high_priority: tuple[str, ...] = ()
     low_priority: tuple[str, ...] = ()
     allow_private: bool | tuple[str, ...] = False
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.paths or self.texts)
 
 
 class ClaimInput(Frozen):
@@ -68,6 +76,8 @@ class ClaimInput(Frozen):
     command_timeout: float = 30
     # Variables that a command must not inherit.
     key_names: tuple[str, ...] = ()
+    # With no repository, each command gets an empty folder on the machine that runs it.
+    homeless: bool = Field(default=False, exclude_if=lambda homeless: not homeless)
 
 
 class Assessment(Frozen):

@@ -4,6 +4,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from crossjudge.service.routes import reading
 from tests.support.cli import crossjudge
 from tests.support.models import Answer
 from tests.support.reviews import finding, reviewer
@@ -92,18 +93,26 @@ def test_a_key_starts_one_run_however_often_and_however_fast_it_is_sent(site):
     assert site.calls() == {"alpha": ["r1"], "beta": ["r1"]}
 
 
-def test_pages_hold_each_run_once_while_more_arrive(site):
-    site.pair()
+def test_pages_hold_each_run_once_while_more_arrive(site, monkeypatch):
+    alpha, _ = site.pair()
     server = site.serve()
     runs = [server.start("review", {"until": "r1"}, diff=site.diff) for _ in range(3)]
     first = server.get("/api/runs", limit=2)
-    whole = server.start("review", diff=site.diff)
+    whole = server.start("review", {"title": "Round the\nRefunds"}, diff=site.diff)
     second = server.get("/api/runs", limit=2, cursor=first["next"])
     assert [each["run"] for each in (*first["runs"], *second["runs"])] == runs[::-1]
     assert second["next"] is None
     server.finished(whole)
     assert [each["run"] for each in server.get("/api/runs", outcome="pass")["runs"]] == [whole]
     assert server.get("/api/runs", protocol="claim")["runs"] == []
+
+    monkeypatch.setattr(reading, "_SEARCHED_PER_PAGE", 2)
+    found = server.get("/api/runs", q="refunds ROUND")
+    assert [each["title"] for each in found["runs"]] == ["Round the Refunds"]
+    first = server.get("/api/runs", q=runs[0])
+    second = server.get("/api/runs", q=runs[0], cursor=first["next"])
+    assert (first["runs"], second["runs"][0]["run"], second["next"]) == ([], runs[0], None)
+    assert not any("Refunds" in request.prompt for request in alpha.requests)
 
 
 def test_a_cancelled_run_seals_incomplete_and_resumes_with_what_it_lacks(site):

@@ -109,6 +109,7 @@ def test_bad_requests_are_refused_with_their_cause_and_leave_no_run(site):
         assert refusal(post(content=content, headers=as_json))[0] in (400, 422)
 
     claim = {"protocol": "claim", "input": {"text": "It holds."}}
+    audit = {"protocol": "audit", "input": {"text": "It takes 38 ms.", "data": {"a.csv": "ms\n38"}}}
     for body, changes, said in (
         (good, {"protocol": "reviev"}, "Did you mean 'review'"),
         (good, {"seats": ["alpha", "openai/gpt-4o"]}, "no seat"),
@@ -127,6 +128,15 @@ def test_bad_requests_are_refused_with_their_cause_and_leave_no_run(site):
         (claim, {"input": {"file": str(notes)}}, "unknown key file"),
         (claim, {"input": claim["input"] | {"lens": str(notes)}}, "no lens"),
         (claim, {"input": claim["input"] | {"observed": {"../notes.md": "x"}}}, "name of a file"),
+        (claim, {"input": claim["input"] | {"evidence": [str(notes)]}}, "evidence"),
+        (claim, {"input": claim["input"] | {"evidence": {str(notes): ""}}}, "name of a file"),
+        (claim, {"input": claim["input"] | {"evidence": {"a.md": " "}}}, "a.md cannot be read"),
+        (audit, {"input": audit["input"] | {"derive": ["true"]}}, "unknown key derive"),
+        (audit, {"input": audit["input"] | {"figures": {"a.py": ""}}}, "unknown key figures"),
+        (audit, {"input": audit["input"] | {"data": [str(notes)]}}, "data"),
+        (audit, {"input": audit["input"] | {"name": str(notes)}}, "name of a file"),
+        (audit, {"input": audit["input"] | {"name": "a.csv"}}, "each name once"),
+        (audit, {"input": audit["input"] | {"text": " "}}, "The document report.md is empty"),
     ):
         answer = post(json=body | changes)
         assert (refusal(answer), said in answer.text) == ((422, "bad_input"), True), answer.text

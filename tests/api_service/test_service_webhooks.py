@@ -48,9 +48,10 @@ def test_a_signed_delivery_reviews_each_head_once(site, monkeypatch, kind):
 
     def deliver(payload, secret=SECRET, to=forge.kind):
         body = json.dumps(payload).encode()
+        signature = hmac.new(secret.encode(), body, "sha256").hexdigest()
         headers = {
             "Content-Type": "application/json",
-            "X-Hub-Signature-256": f"sha256={hmac.new(secret.encode(), body, 'sha256').hexdigest()}",
+            "X-Hub-Signature-256": f"sha256={signature}",
             "X-Gitlab-Token": secret,
         }
         return server.client.post(f"/webhooks/{to}", content=body, headers=headers)

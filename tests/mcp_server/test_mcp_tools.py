@@ -124,6 +124,7 @@ def test_the_tools_take_only_a_subject(bench):
         "review": {"diff", "base", "staged", "reuse"},
         "claim": {"text", "evidence", "mode"},
         "rethink": {"text", "lane", "problem"},
+        "audit": {"doc", "data"},
         "resume": {"run"},
         "runs": {"limit"},
         "show": {"run"},
@@ -150,6 +151,8 @@ def test_what_is_refused_reaches_no_seat(bench):
         ("claim", {"text": "So.", "evidence": [".git/config"]}, "may hold secrets"),
         ("claim", {"text": "So.", "evidence": ["-"]}, "no file or folder"),
         ("claim", {"text": "So.", "evidence": ["x" * 900]}, "no file or folder"),
+        ("audit", {"doc": "../outside.md"}, "is outside"),
+        ("audit", {"doc": "prices.py", "derive": ["true"]}, "unknown key derive"),
         ("verify", {"run": "../outside.md"}, "pattern"),
     ]
 
@@ -160,6 +163,17 @@ def test_what_is_refused_reaches_no_seat(bench):
         assert cause in text_of(result)
     assert bench.calls() == {"alpha": [], "beta": []}
     assert not bench.ledger.exists()
+
+
+def test_an_audit_blocks_on_a_number_that_the_data_lacks(bench):
+    bench.pair()
+    bench.repo.write("report.md", "The median query takes 41.5 ms.\n")
+    bench.repo.write("results.csv", "median_ms\n37.8\n")
+
+    report = call(bench, "audit", doc="report.md", data=["results.csv"]).structured_content
+
+    assert (report["outcome"], report["complete"]) == ("blocked", True)
+    assert [(f["path"], f["layer"]) for f in report["findings"]] == [("report.md", "trace")]
 
 
 def test_a_wrong_head_fails_verification(bench):

@@ -1,8 +1,8 @@
 """All that happens before a claim run's first event."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -30,6 +30,9 @@ class ClaimOptions(RunOptions):
     evidence: Sequence[Location] = ()
     observed: Sequence[Location] = ()
     lens: str | None = None
+    # More of each, as text by file name.
+    evidence_texts: Mapping[str, str] = field(default_factory=dict)
+    observed_texts: Mapping[str, str] = field(default_factory=dict)
 
 
 def take_in(options: ClaimOptions, *, each: bool) -> tuple[Setup, list[RunStart]]:
@@ -44,8 +47,8 @@ def take_in(options: ClaimOptions, *, each: bool) -> tuple[Setup, list[RunStart]
     sources = Sources(folder=str(setup.here))
     if options.mode in (None, "full"):
         roles["evidence"] = setup.seat_for(settings.evidence, unlike=[roles["rubric"].family])
-        sources = _sources(setup, options.evidence)
-    elif options.evidence:
+        sources = _sources(setup, options)
+    elif options.evidence or options.evidence_texts:
         raise UsageError(f"{options.mode} mode reads no --evidence.", "Use --mode full.")
     templates = {n: t for n, t in PROTOCOL.templates().items() if not n.startswith("lens/")}
     if options.lens:
@@ -56,12 +59,13 @@ def take_in(options: ClaimOptions, *, each: bool) -> tuple[Setup, list[RunStart]
         path=_named(Path(options.file), setup.here) if options.file else "claim",
         mode=options.mode,
         lens=options.lens,
-        observed=tuple(_observation(setup, Path(path)) for path in options.observed),
+        observed=_observations(setup, options),
         sources=sources,
         single_family=settings.single_family if single is None else single,
         allow=settings.allow,
         command_timeout=settings.command_timeout,
         key_names=tuple(setup.settings.config.key_names),
+        homeless=bool(options.host and not options.host.has_repository),
     )
     starts, notices = [], list(setup.notices)
     for line, text in claims:
@@ -84,12 +88,13 @@ def _claims(setup: Setup, options: ClaimOptions, *, each: bool) -> list[tuple[in
     return claims
 
 
-def _sources(setup: Setup, evidence: Sequence[Location]) -> Sources:
+def _sources(setup: Setup, options: ClaimOptions) -> Sources:
     settings, folder = setup.settings.config.claim, setup.here
-    given = [Path(path).absolute() for path in evidence]
+    given = [Path(path).absolute() for path in options.evidence]
     paths = [*given, *(setup.settings.folder_of("claim/sources") / p for p in settings.sources)]
-    library = Library(paths, folder)
-    unreadable = tuple(library.unreadable()) if paths else ()
+    texts = tuple((name, setup.masked(text, name)) for name, text in options.evidence_texts.items())
+    library = Library(paths, folder, texts)
+    unreadable = tuple(library.unreadable()) if paths or texts else ()
     if paths and not library.locations():
         cure = "Give Markdown, text, HTML or PDF files, or a folder that holds some."
         raise UsageError("The evidence holds no file that can be read.", cure)
@@ -100,8 +105,9 @@ def _sources(setup: Setup, evidence: Sequence[Location]) -> Sources:
             setup.options.observer.notice(notice)
     return Sources(
         folder=str(folder),
-        given=tuple(_named(path, folder) for path in given),
+        given=(*(_named(path, folder) for path in given), *options.evidence_texts),
         paths=tuple(_named(path, folder) for path in paths),
+        texts=texts,
         unreadable=unreadable,
         search=settings.search,
         high_priority=settings.high_priority,
@@ -110,9 +116,10 @@ def _sources(setup: Setup, evidence: Sequence[Location]) -> Sources:
     )
 
 
-def _observation(setup: Setup, path: Path) -> Observation:
-    name = _named(path, setup.here)
-    return Observation(source=name, text=setup.masked(setup.read(path, "observed file"), name))
+def _observations(setup: Setup, options: ClaimOptions) -> tuple[Observation, ...]:
+    read = [(_named(Path(p), setup.here), setup.read(p, "observed file")) for p in options.observed]
+    texts = (*read, *options.observed_texts.items())
+    return tuple(Observation(source=name, text=setup.masked(text, name)) for name, text in texts)
 
 
 def _lens(setup: Setup, name: str) -> str:

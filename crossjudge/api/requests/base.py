@@ -34,26 +34,38 @@ class Desk:
     options: Json
 
     def file(self, name: str, text: str) -> Path:
-        cure = (
-            "Use letters, digits, spaces and . _ + -, with / between folders, and each name once."
-        )
-        refusal = UsageError(f"{name[:100]!r} cannot be the name of a file.", cure)
-        if not _NAME.fullmatch(name):
-            raise refusal
-        path = self.scratch / name
+        path = self.scratch / file_name(name)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("xb") as file:
                 file.write(well_formed(text).encode())
         except OSError:
-            raise refusal from None
+            raise _bad_name(name) from None
         return path
 
     def files(self, texts: Mapping[str, str]) -> list[Path]:
         return [self.file(name, text) for name, text in texts.items()]
+
+    def among_sent_files(self) -> Json:
+        """`options` for a run that needs nothing else, so that files keep their sender's names."""
+        if self.repository:
+            cure = "Leave out `repository`, and send its files as text."
+            raise UsageError("This request reads no repository.", cure)
+        return self.options | {"repo": self.scratch}
 
 
 class Submission(Frozen):
     @abstractmethod
     async def start(self, desk: Desk) -> Report:
         """Calls the protocol's own function, with `desk.options`."""
+
+
+def file_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise _bad_name(name)
+    return name
+
+
+def _bad_name(name: str) -> UsageError:
+    cure = "Use letters, digits, spaces and . _ + -, with / between folders, and each name once."
+    return UsageError(f"{name[:100]!r} cannot be the name of a file.", cure)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from crossjudge.api.claim.running import aclaim
-from crossjudge.api.requests.base import Desk, Files, Submission
+from crossjudge.api.requests.base import Desk, Files, Submission, file_name
 from crossjudge.graphs.claim import PROTOCOL
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Report
@@ -12,6 +12,7 @@ from crossjudge.state.report import Report
 class Input(Submission):
     text: str
     mode: Literal["quick", "full", "direct"] | None = None
+    evidence: Files = {}
     observed: Files = {}
     lens: str | None = None
 
@@ -21,7 +22,11 @@ class Input(Submission):
         # Any other name would be taken for a file.
         if self.lens is not None and self.lens not in lenses:
             raise UsageError(f"There is no lens '{self.lens}'.", suggestion(self.lens, lenses))
-        observed = desk.files(self.observed)
         return await aclaim(
-            self.text, mode=self.mode, observed=observed, lens=self.lens, **desk.options
+            self.text,
+            mode=self.mode,
+            evidence_texts={file_name(name): text for name, text in self.evidence.items()},
+            observed_texts={file_name(name): text for name, text in self.observed.items()},
+            lens=self.lens,
+            **desk.options,
         )

@@ -24,8 +24,9 @@ class Claim:
         """Only for an effect that is being performed."""
         from crossjudge.providers.evidence import Library
 
-        folder = Path(self.input.sources.folder)
-        return Library([folder / path for path in self.input.sources.paths], folder)
+        sources = self.input.sources
+        folder = Path(sources.folder)
+        return Library([folder / path for path in sources.paths], folder, sources.texts)
 
     @property
     def is_independent(self) -> bool:

@@ -36,7 +36,7 @@ async def _gather(step: Step, claim: Claim, state: ClaimState) -> Json:
 
 async def _testimony(step: Step, claim: Claim, sub_claim: Scored) -> Testimony:
     sources, seat = claim.input.sources, step.playing("evidence")
-    if not (sources.paths or sources.search or seat.searches):
+    if not (sources.has_files or sources.search or seat.searches):
         raise SeatError(NO_SOURCE)
     research = Research(claim, reaches_web=bool(sources.search or seat.searches))
     view = EvidenceView(sub_claim=sub_claim.text, domain=sub_claim.domain)
@@ -55,7 +55,7 @@ async def _testimony(step: Step, claim: Claim, sub_claim: Scored) -> Testimony:
 async def _hear(
     step: Step, seat: Seat, prompt: Prompt, research: Research, sources: Sources
 ) -> Testimony:
-    toolbox = research if sources.paths or sources.search else None
+    toolbox = research if sources.has_files or sources.search else None
     asked = await ask(step, seat, prompt, evidence_form(), toolbox)
     if asked.answer is None:
         assert asked.failure

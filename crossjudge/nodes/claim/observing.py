@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from crossjudge.ledger.blobs import Raw
 from crossjudge.nodes.asking import ask
@@ -72,13 +74,17 @@ async def _run(step: Step, claim: Claim, state: ClaimState) -> Json:
     async def observe() -> Json:
         from crossjudge.providers.probes import run_probe
 
-        seen = await run_probe(
-            command.argv,
-            Path(claim.input.sources.folder),
-            timeout=claim.input.command_timeout,
-            most_bytes=_MOST_OUTPUT_BYTES,
-            key_names=claim.input.key_names,
-        )
+        given = claim.input
+        with (
+            TemporaryDirectory() if given.homeless else nullcontext(given.sources.folder) as folder
+        ):
+            seen = await run_probe(
+                command.argv,
+                Path(folder),
+                timeout=given.command_timeout,
+                most_bytes=_MOST_OUTPUT_BYTES,
+                key_names=given.key_names,
+            )
         return seen.model_dump() | {"output": Raw(seen.output)}
 
     seen = await step.recorder.value(step.place, "command", {"argv": command.argv}, observe)

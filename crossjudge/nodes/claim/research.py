@@ -100,8 +100,10 @@ class Research:
         from crossjudge.providers.evidence import search_web
 
         library = self._claim.library
-        hits = await to_thread(library.search, query) if self._sources.paths else []
-        files = library.locations()[:_MOST_FILES_NAMED] if self._sources.paths and not hits else []
+        hits = await to_thread(library.search, query) if self._sources.has_files else []
+        files = (
+            library.locations()[:_MOST_FILES_NAMED] if self._sources.has_files and not hits else []
+        )
         if self._sources.search:
             hits += await search_web(self._sources.search, query)
         return {"hits": [hit.model_dump() for hit in hits], "files": files}
@@ -117,7 +119,7 @@ class Research:
                 page = await fetch_page(location, allow_private=self._sources.allow_private)
             except EvidenceError as error:
                 return {"problem": Raw(error.cause)}
-        elif self._sources.paths:
+        elif self._sources.has_files:
             page = await to_thread(self._claim.library.open, location)
         if page is None:
             return {"problem": f"{Path(location).name[:100]} is not one of the sources."}

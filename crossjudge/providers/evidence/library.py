@@ -25,10 +25,14 @@ _PLACE_IN_FILE = re.compile(r"#[^#]*$|:\d+(?:[:-]\d+)?$")
 class Library:
     """Safe to use from several threads. Files are read once, at the first use.
 
-    Relative `paths` are taken from `folder`. Every method may raise EvidenceError.
+    Relative `paths` are taken from `folder`. `texts` are more files, each a name and its
+    content. Every method may raise EvidenceError.
     """
 
-    def __init__(self, paths: Sequence[Path], folder: Path) -> None:
+    def __init__(
+        self, paths: Sequence[Path], folder: Path, texts: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        self._texts = texts
         self._paths = tuple(paths)
         self._folder = folder.absolute()
         self._lock = threading.Lock()
@@ -76,7 +80,7 @@ class Library:
         with self._lock:
             if self._shelved is None:
                 try:
-                    self._shelved = Shelf(self._paths, self._folder)
+                    self._shelved = Shelf(self._paths, self._folder, self._texts)
                 except EvidenceError as error:
                     self._shelved = error
         if isinstance(self._shelved, EvidenceError):

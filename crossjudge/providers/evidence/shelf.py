@@ -33,7 +33,9 @@ _NAME_ANOTHER = "Check the path, or give a copy as text, Markdown, HTML or a PDF
 class Shelf:
     """Reads everything as it is made. Raises EvidenceError."""
 
-    def __init__(self, paths: Sequence[Path], folder: Path) -> None:
+    def __init__(
+        self, paths: Sequence[Path], folder: Path, texts: Sequence[tuple[str, str]] = ()
+    ) -> None:
         self.documents: dict[str, Document] = {}
         self.gaps: dict[str, str] = {}
         self._cleaner = Cleaner()
@@ -47,6 +49,11 @@ class Shelf:
             for file in files:
                 self._read(file)
             self._check(named, files)
+        for name, text in texts:
+            if (file := self._folder / name) in self._seen:
+                raise self._cleaner.error(f"The evidence has {name} already.", "Give another name.")
+            self._read(file, text.encode())
+            self._check(file, [file])
 
     def location_of(self, path: Path) -> str:
         inside = path.is_relative_to(self._folder)
@@ -69,7 +76,7 @@ class Shelf:
     def _note(self, path: Path, error: Exception) -> None:
         self.gaps[self.location_of(path)] = self._cleaner.line(_why(error))
 
-    def _read(self, file: Path) -> None:
+    def _read(self, file: Path, content: bytes | None = None) -> None:
         if file in self._seen:
             return
         self._seen.add(file)
@@ -77,7 +84,7 @@ class Shelf:
         try:
             if location in self.documents:
                 raise UnreadableError("another file's name reads the same")
-            data = _bytes_of(file)
+            data = _bytes_of(file) if content is None else content
             document = read_document(data, _MEDIA_TYPES.get(file.suffix.lower(), ""))
         except (OSError, UnreadableError) as error:
             self._note(file, error)

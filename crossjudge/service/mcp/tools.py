@@ -11,6 +11,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 import crossjudge
+from crossjudge.api.auditing import aaudit
 from crossjudge.service.mcp.results import report_result, runs_result, verification_result
 from crossjudge.service.mcp.workplace import Workplace
 from crossjudge.state.base import Frozen
@@ -76,6 +77,18 @@ class Rethink(Call):
 
     async def perform(self, place: Workplace) -> CallToolResult:
         return report_result(await crossjudge.arethink(**self.model_dump(), **place.for_a_run))
+
+
+class Audit(Call):
+    """Check a report before it goes out: each number is traced to stored data, and a model with
+    no context reads the report against that data."""
+
+    doc: Name = Field(description="The report's file in the project.")
+    data: Names = Field([], description="The files or folders that its numbers come from.")
+
+    async def perform(self, place: Workplace) -> CallToolResult:
+        doc, data = place.file(self.doc), list(map(place.file, self.data))
+        return report_result(await aaudit(doc, data=data, **place.for_a_run))
 
 
 class Resume(Call):

@@ -12,7 +12,7 @@ from crossjudge.api import inspecting, keeping, reading, verifying
 from crossjudge.api.listing import summary_of
 from crossjudge.api.rendering import render
 from crossjudge.api.walk.deciding import arecord_decision, decisions_of
-from crossjudge.ledger.store import Store
+from crossjudge.ledger.store import Ends, Store
 from crossjudge.reports.formats import Format, as_json
 from crossjudge.service.bodies import NewDecision, Page
 from crossjudge.service.routes.given import Asking, Records, RunId
@@ -33,6 +33,7 @@ _MEDIA_TYPES = {
     "text": "text/plain",
 }
 _POLL_SECONDS = 0.2
+_SEARCHED_PER_PAGE = 2_000
 
 
 @router.get("")
@@ -40,13 +41,18 @@ def list_runs(
     ledger: Records,
     protocol: str | None = None,
     outcome: Literal[Outcome, "unfinished"] | None = None,
+    q: Annotated[str, Query(max_length=200, description="Words of the title or the id.")] = "",
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     cursor: str | None = None,
 ) -> Page:
-    """Newest first."""
-    found = ledger.store.runs(limit + 1, protocol=protocol, outcome=outcome, cursor=cursor)
-    more = found[limit - 1].cursor if len(found) > limit else None
-    return Page(runs=[summary_of(ends) for ends in found[:limit]], next=more)
+    """Newest first. `q` is tried on 2,000 runs a page, so a short page may have a next one."""
+    words = q.casefold().split()
+    most = _SEARCHED_PER_PAGE if words else limit
+    found = ledger.store.runs(most + 1, protocol=protocol, outcome=outcome, cursor=cursor)
+    page = [ends for ends in found[:most] if _mentions(ends, words)][:limit]
+    last = page[-1] if len(page) == limit else found[most - 1] if len(found) > most else None
+    more = last.cursor if last and last is not found[-1] else None
+    return Page(runs=list(map(summary_of, page)), next=more)
 
 
 @router.get("/{run}", response_model=Report)
@@ -101,6 +107,11 @@ async def decide(run: RunId, made: NewDecision, ledger: Records, caller: Asking)
     """Records a decision in the token's name. It never changes the run's outcome."""
     await arecord_decision(ledger, run, made.finding, made.decision, made.note, caller.name)
     return await asyncio.to_thread(decisions, run, ledger)
+
+
+def _mentions(ends: Ends, words: list[str]) -> bool:
+    text = f"{ends.first.run} {ends.first.data.get('title', '')}".casefold()
+    return all(word in text for word in words)
 
 
 async def _following(store: Store, run: str, seen: int) -> AsyncIterator[ServerSentEvent]:

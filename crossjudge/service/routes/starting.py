@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Response
 
-from crossjudge.api.requests import inputs
 from crossjudge.graphs.protocols import protocol_named
 from crossjudge.ledger.store import RequestKey
 from crossjudge.service.access import Caller
@@ -33,7 +32,7 @@ def protocols(dispatch: Dispatching) -> Json:
     return {
         "protocols": [
             {"name": name, "stages": protocol_named(name).stages, "input": m.model_json_schema()}
-            for name, m in inputs().items()
+            for name, m in dispatch.inputs.items()
         ],
         "seats": list(dispatch.host.settings.config.seats),
         "repositories": list(dispatch.repositories),

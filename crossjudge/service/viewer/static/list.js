@@ -38,7 +38,8 @@ export async function listPage(page) {
     if (turn !== asked || picture === shown) return;
     shown = picture;
     history.replaceState(null, "", `/${query(wanted)}`.replace(/\?$/, ""));
-    const none = values.some(([, value]) => value) ? "No run matches." : "No runs yet. Try: crossjudge demo";
+    const unmatched = found.next ? "No match so far. Older runs may hold one." : "No run matches.";
+    const none = values.some(([, value]) => value) ? unmatched : "No runs yet. Try: crossjudge demo";
     replace(results,
       found.runs.length ? table(HEADER, h("tbody", {}, found.runs.map(runRow))) : nothing(none),
       h("div", { class: "toolbar" },
