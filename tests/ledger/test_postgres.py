@@ -18,6 +18,8 @@ from crossjudge.state.errors import LedgerError
 from tests.ledger.store_contract import StoreContract, fill, listed, write
 from tests.support.postgres import sql
 
+pytestmark = pytest.mark.xdist_group("postgres")
+
 HOLDER = """
 import sys
 from crossjudge.api.ledgers import open_ledger

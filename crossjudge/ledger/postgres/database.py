@@ -7,12 +7,14 @@ import os
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
 import psycopg
+from psycopg.abc import Params
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.rows import RowFactory, dict_row, tuple_row
 
 from crossjudge.ledger.postgres.address import malformed, without_password
 from crossjudge.ledger.store import UnreachableError
@@ -88,10 +90,11 @@ class Database:
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         """One statement, which must be safe to repeat: an idle connection may have gone stale."""
-        if self._idle:
-            with suppress(UnreachableError):
-                return self._execute(sql, parameters)
-        return self._execute(sql, parameters)
+        return self._query(sql, parameters, tuple_row)
+
+    def records(self, sql: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """As `rows`, with parameters and columns by name."""
+        return self._query(sql, parameters, dict_row)
 
     def eventually(self, sql: str, *parameters: Any) -> None:
         """Now, or else as soon as the server is back."""
@@ -118,10 +121,16 @@ class Database:
                 else:
                     connection.close()
 
-    def _execute(self, sql: str, parameters: tuple[Any, ...]) -> list[Any]:
-        with self.connection() as connection:
-            cursor = connection.execute(sql, parameters)
-            return cursor.fetchall() if cursor.description else []
+    def _query(self, sql: str, parameters: Params, shape: RowFactory[Any]) -> list[Any]:
+        def execute() -> list[Any]:
+            with self.connection() as connection:
+                cursor = connection.cursor(row_factory=shape).execute(sql, parameters)
+                return cursor.fetchall() if cursor.description else []
+
+        if self._idle:
+            with suppress(UnreachableError):
+                return execute()
+        return execute()
 
     def _pay(self, connection: Connection) -> None:
         with self._lock:

@@ -1,0 +1,1 @@
+"""Executing runs on many machines. The queue is Procrastinate's, in the ledger's database."""

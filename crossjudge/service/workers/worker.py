@@ -1,0 +1,107 @@
+"""`crossjudge worker`."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+
+from procrastinate import App, JobContext
+
+from crossjudge.api.carrying import warm_up
+from crossjudge.api.ledgers import Ledger, Location, locate
+from crossjudge.graphs.observer import Observer
+from crossjudge.service.logs import log
+from crossjudge.service.telemetry import tracing
+from crossjudge.service.workers.job import do_job
+from crossjudge.service.workers.lease import Lease
+from crossjudge.service.workers.queue import TASK, SharedQueue, id_of, open_queue
+from crossjudge.service.workers.rescue import Rescue
+from crossjudge.state.errors import LedgerError, UsageError
+
+_POLL_SECONDS = 0.25
+# Until then, a worker that was given up for dead can wake and take new jobs.
+_FORGET_WORKER_SECONDS = 30 * 24 * 3600
+
+
+class Worker:
+    def __init__(
+        self, url: str, queue: SharedQueue, observer: Callable[[], Observer], lease: float
+    ) -> None:
+        self._lease = Lease(queue, lease)
+        self._rescue = Rescue(Ledger(queue.store, url), queue, self._lease)
+        self._beat = min(lease / 4, 1)
+        self._hurried = False
+        self._app = App(connector=queue.connector)
+        self._app.job_manager = self._lease
+
+        @self._app.task(name=TASK, pass_context=True)
+        async def carry_on(context: JobContext, run: str, cancelled: bool, handovers: int) -> None:
+            self._lease.held.add(id_of(context.job))
+            await do_job(context, url, observer, run, cancelled)
+
+    def stop(self) -> None:
+        """Finishes the runs that it has. Asked again, it hands them over instead."""
+        self._hurried, self._lease.takes_jobs = not self._lease.takes_jobs, False
+        if (count := len(self._lease.held)) and not self._hurried:
+            log.info("Runs to finish first: %d. Interrupt again to hand them over.", count)
+
+    async def until_stopped(self, concurrency: int) -> None:
+        working = asyncio.create_task(
+            self._app.run_worker_async(
+                concurrency=concurrency,
+                listen_notify=False,
+                fetch_job_polling_interval=_POLL_SECONDS,
+                abort_job_polling_interval=_POLL_SECONDS,
+                update_heartbeat_interval=self._beat,
+                stalled_worker_timeout=_FORGET_WORKER_SECONDS,
+                # Procrastinate's own grace would be spent without heartbeats.
+                shutdown_graceful_timeout=0,
+                install_signal_handlers=False,
+            )
+        )
+        try:
+            while not self._hurried and (self._lease.takes_jobs or self._lease.held):
+                if (await asyncio.wait([working], timeout=self._beat))[0]:
+                    await working
+                    raise LedgerError("The queue refused this worker.", "Start it again.")
+                await self._rescue.sweep()
+        finally:
+            working.cancel()
+            with suppress(asyncio.CancelledError):
+                await working
+
+
+@asynccontextmanager
+async def open_worker(ledger: Location | None, lease: float) -> AsyncIterator[Worker]:
+    if not isinstance(url := locate(ledger), str):
+        raise UsageError(
+            "A worker needs a PostgreSQL ledger. On SQLite, `serve` executes the runs itself.",
+            "Pass --ledger postgresql://USER@HOST/DATABASE, or set CROSSJUDGE_LEDGER.",
+        )
+    # It logs tracebacks, which could hold a secret. We log the same faults in one line.
+    logging.getLogger("procrastinate").setLevel(logging.CRITICAL)
+    async with open_queue(url) as queue:
+        warm_up()
+        with tracing() as observer:
+            yield Worker(url, queue, observer, lease)
+
+
+async def work(ledger: Location | None, *, concurrency: int, lease: float) -> None:
+    async with open_worker(ledger, lease) as worker:
+        with _on_interrupt(worker.stop):
+            await worker.until_stopped(concurrency)
+
+
+@contextmanager
+def _on_interrupt(act: Callable[[], None]) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+    before = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(act))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
