@@ -70,13 +70,25 @@ class Progress(Observer):
             self._update(self._steps[event.step], event)
 
     def approve(self, question: Question) -> bool | None:
-        if not (self.display and sys.stdin and sys.stdin.isatty()):
+        if not self.can_ask:
             return None
+        with self.asking():
+            say(f"\n{one_line(question.why)}\n  {one_line(question.text)}")
+            return confirmed("Allow it? [y/N] ")
+
+    @property
+    def can_ask(self) -> bool:
+        """Whether a person would see a question, and could answer it."""
+        return bool(self.display and sys.stdin and sys.stdin.isatty())
+
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """The live lines would draw over a prompt."""
+        assert self.display
         self.settle()
         self.display.stop()
         try:
-            say(f"\n{one_line(question.why)}\n  {one_line(question.text)}")
-            return confirmed("Allow it? [y/N] ")
+            yield
         finally:
             self.display.start()
 
@@ -136,7 +148,7 @@ def following() -> Iterator[Progress]:
 
 
 def run_to_exit(
-    start: Callable[[Observer], Report], format: Format, output: Path | None, allow_degraded: bool
+    start: Callable[[Progress], Report], format: Format, output: Path | None, allow_degraded: bool
 ) -> NoReturn:
     check_output(output)
     with following() as progress:

@@ -2,7 +2,8 @@
 
 A script maps a schema's name to its reply. A listed item that has a `title` and no `id` answers
 the item of that title in the prompt, since ids differ from run to run. A list of `{when, reply}`
-gives the first reply whose `when` is in the prompt.
+gives the first reply whose `when` is in the prompt. Inside a reply that is an object,
+`{"id_of": TITLE}` stands for that item's id.
 """
 
 import json
@@ -29,10 +30,17 @@ def scripted_reply(script: str, schema_name: str, prompt: str) -> Reply:
             )
         )
     if isinstance(reply, list):
-        asked = [json.loads(line) for line in _PROMPT_ITEM.findall(prompt.rpartition("<<<")[2])]
+        asked = _items_in(prompt)
         reply = {schema_name: _answering(reply, asked) if asked else reply}
+    elif '"id_of"' in (written := json.dumps(reply)):
+        ids = {each["title"]: each["id"] for each in _items_in(prompt)}
+        reply = json.loads(written, object_hook=lambda each: ids.get(each.get("id_of"), each))
     text = reply if isinstance(reply, str) else json.dumps(reply, indent=2)
     return Reply(text=text, model="scripted", stop="complete", cost_usd=Decimal())
+
+
+def _items_in(prompt: str) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in _PROMPT_ITEM.findall(prompt.rpartition("<<<")[2])]
 
 
 def _answering(items: list[Any], asked: list[dict[str, Any]]) -> list[Any]:

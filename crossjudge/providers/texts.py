@@ -14,12 +14,13 @@ from crossjudge.providers.ignoring import Ignores
 from crossjudge.rules.diffs import is_true_binary, source_lines
 from crossjudge.rules.secrets import is_secret_path
 from crossjudge.rules.text import well_formed
+from crossjudge.rules.texts import joint_hash
 from crossjudge.state.errors import UsageError
 from crossjudge.state.texts import Exemption, Skipped, Unread
 
 MOST_FILES = 20_000
 MOST_BYTES = 50_000_000
-_RECORDS = (".git", ".hg", ".svn", ".crossjudge")
+RECORDS = (".git", ".hg", ".svn", ".crossjudge")
 _DEPENDENCIES = ("node_modules", "__pycache__")
 _SAMPLE_BYTES = 100_000
 
@@ -38,11 +39,7 @@ class Captured:
 
     @property
     def sha256(self) -> str:
-        """A lone file's own hash; else that of a listing in the form that `sha256sum` prints."""
-        if len(self.hashes) == 1:
-            return next(iter(self.hashes.values()))
-        listing = "".join(f"{digest}  {path}\n" for path, digest in sorted(self.hashes.items()))
-        return hashlib.sha256(listing.encode()).hexdigest()
+        return joint_hash(self.hashes)
 
 
 def capture_texts(
@@ -116,7 +113,7 @@ class _Walk:
 
     def _listed(self, folder: Path) -> list[tuple[Path, bool]]:
         try:
-            paths = sorted(path for path in folder.iterdir() if path.name not in _RECORDS)
+            paths = sorted(path for path in folder.iterdir() if path.name not in RECORDS)
             return [(path, stat.S_ISDIR(path.lstat().st_mode)) for path in paths]
         except OSError:
             self.captured.unread.append(Unread(path=f"{self._name(folder)}/", reason="unreadable"))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 from crossjudge.rules.grounding import FileText, ground, resolve_path
 from crossjudge.rules.splitting import byte_size, groups
@@ -45,6 +46,18 @@ def split_texts(texts: Texts, part_tokens: int) -> TextSplit:
             lines = {path: range(1, len(split_lines(texts[path])) + 1) for path in paths}
             split.parts.append(TextPart("".join(sections[path] for path in paths), lines))
     return split
+
+
+def joint_hash(hashes: Mapping[str, str]) -> str:
+    """A lone file's own hash; else that of a listing in the form that `sha256sum` prints."""
+    if len(hashes) == 1:
+        return next(iter(hashes.values()))
+    listing = "".join(f"{digest}  {path}\n" for path, digest in sorted(hashes.items()))
+    return sha256(listing.encode()).hexdigest()
+
+
+def hash_of(texts: Texts) -> str:
+    return joint_hash({path: sha256(text.encode()).hexdigest() for path, text in texts.items()})
 
 
 def whole_file(text: str) -> FileText:

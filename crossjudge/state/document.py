@@ -66,6 +66,8 @@ class Layout(NamedTuple):
     labels: Sequence[str] = ()
     # The word that the report opens with, if the outcome is not the right one.
     verdict: str | None = None
+    # What the report ends with, after the notes and the record.
+    closing: Sequence[Block] = ()
 
 
 class Document(NamedTuple):

@@ -1,0 +1,41 @@
+"""The blindspot graph. Both auditors read at once, and neither hears of the other."""
+
+from typing import TYPE_CHECKING
+
+from crossjudge.graphs.protocols import Protocol
+from crossjudge.nodes.blindspot import checks
+from crossjudge.nodes.blindspot.auditing import AUDIT, CIRCULARITY, COLLECT, SELECT
+from crossjudge.nodes.blindspot.case import Blindspot
+from crossjudge.nodes.blindspot.conclusion import conclude
+from crossjudge.nodes.blindspot.converging import CONVERGE, MATCH
+from crossjudge.nodes.blindspot.layout import lay_out
+from crossjudge.nodes.blindspot.views import blindspot_templates
+from crossjudge.nodes.protocol import Role
+from crossjudge.state.blindspot import BlindspotReport, BlindspotState
+
+if TYPE_CHECKING:
+    from crossjudge.graphs.wiring import Wiring
+
+
+def _wire(graph: "Wiring") -> None:
+    graph.start(SELECT)
+    graph.then(SELECT, CIRCULARITY)
+    graph.fan_out(CIRCULARITY, AUDIT, join=COLLECT)
+    graph.fan_out(COLLECT, MATCH, join=CONVERGE)
+    graph.end(CONVERGE)
+
+
+PROTOCOL = Protocol(
+    name="blindspot",
+    version=1,
+    nodes=(SELECT, CIRCULARITY, AUDIT, COLLECT, MATCH, CONVERGE),
+    wire=_wire,
+    open=Blindspot,
+    state=BlindspotState,
+    conclude=conclude,
+    report=BlindspotReport,
+    lay_out=lay_out,
+    templates=blindspot_templates,
+    checks=(checks.same_subject, checks.independent),
+    roles=(Role("inside", "audit"), Role("external", "audit"), Role("matcher", "converge")),
+)
