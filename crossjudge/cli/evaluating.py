@@ -67,7 +67,7 @@ def eval_(
     from one set of calls. Run it again to resume. Exits 3 if a case could not be scored.
     """
     from crossjudge.api.evaluation import evaluating
-    from crossjudge.api.evaluation.files import write_labelled
+    from crossjudge.api.evaluation.files import write_labelled, write_panel
     from crossjudge.reports import evaluation, plots
 
     asked: dict[str, Any] = {
@@ -103,9 +103,11 @@ def eval_(
     emit_result(result.model_dump, lambda: document, format, output)
     announce(document, format, output)
     if save_panel:
-        write_labelled(save_panel, result.trials)
+        write_panel(save_panel, result)
     if plot and result.scores:
         evaluation.plot_evaluation(result, plot)
+    elif plot:
+        say(f"{plot} was not written, since no case was scored.")
     raise Exit(0 if result.complete else 3)
 
 

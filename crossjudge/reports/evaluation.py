@@ -130,7 +130,8 @@ def _fate(trial: Trial, defect: Defect) -> tuple[str, str]:
 
 
 def _label(defect: Defect) -> str:
-    return (defect.text or f"{defect.path}:{defect.line}")[:80]
+    text = defect.text or f"{defect.path}:{defect.line}"
+    return text if len(text) <= 80 else text[:79] + "…"
 
 
 def _percent(share: Interval | None) -> str:

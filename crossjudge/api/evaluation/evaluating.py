@@ -1,5 +1,6 @@
 """Measuring a panel. Scoring a recorded one loads no engine."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from crossjudge.api.evaluation.options import EvalOptions
 from crossjudge.api.launching import taking
 from crossjudge.api.sync import blocking
 from crossjudge.providers.git import find_root
+from crossjudge.rules.evaluation.panels import rows
 from crossjudge.rules.evaluation.scoring import score
 from crossjudge.rules.text import listed, plural
 from crossjudge.state.errors import UsageError, suggestion
@@ -15,6 +17,8 @@ from crossjudge.state.evaluation import Case, CaseEstimate, Evaluation, LeftOut,
 from crossjudge.state.report import Notice
 
 MAX_REVIEWERS = 20
+# Lines of a recorded panel, times the ways to combine its reviewers.
+MAX_OUTCOMES = 500_000
 _FEW_CASES = 20
 
 
@@ -32,6 +36,9 @@ async def _evaluate(options: EvalOptions) -> Evaluation:
     if options.history and (fixes := sum(bool(c.defects) for c in cases)) < options.history:
         message = f"The history has only {plural(fixes, 'suitable fix', 'suitable fixes')}."
         warnings.append(Notice(code="few_fixes", message=message, cure="Name more with --commit."))
+    if options.file is None and not options.controls:
+        message = "Any finding on a reversed line counts, so objecting to everything scores well."
+        warnings.append(Notice(code="no_controls", message=message, cure="Add --controls."))
     return _scored(trials, _reviewers(trials), options.matcher or "same-as", left_out, warnings)
 
 
@@ -85,22 +92,19 @@ def _recorded(trials: Sequence[Trial], options: EvalOptions) -> Evaluation:
     if options.repeat > 1 or options.seats:
         cure = "It is scored as it stands: choose from it with --reviewer."
         raise UsageError("--repeat and --seat do not apply to a recorded panel.", cure)
-    known = _reviewers(trials)
-    chosen = list(dict.fromkeys(options.reviewers)) or known
-    for name in chosen:
-        if name not in known:
-            raise UsageError(f"The panel has no reviewer '{name}'.", suggestion(name, known))
-    if not 1 <= len(chosen) <= MAX_REVIEWERS:
-        cause = f"The panel has {plural(len(chosen), 'reviewer')}."
-        raise UsageError(cause, f"Choose from 1 to {MAX_REVIEWERS} with --reviewer.")
+    chosen = _chosen(trials, options.reviewers)
     # A status was reached by the whole panel, so it says nothing of a part.
-    examined = len(chosen) == len(known) and any(trial.examined for trial in trials)
+    examined = len(chosen) == len(_reviewers(trials)) and any(t.examined for t in trials)
+    repeats, recorded = {trial.repeat for trial in trials}, defaultdict(set)
+    for trial in trials:
+        recorded[trial.id].add(trial.repeat)
     kept, left_out = [], []
     for trial in trials:
         reviewers = {name: trial.reviewers.get(name) for name in chosen}
         missing = [name for name, found in reviewers.items() if found is None]
         if examined and not trial.examined and any(reviewers.values()):
             missing.append("the cross-examination")
+        missing = missing or [f"repeat {n}" for n in sorted(repeats - recorded[trial.id])]
         if missing:
             left_out.append(LeftOut(id=trial.id, reason=f"It has no record of {listed(missing)}."))
         else:
@@ -109,6 +113,23 @@ def _recorded(trials: Sequence[Trial], options: EvalOptions) -> Evaluation:
     matcher = options.matcher or ("same-as" if any(t.examined for t in trials) else "tokens")
     lacking = {each.id for each in left_out}
     return _scored([t for t in kept if t.id not in lacking], chosen, matcher, left_out, [])
+
+
+def _chosen(trials: Sequence[Trial], asked: Sequence[str]) -> list[str]:
+    if not (known := _reviewers(trials)):
+        raise UsageError("The panel has no reviewers.", "Record at least one for each case.")
+    chosen = list(dict.fromkeys(asked)) or known
+    for name in chosen:
+        if name not in known:
+            raise UsageError(f"The panel has no reviewer '{name}'.", suggestion(name, known))
+    if len(chosen) > MAX_REVIEWERS:
+        cause = f"The panel has {plural(len(chosen), 'reviewer')}."
+        raise UsageError(cause, f"Choose up to {MAX_REVIEWERS} with --reviewer.")
+    most = MAX_OUTCOMES // sum(len(row.panels) for row in rows(chosen, examined=True))
+    if len(trials) > most:
+        cause = f"With {len(chosen)} reviewers, the limit is {most:,} lines."
+        raise UsageError(cause, "Choose fewer with --reviewer, or take a sample.")
+    return chosen
 
 
 def _reviewers(trials: Sequence[Trial]) -> list[str]:
@@ -130,12 +151,19 @@ def _scored(
         matcher=matcher,
         scores=tuple(score(trials, reviewers, matcher)),
         left_out=tuple({each.id: each for each in reversed(left_out)}.values())[::-1],
-        warnings=(*dict.fromkeys(warnings), *_cautions(len(defects))),
+        warnings=(*dict.fromkeys(warnings), *_cautions(trials, len(defects))),
         trials=tuple(trials),
     )
 
 
-def _cautions(cases: int) -> Iterator[Notice]:
+def _cautions(trials: Sequence[Trial], cases: int) -> Iterator[Notice]:
+    reviews = (found or () for t in trials if t.examined for found in t.reviewers.values())
+    if count := sum(each.status == "unconfirmed" for found in reviews for each in found):
+        message = f"The judges tied or abstained on {plural(count, 'finding')}."
+        cure = "After cross-examination, only confirmed ones count."
+        yield Notice(code="undecided", message=message, cure=cure)
     if 0 < cases < _FEW_CASES:
-        message = f"With {plural(cases, 'case')}, the intervals for gain and cost are too narrow."
+        message = (
+            f"With {plural(cases, 'case')}, the intervals for gain and cost may be too narrow."
+        )
         yield Notice(code="few_cases", message=message, cure=f"Use {_FEW_CASES} or more.")

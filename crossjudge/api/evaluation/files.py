@@ -13,11 +13,11 @@ from crossjudge.rules.diffs import diff_text
 from crossjudge.rules.text import decode_document, plural
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError, suggestion
-from crossjudge.state.evaluation import Case, Defect, Place, Trial
+from crossjudge.state.evaluation import Case, Defect, Evaluation, Place, Trial
 
 MAX_BYTES = 100_000_000
 MAX_LINES = 10_000
-MAX_FINDINGS = 2_000
+MAX_FINDINGS = 500
 _SYNONYMS = {"pr": "id", "golden": "defects"}
 
 Labelled = TypeVar("Labelled", Case, Trial)
@@ -45,6 +45,12 @@ def read_labelled(path: Path) -> tuple[list[Case], list[Trial]]:
 
 def write_labelled(path: Path, records: Iterable[Case | Trial]) -> None:
     write_text(path, (each.model_dump_json(exclude_defaults=True) + "\n" for each in records))
+
+
+def write_panel(path: Path, result: Evaluation) -> None:
+    """A case that was left out stays in the file, so that scoring it again cannot look whole."""
+    unreviewed = (Trial(id=c.id, defects=(), run=c.run, reviewers={}) for c in result.left_out)
+    write_labelled(path, (*result.trials, *unreviewed))
 
 
 def _records(path: Path) -> Iterator[tuple[str, Json]]:

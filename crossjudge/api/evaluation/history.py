@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from crossjudge.providers.git import Revision
 from crossjudge.providers.git.history import Commit, History, open_history
-from crossjudge.rules.evaluation.reversing import Cleaned, cleaned
+from crossjudge.rules.evaluation.reversing import Cleaned, Code, cleaned
 from crossjudge.rules.evaluation.sources import code_only, is_fix, is_source
 from crossjudge.state.errors import UsageError
 from crossjudge.state.evaluation import Case, Defect
@@ -18,6 +19,8 @@ MOST_COMMITS = 20_000
 MOST_FILES = 3
 MOST_LINES = 40
 MOST_PLACES = 5
+# Comments included. Past this a fix is passed over unlexed, since lexing is the slow part.
+_MOST_RAW_LINES = 200
 
 
 class _UnsuitableError(UsageError):
@@ -47,6 +50,8 @@ def named_fixes(root: Path, refs: Sequence[str], *, controls: bool) -> list[Case
 class _Fixes:
     def __init__(self, root: Path, history: History, controls: bool, *, small: bool) -> None:
         self._root, self._history, self._controls, self._small = root, history, controls, small
+        # A control, and often the next fix, reads the same files.
+        self._code = lru_cache(maxsize=32)(self._read_code)
 
     def newest(self) -> Iterator[list[Case]]:
         """A fix that was made on two branches counts once."""
@@ -80,19 +85,23 @@ class _Fixes:
 
     def _files(self, fix: Commit, old: str, new: str) -> list[Cleaned]:
         files = [file for file in self._history.diff(old, new) if is_source(file.path)]
-        if self._small and len(files) > MOST_FILES:
+        lines = sum((file.added or 0) + (file.removed or 0) for file in files)
+        if self._small and (len(files) > MOST_FILES or lines > _MOST_RAW_LINES):
             raise _UnsuitableError(fix, "it is too large")
-        sides = [
-            Revision(Checkout(root=str(self._root), commit=commit, apply_diff=False), [])
-            for commit in (old, new)
-        ]
         results = []
         for file in files:
-            before, after = (side.read(file.path) for side in sides)
-            if file.change != "modified" or before is None or after is None:
+            if file.change != "modified":
                 raise _UnsuitableError(fix, f"it does more to {file.path} than edit its text")
-            results.append(cleaned(file, code_only(file.path, before), code_only(file.path, after)))
+            before, after = (self._code(commit, file.path) for commit in (old, new))
+            if before is None or after is None:
+                raise _UnsuitableError(fix, f"{file.path} cannot be read as source code")
+            results.append(cleaned(file, before, after))
         return results
+
+    def _read_code(self, commit: str, path: str) -> Code | None:
+        checkout = Checkout(root=str(self._root), commit=commit, apply_diff=False)
+        lines = Revision(checkout, []).read(path)
+        return None if lines is None else code_only(path, lines)
 
 
 def _joined(files: Sequence[Cleaned]) -> str:

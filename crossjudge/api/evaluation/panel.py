@@ -16,7 +16,11 @@ from crossjudge.state.evaluation import Case, LeftOut, Trial
 from crossjudge.state.report import Notice
 
 # The reviews' warnings that bear on how far the scores can be trusted.
-_PASSED_ON = ("scripted", "single_family", "call_in_doubt")
+_PASSED_ON = ("scripted", "single_family", "fallback")
+_IN_DOUBT = Notice(
+    code="call_in_doubt",
+    message="Calls that were in flight at a stop may be paid twice. The costs count them once.",
+)
 
 
 class Results(NamedTuple):
@@ -64,4 +68,6 @@ def _trials(ledger: Ledger, plan: Plan, runs: Sequence[str], results: Results) -
         return
     for repeat, (log, report) in enumerate(zip(logs, reports, strict=True), 1):
         results.warnings.extend(each for each in report.warnings if each.code in _PASSED_ON)
+        if any(each.code == _IN_DOUBT.code for each in report.warnings):
+            results.warnings.append(_IN_DOUBT)
         yield trial_of(plan, repeat, log, report)

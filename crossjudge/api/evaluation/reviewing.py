@@ -12,6 +12,8 @@ from crossjudge.graphs.records import sealed_report
 from crossjudge.graphs.runner import resume_run, start_run
 from crossjudge.ledger.usage import spent
 from crossjudge.nodes.budget import Budget
+from crossjudge.rules.text import plural
+from crossjudge.state.report import Notice
 from crossjudge.state.runs import PassStart, RunStart
 
 
@@ -30,6 +32,10 @@ async def review_all(
         paid += spent(log.attempts("model"))
         if log.seal and not gaps(sealed_report(log)):
             del starts[key]
+    if done := len(runs.keys() - starts.keys()):
+        message = f"{plural(done, 'finished review')} will be read from the ledger, at no cost."
+        cure = "To measure afresh, name another --ledger."
+        observer.notice(Notice(code="already_reviewed", message=message, cure=cure))
     budget, waiting = Budget(plans[0].start.budget, paid), iter(starts.items())
     observer.expect(len(starts))
 

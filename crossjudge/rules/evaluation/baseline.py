@@ -40,6 +40,7 @@ def tokens(text: str) -> frozenset[str]:
 
 
 def token_links(remarks: Sequence[Remark]) -> list[Link]:
+    """The findings are taken in turn, and each joins the likeliest of those before it."""
     said = [tokens(each.text) for each in remarks]
     scores = ((similarity(said[a], said[b]), a, b) for a, b in comparable(remarks))
-    return ranked(remarks, (each for each in scores if each[0] >= MERGE_AT))
+    return sorted(ranked(remarks, (each for each in scores if each[0] >= MERGE_AT)), key=max)

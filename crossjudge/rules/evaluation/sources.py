@@ -42,26 +42,17 @@ def is_source(path: str) -> bool:
     return lexer is not None and type(lexer).__module__.rpartition(".")[2] not in _NOT_PROGRAMS
 
 
-def code_only(path: str, lines: Sequence[str]) -> list[str | None]:
-    """Each line without comments, docstrings or tests. None where nothing else was on it."""
+def code_only(path: str, lines: Sequence[str]) -> list[str | None] | None:
+    """Each line without comments, docstrings or tests, and None where nothing else was on it.
+    There is no answer if the lexer does not give the text back, since it might invent code."""
     lexer = _lexer(PurePosixPath(path).name)
     assert lexer
-    pieces = (
-        "\n" * text.count("\n") if _explains(kind) else text
-        for _, kind, text in lexer.get_tokens_unprocessed("".join(f"{line}\n" for line in lines))
-    )
-    stripped = "".join(pieces).split("\n")[:-1]
-    # A lexer that loses count of lines cannot be trusted with which are comments.
-    if len(stripped) != len(lines):
-        return [None] * len(lines)
-    kept = [
-        line
-        if code == line
-        else code.rstrip() + "\r" * line.endswith("\r")
-        if code.strip()
-        else None
-        for line, code in zip(lines, stripped, strict=True)
-    ]
+    source = "".join(f"{line}\n" for line in lines)
+    tokens = [(kind, text) for _, kind, text in lexer.get_tokens_unprocessed(source)]
+    if "".join(text for _, text in tokens) != source:
+        return None
+    pieces = ("\n" * text.count("\n") if _explains(kind) else text for kind, text in tokens)
+    kept = list(map(_what_is_left, lines, "".join(pieces).split("\n")))
     closing = None
     for index, line in enumerate(lines):
         if closing is None and (opening := _INLINE_TEST.match(line)):
@@ -70,6 +61,12 @@ def code_only(path: str, lines: Sequence[str]) -> list[str | None]:
             kept[index] = None
             closing = None if closing.match(line) else closing
     return kept
+
+
+def _what_is_left(line: str, code: str) -> str | None:
+    if code == line:
+        return line
+    return code.rstrip() + "\r" * line.endswith("\r") if code.strip() else None
 
 
 def _explains(kind: Any) -> bool:
