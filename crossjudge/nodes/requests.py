@@ -26,6 +26,8 @@ class Form(Generic[Answer]):
     read: Callable[[Json], Answer]
     # The key that marks the answer's object, if it is not the signature's name.
     key: str = ""
+    # The key of an object that may come instead of the answer. `read` then finds None at `key`.
+    instead: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,11 @@ class ModelRequest(Generic[Answer]):
         # An answer given while still asking to read is a guess, so it is not taken.
         if len(answers) < len(reply.tool_calls):
             return self._reading(reply.tool_calls if self.tools else ())
-        answer = extract_answer("\n".join(answers) or reply.text, key)
+        text = "\n".join(answers) or reply.text
+        if self.form.instead and f'"{key}"' not in text and f'"{self.form.instead}"' in text:
+            answer = extract_answer(text, self.form.instead) | {key: None}
+        else:
+            answer = extract_answer(text, key)
         if answers and answers_otherwise(reply.text, key, answer):
             raise MalformedReplyError("its text and its tool call give different answers")
         if self.tools or not answer.get("requests"):

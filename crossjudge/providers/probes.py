@@ -12,7 +12,7 @@ from crossjudge.rules.secrets import mask, secret_values
 from crossjudge.rules.text import decode_document
 from crossjudge.state.evidence import Observed
 
-__all__ = ["Observed", "run_probe"]
+__all__ = ["Observed", "keyless_environment", "problem_with", "run_probe"]
 
 # Far more is read than shown, so that a secret is whole when it is masked, and most programs end.
 _READ_AHEAD = 1_000_000
@@ -39,7 +39,7 @@ async def run_probe(
         finished = await run_process(
             argv,
             cwd=folder,
-            env=_environment(secrets, key_names),
+            env=keyless_environment(secrets, key_names),
             timeout=timeout,
             most_bytes=most_bytes + _READ_AHEAD,
         )
@@ -47,12 +47,12 @@ async def run_probe(
         problem = Cleaner(secrets).line(f"it could not be started ({error})")
         return Observed(code=None, output="", problem=problem)
     output = await asyncio.to_thread(_output, finished, secrets, most_bytes)
-    if problem_met := _problem(finished, timeout):
+    if problem_met := problem_with(finished, timeout):
         return Observed(code=None, output=output, problem=problem_met)
     return Observed(code=finished.code, output=output)
 
 
-def _environment(secrets: list[str], key_names: Sequence[str]) -> dict[str, str]:
+def keyless_environment(secrets: list[str], key_names: Sequence[str]) -> dict[str, str]:
     """Settings such as PGHOST and KUBECONFIG pass: without them, another system might answer."""
     passed = {
         name: value
@@ -67,7 +67,7 @@ def _environment(secrets: list[str], key_names: Sequence[str]) -> dict[str, str]
     return passed | _FIXED | {"PATH": path or os.defpath}
 
 
-def _problem(finished: Finished, timeout: float) -> str | None:
+def problem_with(finished: Finished, timeout: float) -> str | None:
     if finished.timed_out:
         return f"it was stopped after {timeout:g} seconds"
     if finished.overflowed:

@@ -1,7 +1,7 @@
 """The reviewed revision as seats may read it: masked, capped, and without secret files."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -29,6 +29,14 @@ class Repository:
         if is_secret_path(path) or (lines := self._revision.read(path)) is None:
             return None
         return mask("".join(f"{line}\n" for line in lines), self._secrets).text
+
+    def paths(self) -> list[str]:
+        return [path for path in self._revision.paths() if not is_secret_path(path)]
+
+    def unmasked(self, paths: list[str]) -> Iterator[tuple[str, str | None]]:
+        """For code to analyse. These texts must reach neither a seat nor the log."""
+        for path, lines in self._revision.read_each(paths):
+            yield path, None if lines is None else "\n".join(lines)
 
     def read_file(self, path: str, start: int, end: int | None) -> list[str]:
         if (text := self.text(path)) is None:
@@ -58,8 +66,8 @@ class Repository:
         prefix = f"{folder}/" if folder else ""
         names = {
             "".join(path.removeprefix(prefix).partition("/")[:2])
-            for path in self._revision.paths()
-            if path.startswith(prefix) and not is_secret_path(path)
+            for path in self.paths()
+            if path.startswith(prefix)
         }
         entries = [well_formed(prefix + name) for name in sorted(names)]
         if len(entries) > _MOST_ENTRIES:
@@ -87,6 +95,9 @@ class _Held:
 
     def read(self, path: str) -> list[str] | None:
         return split_lines(self.texts[path]) if path in self.texts else None
+
+    def read_each(self, paths: list[str]) -> Iterator[tuple[str, list[str] | None]]:
+        return ((path, self.read(path)) for path in paths)
 
     def search(self, text: str, *, under: str, limit: int) -> list[tuple[str, int, str]]:
         needle = text.lower()

@@ -19,7 +19,8 @@ _LONGEST_MESSAGE = 4_000
 _LARGEST_LINE = 2**31 - 1
 
 _LEVELS = {"critical": "error", "important": "error", "minor": "note"}
-_SEVERITY_ORDER = {"critical": 0, "important": 1, "minor": 2}
+_LEVELS |= {"blocker": "error", "concern": "warning", "nitpick": "note"}
+_SEVERITY_ORDER = {"critical": 0, "important": 1, "minor": 2, "blocker": 0, "nitpick": 2}
 _SUBJECTS = {
     "bug": "Bug",
     "security": "Security flaw",
@@ -112,7 +113,8 @@ def _invocation(report: Report, left_out: int) -> Json:
 
 
 def _category(finding: Json) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", str(finding.get("category") or "finding").lower())[:60]
+    named = finding.get("category") or finding.get("dimension") or "finding"
+    return re.sub(r"[^a-z0-9]+", "-", str(named).lower())[:60]
 
 
 def _rule_id(protocol: str, finding: Json) -> str:
@@ -179,11 +181,12 @@ def _message(group: Sequence[Json], labels: list[str]) -> str:
     headline = ("Unconfirmed: " if _is_unconfirmed(first) else "") + _title(first)
     paragraphs = [f"{headline} ({', '.join(marks)})." if marks else f"{headline}."]
     for finding in group:
-        said = finding.get("rationale") or ""
+        said = finding.get("rationale") or finding.get("attack") or ""
         if finding is not first:
             said = f"{_title(finding)}. {said}"
         paragraphs.append(f"{_credits(finding)}{said}".strip())
-    if fix := next((each["fix"] for each in group if each.get("fix")), None):
+    fixes = (each.get("fix") or each.get("required_change") for each in group)
+    if fix := next(filter(None, fixes), None):
         paragraphs.append(f"Fix: {fix}")
     return "\n\n".join(filter(None, paragraphs))
 

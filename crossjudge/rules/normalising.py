@@ -1,8 +1,8 @@
 """Reading findings and verdicts as models word them."""
 
 import re
-from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from crossjudge.rules.replies import (
     MalformedReplyError,
@@ -15,6 +15,8 @@ from crossjudge.rules.replies import (
 )
 from crossjudge.state.base import Json
 from crossjudge.state.findings import Category, Draft, Severity, Verdict, Vote
+
+Ruled = TypeVar("Ruled")
 
 _SEVERITIES: Mapping[Severity, str] = {
     "critical": "blocker blocking severe fatal p0",
@@ -65,21 +67,32 @@ class Ballot(NamedTuple):
 
 
 def read_verdicts(answer: Json, asked: Collection[str], seat: str) -> Ballot:
-    by_id: dict[str, list[Verdict | None]] = {}
+    items = items_of(answer, "verdicts")
+    return Ballot(*rulings_in(items, asked, lambda item: _verdict(item, seat), lambda v: v.verdict))
+
+
+def rulings_in(
+    items: list[Json],
+    asked: Collection[str],
+    read: Callable[[Json], Ruled | None],
+    gist: Callable[[Ruled], object],
+) -> tuple[dict[str, Ruled], int]:
+    """By id, with a count of those that are unreadable, unasked for, or at odds in their gist."""
+    by_id: dict[str, list[Ruled | None]] = {}
     unknown_ids = 0
-    for item in items_of(answer, "verdicts"):
+    for item in items:
         if item.get("id") is None or item.get("verdict") is None:
             raise MalformedReplyError('a verdict has no "id" or no "verdict"')
         if (finding := str(item["id"]).strip()) in asked:
-            by_id.setdefault(finding, []).append(_verdict(item, seat))
+            by_id.setdefault(finding, []).append(read(item))
         else:
             unknown_ids += 1
     verdicts = {
         finding: first
         for finding, (first, *others) in by_id.items()
-        if first and all(other and other.verdict == first.verdict for other in others)
+        if first and all(other and gist(other) == gist(first) for other in others)
     }
-    return Ballot(verdicts, unknown_ids + len(by_id) - len(verdicts))
+    return verdicts, unknown_ids + len(by_id) - len(verdicts)
 
 
 def _draft(item: Json) -> Draft:

@@ -32,12 +32,17 @@ class Capture:
 
 
 def capture(
-    root: Path, *, base: str | None = None, staged: bool = False, head: str | None = None
+    root: Path,
+    *,
+    base: str | None = None,
+    staged: bool = False,
+    head: str | None = None,
+    untracked: bool = False,
 ) -> Capture:
     """The working tree, the index or `head`, against a merge base with `base`.
 
     Without `base`, the index is compared with HEAD and the others with the default branch, and
-    the working tree includes its untracked files.
+    the working tree includes its untracked files. `untracked` includes them with a `base` too.
     """
     if staged and head is not None:
         raise UsageError("Staged changes and a head commit cannot be combined.", "Choose one.")
@@ -56,7 +61,7 @@ def capture(
         else:
             scratch.copy_index()
             if not staged:
-                left_out = stage_working_tree(scratch, with_untracked=base is None)
+                left_out = stage_working_tree(scratch, with_untracked=untracked or base is None)
             patch = diff_trees(scratch, old, write_tree(scratch))
             if not staged and patch.touches_attributes and undo_new_attributes(scratch, old):
                 patch = diff_trees(scratch, old, write_tree(scratch))

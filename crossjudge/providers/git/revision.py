@@ -47,6 +47,12 @@ class Revision:
         lines = self._read[path]
         return None if lines is None else list(lines)
 
+    def read_each(self, paths: list[str]) -> Iterator[tuple[str, list[str] | None]]:
+        """For many files, none of which is kept."""
+        for start in range(0, len(paths), _FILES_PER_READ):
+            batch = paths[start : start + _FILES_PER_READ]
+            yield from zip(batch, self._load(batch), strict=True)
+
     def search(self, text: str, *, under: str = "", limit: int) -> list[tuple[str, int, str]]:
         """Lines that hold the text in any letter case, as (path, line number, line)."""
         folder = under.removeprefix("./").rstrip("/")
@@ -81,12 +87,10 @@ class Revision:
         return [path_text(found.partition(b":")[2]) for found in records(result.stdout)]
 
     def _matches(self, needle: str, paths: list[str]) -> Iterator[tuple[str, int, str]]:
-        for start in range(0, len(paths), _FILES_PER_READ):
-            batch = paths[start : start + _FILES_PER_READ]
-            for path, lines in zip(batch, self._load(batch), strict=True):
-                for number, line in enumerate(lines or (), 1):
-                    if needle in line.lower():
-                        yield path, number, line
+        for path, lines in self.read_each(paths):
+            for number, line in enumerate(lines or (), 1):
+                if needle in line.lower():
+                    yield path, number, line
 
     def _load(self, paths: list[str]) -> list[list[str] | None]:
         histories = [self._changed.get(path) or Lineage(path, ()) for path in paths]
