@@ -1,0 +1,1 @@
+"""Challenging a plan, a design or a change."""

@@ -1,0 +1,48 @@
+"""The challenge graph."""
+
+from typing import TYPE_CHECKING
+
+from crossjudge.graphs.protocols import Protocol
+from crossjudge.nodes.challenge import checks
+from crossjudge.nodes.challenge.attacking import ATTACK, COLLECT, SCOPE
+from crossjudge.nodes.challenge.case import Target
+from crossjudge.nodes.challenge.conclusion import CONVERGE, conclude
+from crossjudge.nodes.challenge.layout import lay_out
+from crossjudge.nodes.challenge.probing import PROBE
+from crossjudge.nodes.challenge.refuting import RATE, REFUTE, REFUTE_STRICTLY, TALLY, WEIGH
+from crossjudge.nodes.challenge.views import challenge_templates
+from crossjudge.nodes.protocol import Role
+from crossjudge.state.challenge import ChallengeReport, ChallengeState
+
+if TYPE_CHECKING:
+    from crossjudge.graphs.wiring import Wiring
+
+
+def _wire(graph: "Wiring") -> None:
+    graph.start(SCOPE)
+    graph.fan_out(SCOPE, ATTACK, join=COLLECT)
+    graph.choose(
+        COLLECT,
+        lambda target, state: CONVERGE if target.declined(state) else PROBE,
+        [PROBE, CONVERGE],
+    )
+    graph.fan_out(PROBE, REFUTE, join=TALLY)
+    graph.fan_out(TALLY, REFUTE_STRICTLY, join=WEIGH)
+    graph.fan_out(WEIGH, RATE, join=CONVERGE)
+    graph.end(CONVERGE)
+
+
+PROTOCOL = Protocol(
+    name="challenge",
+    version=1,
+    nodes=(SCOPE, ATTACK, COLLECT, PROBE, REFUTE, TALLY, REFUTE_STRICTLY, WEIGH, RATE, CONVERGE),
+    wire=_wire,
+    open=Target,
+    state=ChallengeState,
+    conclude=conclude,
+    report=ChallengeReport,
+    lay_out=lay_out,
+    templates=challenge_templates,
+    checks=(checks.same_subject, checks.independent),
+    roles=(Role("attacker", "attack"), Role("refuter", "refute"), Role("cross_check", "attack")),
+)

@@ -1,0 +1,1 @@
+"""The challenge protocol: attack, refutation and cross-check."""

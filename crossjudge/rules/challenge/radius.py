@@ -1,0 +1,174 @@
+"""The blast radius: what depends on what, by a repository's imports."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from crossjudge.rules.challenge import python_imports, script_imports
+from crossjudge.rules.text import listed, plural
+from crossjudge.state.challenge import BlastRadius, Module
+
+# Each path with its text, or with None if it cannot be read.
+Read = Callable[[list[str]], Iterable[tuple[str, str | None]]]
+
+MOST_MODULES = 20_000
+_MOST_DEPENDED_ON = 5
+_MOST_INDIRECT = 100
+_MOST_NAMESAKES = 3
+_MOST_DESCRIBED = 40
+_SUFFIXES = (*python_imports.SUFFIXES, *script_imports.SUFFIXES)
+_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages)/|\.min\.js$")
+_SUPPORTING = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|e2e)/|^(?:benchmarks?|examples?)/"
+    r"|(?:^|/)(?:test_[^/]*|conftest)\.py$|_test\.py$|\.(?:test|spec)\.\w+$"
+)
+_OTHER_LANGUAGES = {".go": "Go", ".rs": "Rust", ".java": "Java", ".kt": "Kotlin", ".rb": "Ruby"}
+_OTHER_LANGUAGES |= {".php": "PHP", ".c": "C", ".cc": "C++", ".cpp": "C++", ".cs": "C#"}
+_OTHER_LANGUAGES |= {".swift": "Swift", ".scala": "Scala"}
+_FILE_NAME = re.compile(r"\.(?:[a-z]{1,2}|[jt]sx|\w*ml|jsonl?|txt|csv|sql|css|ini|com|org)$")
+_MENTION = re.compile(r"(`?)([\w@][\w@./-]*+)(`?)")
+
+
+class ImportGraph:
+    def __init__(self, paths: Sequence[str], read: Read, removed: Collection[str] = ()) -> None:
+        """What still imports a `removed` file depends on it all the more."""
+        sources = sources_among(paths)
+        self.files = sorted({*sources, *sources_among(removed)})
+        self._python = python_imports.PythonModules(self.files)
+        manifests = [p for p in paths if script_imports.MANIFEST.search(p) and _is_own(p)]
+        scripts = script_imports.ScriptModules(
+            [path for path in self.files if not _is_python(path)],
+            {path: text for path, text in read(manifests) if text},
+        )
+        self.importers: dict[str, set[str]] = defaultdict(set)
+        self.unread: list[str] = []
+        for path, text in read(sources):
+            if text is None:
+                self.unread.append(path)
+                continue
+            modules = self._python if _is_python(path) else scripts
+            for imported in set(modules.imported_by(path, text.removeprefix("\ufeff"))) - {path}:
+                self.importers[imported].add(path)
+
+    def name_of(self, path: str) -> str:
+        return self._python.name_of(path) if _is_python(path) else path
+
+    def most_depended_on(self) -> list[str]:
+        counts = {path: len(self._dependents({path})) for path in self.files}
+        ranked = sorted(filter(counts.get, counts), key=lambda p: (-counts[p], self.name_of(p)))
+        return ranked[:_MOST_DEPENDED_ON]
+
+    def module(self, path: str) -> Module:
+        own = {p for p in self.files if p.startswith(path)} if path.endswith("/") else {path}
+        layer = direct = self._dependents(own)
+        reached, indirect = own | direct, list[str]()
+        while layer := self._dependents(layer) - reached:
+            reached |= layer
+            indirect += sorted(layer)
+        tests = {each for p in own for each in self.importers.get(p, ())} - own - direct
+        return Module(
+            module=self.name_of(path),
+            path=path,
+            dependents=tuple(sorted(map(self.name_of, direct))),
+            tests=tuple(sorted(tests)),
+            reach=len(direct) + len(indirect),
+            indirect=tuple(map(self.name_of, indirect[:_MOST_INDIRECT])),
+        )
+
+    def mentioned_in(self, text: str) -> list[str]:
+        """The files and folders that a document names, in the order in which it does."""
+        spellings: dict[str, set[str]] = defaultdict(set)
+        for path in self.files:
+            for spelling, meant in self._spellings(path):
+                spellings[spelling].add(meant)
+        found: list[str] = []
+        for opening, word, closing in dict.fromkeys(_MENTION.findall(text)):
+            word = word.rstrip(".-")
+            # A plain word is a module's name only where it is marked as code.
+            if re.search(r"[./]", word) or (opening and closing):
+                # `shop.cart.Cart.add` is in shop.cart, but `cart.md` is not in cart.
+                cuts = 1 if _FILE_NAME.search(word) else 3
+                owners = [word.rsplit(".", cut)[0] for cut in range(cuts)]
+                named = next(filter(None, map(spellings.get, owners)), set[str]())
+                named = {word} & named or {p for p in named if not _SUPPORTING.search(p)} or named
+                found += sorted(named) if len(named) <= _MOST_NAMESAKES else []
+        return list(dict.fromkeys(found))
+
+    def _spellings(self, path: str) -> Iterator[tuple[str, str]]:
+        folder = posixpath.dirname(path)
+        whole = [(path, path), (posixpath.splitext(path)[0], path)]
+        while folder:
+            whole += [(f"{folder}/", f"{folder}/"), (folder, f"{folder}/")]
+            folder = posixpath.dirname(folder)
+        for written, meant in whole:
+            parts = written.split("/")
+            for tail in ("/".join(parts[start:]) for start in range(len(parts))):
+                yield tail, meant
+                if _is_python(path) and "." not in tail and not tail.endswith("/"):
+                    yield tail.replace("/", "."), meant
+
+    def _dependents(self, paths: set[str]) -> set[str]:
+        importers = {each for path in paths for each in self.importers.get(path, ())}
+        return {each for each in importers - paths if not _SUPPORTING.search(each)}
+
+
+def sources_among(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if path.endswith(_SUFFIXES) and _is_own(path)]
+
+
+def blast_radius(
+    paths: Sequence[str], read: Read, *, changed: Sequence[str] = (), document: str = ""
+) -> BlastRadius:
+    """The target is a diff of the `changed` paths, or a `document`."""
+    suffixes = {posixpath.splitext(path)[1] for path in paths}
+    others = tuple(sorted({name for end, name in _OTHER_LANGUAGES.items() if end in suffixes}))
+    if not (count := len(sources_among(paths))):
+        return unavailable("the repository holds no Python, JavaScript or TypeScript")
+    if count > MOST_MODULES:
+        return unavailable(f"the repository holds more than {MOST_MODULES:,} source files")
+    graph = ImportGraph(paths, read, changed)
+    touched = [*dict.fromkeys(sources_among(changed)), *graph.mentioned_in(document)]
+    return BlastRadius(
+        status="built",
+        modules=count,
+        imports=sum(map(len, graph.importers.values())),
+        most_depended_on=tuple(map(graph.module, graph.most_depended_on())),
+        touched=tuple(sorted(map(graph.module, touched), key=lambda each: -each.reach)),
+        unread=tuple(graph.unread),
+        other_languages=others,
+    )
+
+
+def unavailable(reason: str) -> BlastRadius:
+    return BlastRadius(status="unavailable", reason=reason)
+
+
+def described(radius: BlastRadius) -> str:
+    """For a prompt."""
+    if radius.status != "built":
+        return f"It could not be built: {radius.reason}."
+    lines = ["Most depended on:", *([_line(m, 5) for m in radius.most_depended_on] or ["- none"])]
+    touched = [_line(module, 15) for module in radius.touched[:_MOST_DESCRIBED]]
+    lines += ["Touched by the target:", *(touched or ["- none that it names"])]
+    if (more := len(radius.touched) - _MOST_DESCRIBED) > 0:
+        lines.append(f"- and {more} more, which fewer modules depend on")
+    if radius.other_languages:
+        lines.append(f"Not followed: imports in {listed(radius.other_languages)}.")
+    return "\n".join(lines)
+
+
+def _line(module: Module, most: int) -> str:
+    names = f" ({listed(module.dependents, most)})" if module.dependents else ""
+    return (
+        f"- {module.path}: imported by {plural(len(module.dependents), 'module')}{names} and"
+        f" {plural(len(module.tests), 'test')}; {module.reach} depend on it in all"
+    )
+
+
+def _is_python(path: str) -> bool:
+    return path.endswith(python_imports.SUFFIXES)
+
+
+def _is_own(path: str) -> bool:
+    return not _INSTALLED.search(path)
