@@ -9,7 +9,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks import growth, overhead, reuse, service, startup, tracing
+from benchmarks import growth, overhead, pr_agent, records, reuse, service, startup, tracing
 from benchmarks.figures import save, table
 
 BENCHMARKS = {
@@ -17,6 +17,8 @@ BENCHMARKS = {
     "startup": startup.measure,
     "growth": growth.measure,
     "reuse": reuse.measure,
+    "records": records.measure,
+    "pr-agent": pr_agent.measure,
     "service": service.measure,
     "trace": tracing.measure,
 }
@@ -25,7 +27,7 @@ BENCHMARKS = {
 def program(name: str) -> str:
     if not (found := shutil.which(name)):
         raise argparse.ArgumentTypeError(f"there is no program {name}")
-    return os.path.abspath(found)
+    return str(Path(found).absolute())
 
 
 def main() -> int:
@@ -34,6 +36,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=5, help="runs of each command (default 5)")
     parser.add_argument("--save", type=Path, metavar="FILE", help="merge the figures into this")
     parser.add_argument("--doubleblind", type=program, metavar="PROGRAM", help="trace's peer")
+    parser.add_argument("--pr-agent", type=program, metavar="PROGRAM", help="review's peer")
     parser.add_argument("--trace-cases", type=Path, metavar="FILE", help="labelled documents")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
@@ -44,6 +47,7 @@ def main() -> int:
         parser.error("the benchmarks need Linux or macOS")
 
     benchmarks = BENCHMARKS | {
+        "pr-agent": partial(pr_agent.measure, peer=options.pr_agent),
         "trace": partial(tracing.measure, peer=options.doubleblind, cases=options.trace_cases),
     }
     load = os.getloadavg()[0]

@@ -28,4 +28,4 @@ def measure(folder: Path, runs: int) -> Iterator[Figure]:
         for calls in bench.calls().values():
             assert calls == ["r1", "r2"] * len(commands) * (runs + 1), calls
     ours, bare = ([cost.seconds for cost in costs[name]] for name in commands)
-    yield ratio("`review` against the bare script", ours, bare, goal=1)
+    yield ratio("`review` against the bare script", ours, bare, goal=0.8)

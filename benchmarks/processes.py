@@ -22,14 +22,14 @@ class Cost:
     peak_megabytes: float
 
 
-def cost_of(*command: object, cwd: Path, expect: int = 0) -> Cost:
+def cost_of(*command: object, cwd: Path, expect: int = 0, **variables: str) -> Cost:
     """The command gets none of the user's keys or settings."""
     with tempfile.TemporaryFile() as errors, tempfile.TemporaryDirectory() as home:
         began = time.perf_counter()
         process = subprocess.Popen(
             [*map(str, command)],
             cwd=cwd,
-            env={"PATH": os.environ["PATH"], "HOME": home},
+            env={"PATH": os.environ["PATH"], "HOME": home} | variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,
