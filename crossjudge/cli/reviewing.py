@@ -36,6 +36,10 @@ def review(
         Literal["critical", "important", "minor", "never"] | None,
         Option(help="The least severity that blocks. By default, important."),
     ] = None,
+    decoys: Annotated[
+        int | None,
+        Option(metavar="N", help="Test each judge: mix N false findings, up to 25, into its list."),
+    ] = None,
     single_family: shared.SingleFamily = False,
     force: Annotated[bool, Option("--force", help="Review a diff past the size limit.")] = False,
     dry_run: Annotated[
@@ -78,6 +82,7 @@ def review(
         "findings": findings or (),
         "single_family": single_family or None,
         "fail_on": fail_on,
+        "decoys": decoys,
         "force": force,
         "reuse": reuse_from or reuse,
         **shared.for_a_run(seats, until, budget, timeout, config, ledger),

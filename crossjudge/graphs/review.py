@@ -26,7 +26,7 @@ def _wire(graph: "Wiring") -> None:
 
 PROTOCOL = Protocol(
     name="review",
-    version=1,
+    version=2,
     nodes=(PREPARE, FIND, COLLECT, JUDGE, TALLY, REJUDGE, CONVERGE),
     wire=_wire,
     open=Review,

@@ -1,6 +1,7 @@
 """`crossjudge.toml`."""
 
 from crossjudge.state.base import Frozen
+from crossjudge.state.decoys import DecoyCount
 from crossjudge.state.findings import Threshold, Waiver
 from crossjudge.state.seats import Dollars, SeatSettings, Seconds
 from crossjudge.state.settings.audit import AuditSettings
@@ -46,6 +47,7 @@ class Overrides(Frozen):
     timeout: Seconds | None = None
     fail_on: Threshold | None = None
     single_family: bool | None = None
+    decoys: DecoyCount | None = None
 
 
 class WaiverFile(Frozen):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
+from crossjudge.state.decoys import Decoy, DecoyCount, DecoyResult
 from crossjudge.state.findings import Draft, Finding, Grounded, Status, Threshold, Verdict, Waiver
 from crossjudge.state.report import Report
 from crossjudge.state.sources import Checkout, Source
@@ -42,6 +43,8 @@ class ReviewInput(Frozen):
     tools: ToolLimits = ToolLimits.model_construct()
     waivers: tuple[Waiver, ...] = ()
     post: bool = False
+    # For each list that a judge is given.
+    decoys: DecoyCount = 0
 
 
 class PartSummary(Frozen):
@@ -71,6 +74,8 @@ class Ruling(Frozen):
     """What one judge made of one part's findings, by neutral id."""
 
     verdicts: dict[str, Verdict] = {}
+    # Kept apart, so that nothing that counts verdicts or findings can meet one.
+    decoys: dict[str, Decoy] = {}
     unrecognized: int = 0
     failure: Failure | None = None
 
@@ -85,6 +90,14 @@ class JudgeSummary(Frozen):
     low_signal: bool
     unrecognized: int
     escalated: bool
+    # Those that it ruled on, before any strict pass.
+    decoys: int = 0
+    decoys_confirmed: int = 0
+    decoy_rate: float | None = None
+
+    @property
+    def needs_strict_pass(self) -> bool:
+        return self.low_signal or self.decoys_confirmed > 0
 
 
 class ReviewState(Frozen):
@@ -127,3 +140,4 @@ class ReviewReport(Report):
     discovery: tuple[FamilyDigest, ...]
     judges: tuple[JudgeSummary, ...]
     coverage: tuple[Coverage, ...]
+    decoys: tuple[DecoyResult, ...] = ()

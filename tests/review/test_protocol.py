@@ -274,6 +274,7 @@ class TestEscalation:
         assert ran.json["judges"][1] == {
             "seat": "beta", "confirmed": 1, "refuted": 1, "abstained": 3, "judged": 2,
             "confirm_rate": 0.5, "low_signal": True, "unrecognized": 0, "escalated": True,
+            "decoys": 0, "decoys_confirmed": 0, "decoy_rate": None,
         }  # fmt: skip
         assert "FIRST-REASON" not in server.requests[2].prompt
         assert "FIRST-REASON" in bench.run("inspect", "last", "--step", "r2/beta").out

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from crossjudge.api.requests.base import Desk, Submission
 from crossjudge.api.review.running import areview
+from crossjudge.state.decoys import DecoyCount
 from crossjudge.state.errors import UsageError
 from crossjudge.state.findings import Threshold
 from crossjudge.state.report import Report
@@ -21,6 +22,9 @@ class Input(Submission):
     include: Globs = ()
     exclude: Globs = ()
     fail_on: Threshold | None = None
+    decoys: DecoyCount | None = Field(
+        default=None, strict=True, description="False findings to mix into each judge's list."
+    )
 
     async def start(self, desk: Desk) -> Report:
         if (self.diff is None) == (self.pr is None):
@@ -37,5 +41,6 @@ class Input(Submission):
             include=self.include,
             exclude=self.exclude,
             fail_on=self.fail_on,
+            decoys=self.decoys,
             **desk.options,
         )

@@ -10,6 +10,7 @@ from crossjudge.api.review.changes import Change, get_change
 from crossjudge.api.review.options import ReviewOptions
 from crossjudge.api.review.panel import Panel, choose_panel, part_tokens, with_lenses
 from crossjudge.graphs.review import PROTOCOL
+from crossjudge.rules.text import listed
 from crossjudge.state.report import Notice
 from crossjudge.state.review import ReviewInput, ToolLimits
 from crossjudge.state.runs import RunStart
@@ -31,9 +32,16 @@ def take_in(options: ReviewOptions) -> Intake:
     return intake_for(setup, change, options)
 
 
+def _title(change: Change) -> str:
+    """A diff with no name of its own is told from others by its files."""
+    nameless = change.source.kind in ("text", "stdin") and change.files
+    return listed([f.path for f in change.files], 3) if nameless else change.source.description
+
+
 def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
     project, settings, flags = setup.project, setup.settings, setup.flags
     review = settings.config.review
+    asked = overrides(fail_on=options.fail_on, decoys=options.decoys)
     subject = change.mask(setup.secrets)
     excluded = extras.excluded_paths(
         change.files, options.include or review.include, [*review.exclude, *options.exclude]
@@ -63,14 +71,15 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
         finders=tuple(panel.finders),
         judges=tuple(panel.judges),
         single_family=panel.single_family,
-        fail_on=overrides(fail_on=options.fail_on).fail_on or review.fail_on,
+        fail_on=asked.fail_on or review.fail_on,
         conventions=conventions,
         tools=ToolLimits(turns=review.tool_turns, bytes=review.tool_bytes),
         waivers=tuple(extras.read_waivers(project)),
         post=options.post,
+        decoys=review.decoys if asked.decoys is None else asked.decoys,
     )
     setup.notices += [*change.notices, *panel.notices]
     start = setup.start(
-        change.source.description, subject, review_input, templates, seats=panel.seats.values()
+        _title(change), subject, review_input, templates, seats=panel.seats.values()
     )
     return Intake(start, project.folder, review, panel.unready)

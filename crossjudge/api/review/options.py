@@ -23,6 +23,7 @@ class ReviewOptions(RunOptions):
     exclude: Sequence[str] = ()
     findings: Sequence[Location] = ()
     fail_on: Threshold | None = None
+    decoys: int | None = None
     force: bool = False
     # True for the earlier run that fits best, or a run's id.
     reuse: bool | str = False

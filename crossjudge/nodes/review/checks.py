@@ -4,6 +4,7 @@ import hashlib
 
 from crossjudge.nodes.protocol import Evidence
 from crossjudge.nodes.review.case import Review
+from crossjudge.nodes.review.decoys import decoy_ids
 from crossjudge.rules.families import infer_family
 from crossjudge.rules.text import plural
 from crossjudge.state.checks import Check, CheckStatus
@@ -45,7 +46,11 @@ def independent(evidence: ReviewEvidence) -> Check:
     }
     judged: set[str] = set()
     for request in evidence.requests:
-        for allegation in request.view.get("allegations", ()):
+        if not (allegations := request.view.get("allegations")):
+            continue
+        branch = request.step.partition("/")[2]
+        decoys = {id for state in evidence.states for id in decoy_ids(review, state, branch)}
+        for allegation in (each for each in allegations if each["id"] not in decoys):
             if allegation["id"] not in origins:
                 return result("failed", f"{request.step} judged a finding that no finder made.")
             if origins[allegation["id"]] == request.seat.family:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from crossjudge.nodes.notices import NOT_INDEPENDENT
 from crossjudge.nodes.protocol import Conclusion, Node, Step
 from crossjudge.nodes.review.case import Found, Review
+from crossjudge.nodes.review.decoys import decoy_notices, decoy_results
 from crossjudge.nodes.review.discovery import family_digests
 from crossjudge.nodes.review.gaps import coverage, gaps, subject_read
 from crossjudge.nodes.review.tallies import judge_summaries, verdicts_on
@@ -46,7 +47,7 @@ def conclude(review: Review, state: ReviewState) -> Conclusion:
         finished=state.statuses is not None,
         blocks=any(finding.blocks for finding in findings),
         subject_read=subject_read(review, state),
-        notices=[*notices, *_remarks(review, state, judges)],
+        notices=[*notices, *decoy_notices(review, state, judges), *_remarks(review, state, judges)],
         fields={
             "findings": findings,
             "source": review.input.source,
@@ -56,6 +57,7 @@ def conclude(review: Review, state: ReviewState) -> Conclusion:
             "discovery": family_digests(review, state),
             "judges": judges,
             "coverage": coverage(review, state),
+            "decoys": list(decoy_results(review, state)),
         },
     )
 

@@ -69,7 +69,8 @@ def gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> 
     if state.tallies is not None:
         yield from _unruled(review, state, "r2", review.input.judges)
     if state.statuses is not None:
-        yield from _unruled(review, state, "escalate", [j.seat for j in judges if j.low_signal])
+        strict = [judge.seat for judge in judges if judge.needs_strict_pass]
+        yield from _unruled(review, state, "escalate", strict)
 
 
 def _unread_files(review: Review) -> Iterator[Notice]:
@@ -93,23 +94,28 @@ def _unruled(
     review: Review, state: ReviewState, stage: str, judges: Sequence[str]
 ) -> Iterator[Notice]:
     failures: list[tuple[str, Failure | None]] = []
-    missing: Counter[str] = Counter()
+    missing: dict[str, Counter[str]] = {}
     for branch, (judge, part) in review.hearings.items():
         ruling = (state.rulings if stage == "r2" else state.strict_rulings).get(branch)
         due = set(review.docket(state, judge, part)) if judge in judges else set()
         if stage != "r2":
             due &= set(state.rulings[branch].verdicts if branch in state.rulings else ())
-        if not (lacking := due - set(ruling.verdicts if ruling else ())):
+        lacking = Counter(
+            finding=len(due - set(ruling.verdicts if ruling else ())),
+            decoy=sum(not each.verdict for each in ruling.decoys.values()) if ruling else 0,
+        )
+        if not lacking.total():
             continue
         if failure := ruling.failure if ruling else NEVER_ASKED:
             failures.append((judge, failure))
         else:
-            missing[judge] += len(lacking)
+            missing[judge] = missing.get(judge, Counter()) + lacking
     yield from failed_seats(stage, failures)
-    for judge, count in missing.items():
+    for judge, counts in missing.items():
+        what = " and ".join(plural(count, noun) for noun, count in counts.items())
         yield Notice(
             code="verdict_missing",
-            message=f"Seat {judge} gave no usable verdict on {plural(count, 'finding')} in {stage},"
+            message=f"Seat {judge} gave no usable verdict on {what} in {stage},"
             " though it was asked again.",
             cure="Resume the run to ask once more, or fork it from r2 with another judge.",
             seat=judge,

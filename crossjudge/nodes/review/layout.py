@@ -15,7 +15,7 @@ from crossjudge.state.document import (
     Tone,
 )
 from crossjudge.state.findings import Finding, Status, Vote
-from crossjudge.state.review import ReviewReport
+from crossjudge.state.review import JudgeSummary, ReviewReport
 
 _SECTIONS: dict[Status, str] = {
     "confirmed": "Confirmed",
@@ -128,6 +128,14 @@ def _summary(report: ReviewReport, grouped: Sequence[Sequence[Finding]]) -> str:
     return f"Nothing blocks. {found}"
 
 
+def _decoy_row(judge: JudgeSummary, report: ReviewReport) -> tuple[str, ...]:
+    own = (each for each in report.decoys if each.judge == judge.seat)
+    strict = [each.strict_verdict for each in own if each.strict_verdict]
+    again = str(strict.count("confirm")) if strict else "-"
+    counts = map(str, (judge.decoys, judge.decoys_confirmed))
+    return judge.seat, *counts, f"{judge.decoy_rate:.0%}", again
+
+
 def _tables(report: ReviewReport) -> Iterator[Block]:
     if report.findings:
         yield Heading("Round 1: blind discovery")
@@ -166,6 +174,12 @@ def _tables(report: ReviewReport) -> Iterator[Block]:
                 )
                 for judge in report.judges
             ],
+        )
+    if tested := [judge for judge in report.judges if judge.decoys]:
+        yield Heading("Decoys: false allegations mixed into each judge's list")
+        yield Table(
+            ("judge", "decoys", "confirmed", "share", "confirmed strictly"),
+            [_decoy_row(judge, report) for judge in tested],
         )
     if noted := [file for file in report.coverage if file.reason]:
         noted.sort(key=lambda file: file.status != "partial")

@@ -34,6 +34,7 @@ def _summary(review: Review, state: ReviewState, judge: str) -> JudgeSummary:
     before = Counter(first_votes.values())
     after = Counter((first_votes | strict_votes).values())
     judged = after["confirm"] + after["refute"]
+    on_decoys = [d.verdict.verdict for ruling in first for d in ruling.decoys.values() if d.verdict]
     return JudgeSummary(
         seat=judge,
         confirmed=after["confirm"],
@@ -44,4 +45,7 @@ def _summary(review: Review, state: ReviewState, judge: str) -> JudgeSummary:
         low_signal=is_low_signal(before["confirm"], before["refute"]),
         unrecognized=sum(ruling.unrecognized for ruling in first + strict),
         escalated=bool(strict),
+        decoys=len(on_decoys),
+        decoys_confirmed=on_decoys.count("confirm"),
+        decoy_rate=on_decoys.count("confirm") / len(on_decoys) if on_decoys else None,
     )

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from crossjudge.state.base import Frozen
+from crossjudge.state.decoys import DecoyCount
 from crossjudge.state.findings import Threshold
 from crossjudge.state.seats import Count
 
@@ -19,6 +20,7 @@ class ReviewSettings(Frozen):
     judges: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     fail_on: Threshold = "important"
     single_family: bool = False
+    decoys: DecoyCount = 0
     max_lines: Count = 5_000
     max_bytes: Count = 1_000_000
     include: tuple[str, ...] = ()
