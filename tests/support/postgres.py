@@ -14,7 +14,11 @@ from pathlib import Path
 import pytest
 
 PASSWORD = "kept-0ut-of-s1ght"
-_CONDA = Path(__file__).parents[2] / ".cache" / "postgres" / "bin"
+# Where .ci/install-postgres puts it.
+_CACHE = (
+    Path("/var/cache/crossjudge") if os.geteuid() == 0 else Path(__file__).parents[2] / ".cache"
+)
+_CONDA = _CACHE / "postgres" / "bin"
 
 
 def find_binaries() -> Path | None:

@@ -1,8 +1,11 @@
 import asyncio
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
+from crossjudge.api.ledgers import open_ledger
 from crossjudge.state.errors import LedgerError
 from tests.support.cli import crossjudge
 from tests.support.postgres import sql
@@ -183,6 +186,25 @@ def test_a_pruned_or_damaged_run_does_not_hold_up_the_rest(fleet, service, caplo
     assert fleet.sent().total() == CALLS
 
 
+def test_a_backup_taken_midway_is_restored_and_its_runs_finished(fleet, service, cluster):
+    stop = fleet.worker()
+    run = judging(fleet, service)
+    dump, restored = fleet.folder / "ledger.dump", cluster.new_database()
+    for program, *arguments in (
+        ("pg_dump", "--format=custom", "--file", dump, fleet.ledger),
+        ("pg_restore", "--no-owner", "--single-transaction", "--dbname", restored, dump),
+    ):
+        subprocess.run([cluster.binaries / program, *arguments], check=True)
+    stop()
+    fleet.release()
+    fleet.sealed(run)
+    fleet.ledger, fleet.opened = restored, fleet.enter_context(open_ledger(restored))
+    fleet.worker(lease=1)
+    assert fleet.sealed(run)["complete"]
+    assert fleet.sent() == {(run, "r1"): 2, (run, "r2"): 4}
+    assert fleet.run("verify", run).code == 0
+
+
 def test_a_worker_refuses_sqlite():
     ran = crossjudge("worker")
     assert (ran.code, "needs a PostgreSQL ledger" in ran.err) == (2, True)
@@ -197,8 +219,6 @@ def test_a_queue_that_is_not_ours_to_use_is_refused(postgres_url, mark, cause):
 
 
 def test_an_older_queue_is_migrated_with_its_jobs(postgres_url):
-    from pathlib import Path
-
     from procrastinate.schema import SchemaManager
 
     *older, _, _ = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
