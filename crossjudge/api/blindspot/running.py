@@ -11,6 +11,7 @@ from crossjudge.api.blindspot.targets import shown_path, take_target
 from crossjudge.api.blindspot.ties import author_of, ties_of
 from crossjudge.api.configuration import overrides
 from crossjudge.api.launching import Setup, check_ready, run_once, taking
+from crossjudge.api.ledgers import Location
 from crossjudge.api.sync import blocking
 from crossjudge.api.templates import templates_for
 from crossjudge.graphs.blindspot import PROTOCOL
@@ -94,7 +95,7 @@ def _reviewer(
     return catalog.named(str(wanted))
 
 
-def _is_path(wanted: str | Path) -> bool:
+def _is_path(wanted: Location) -> bool:
     if not isinstance(wanted, str):
         return True
     return wanted in ("-", ".") or wanted.endswith(".md") or bool({"/", os.sep} & set(wanted))

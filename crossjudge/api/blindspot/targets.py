@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from crossjudge.api.blindspot.options import BlindspotOptions
 from crossjudge.api.launching import Setup
+from crossjudge.api.ledgers import Location
 from crossjudge.providers.skills import claude_home, real
 from crossjudge.providers.texts import RECORDS, Captured, capture_texts
 from crossjudge.rules.blindspot.targets import kind_of
@@ -43,9 +44,8 @@ def take_target(setup: Setup, options: BlindspotOptions) -> TakenTarget:
 
     captured = capture_texts(path, base, excluded=excluded, most_bytes=settings.max_bytes)
     if not any(text.strip() for text in captured.texts.values()):
-        left_out = [
-            f"{each.path} ({each.reason})" for each in (*captured.unread, *captured.skipped)
-        ]
+        left_out = [f"{each.path} ({each.reason})" for each in captured.unread]
+        left_out += [f"{each.path} ({each.reason})" for each in captured.skipped]
         why = f" Not read: {listed(left_out)}." if left_out else ""
         raise UsageError(
             f"The target {options.target} holds no readable text.{why}",
@@ -71,7 +71,7 @@ def shown_path(setup: Setup, path: Path) -> str:
     return well_formed(str(path))
 
 
-def _located(setup: Setup, target: str | Path) -> Path:
+def _located(setup: Setup, target: Location) -> Path:
     given = setup.here / os.path.expanduser(target)  # noqa: PTH111 (Path raises for ~nobody)
     if not str(target) or not os.path.exists(given):  # noqa: PTH110 (Path raises if it is too long)
         raise UsageError(f"The target '{target}' does not exist.", "Name a file or a folder.")

@@ -4,7 +4,6 @@ from pydantic import Field
 
 from crossjudge.api.blindspot.running import ablindspot
 from crossjudge.api.requests.base import Desk, Files, Submission
-from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.findings import Threshold
 from crossjudge.state.report import Report
@@ -31,6 +30,6 @@ class Input(Submission):
             raise UsageError("blindspot reads no repository.", "Send the text in `files`.")
         if not (paths := desk.files(self.files)):
             raise UsageError("There is nothing to audit.", "Send the text in `files`.")
-        options: Json = desk.options | self.model_dump(exclude={"files"}) | {"repo": desk.scratch}
         target = paths[0].relative_to(desk.scratch) if len(paths) == 1 else "."
-        return await ablindspot(target, **options)
+        choices = self.model_dump(exclude={"files"})
+        return await ablindspot(target, **choices, **desk.among_sent_files())
