@@ -1,6 +1,6 @@
 """Verifies an export from docs/log.md and docs/signing.md alone, with none of crossjudge's code.
 
-Usage: python verify_export.py EXPORT [ED25519_PUBLIC_KEY.pem]
+Usage: python verify_export.py EXPORT [ED25519_PUBLIC_KEY.pem [DIFF]]
 
 It prints the run's head and outcome, or exits 1. Checking a signature needs `cryptography`.
 """
@@ -16,7 +16,7 @@ EVENT_KEYS = {"run", "seq", "time", "type", "step", "data", "prev", "hash"}
 
 def require(holds, what):
     if not holds:
-        sys.exit(f"FAILED: {what}")
+        sys.exit(f"FAILED the check: {what}")
 
 
 def parse(text):
@@ -92,7 +92,7 @@ def check_signature(envelope, key_file, events):
     require(digest == first["data"]["subject"]["sha256"], "so is the subject")
 
 
-def main(export, key_file=None):
+def main(export, key_file=None, subject=None):
     lines = [parse(line) for line in Path(export).read_bytes().splitlines() if line.strip()]
     envelope = lines.pop() if lines and "payloadType" in lines[-1] else None
     count = sum(line.keys() == EVENT_KEYS for line in lines)
@@ -102,6 +102,9 @@ def main(export, key_file=None):
     check_blobs(blobs, events)
     if key_file:
         check_signature(envelope, key_file, events)
+    if subject:
+        digest = sha256(Path(subject).read_bytes()).hexdigest()
+        require(digest == events[0]["data"]["subject"]["sha256"], "the run checked this subject")
     print(events[-1]["hash"], events[-1]["data"]["outcome"])
 
 

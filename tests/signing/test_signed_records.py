@@ -226,6 +226,9 @@ def test_the_independent_verifier_agrees_on_a_sound_record(run, tmp_path):
     assert by_example(run.export, run.public).stdout == expected
     assert by_example(written(run.lines[:-1])).stdout == expected
     assert "this key" in by_example(run.export, make_keys(tmp_path)[1]).stderr
+    for base, code in (("main", 0), ("change", 1)):
+        Path("change.diff").write_bytes(run.repo.git("diff", base))
+        assert by_example(run.export, run.public, "change.diff").returncode == code
 
 
 def test_a_signature_is_not_taken_on_trust(run):
