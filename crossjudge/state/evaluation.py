@@ -17,7 +17,12 @@ Line = Annotated[int, Field(ge=0)]
 Cost = Annotated[float, Field(ge=0, le=100_000)]
 
 
-class Place(Frozen):
+class _Annotated(Frozen):
+    # Data sets carry notes of their own.
+    model_config = ConfigDict(extra="ignore")
+
+
+class Place(_Annotated):
     """On the new side of the diff."""
 
     path: Name | None = None
@@ -37,10 +42,7 @@ class Defect(Place):
         return [place for place in (self, *self.also) if place.path]
 
 
-class _Labelled(Frozen):
-    # Data sets carry notes of their own, and every key that a score rests on is required.
-    model_config = ConfigDict(extra="ignore")
-
+class _Labelled(_Annotated):
     id: Name
     defects: Annotated[tuple[Defect, ...], Field(max_length=500)]
 
@@ -51,10 +53,8 @@ class Case(_Labelled):
     commit: str | None = None
 
 
-class Sighting(Frozen):
+class Sighting(_Annotated):
     """One reviewer's finding, with the ids of the known defects that it describes."""
-
-    model_config = ConfigDict(extra="ignore")
 
     text: Text
     matches: tuple[str, ...]

@@ -136,7 +136,8 @@ def test_a_cleaned_diff_ends_at_the_real_file_and_removes_no_comment(old, new, c
         before = new
         for shown in parse_diff(result.text):
             assert fits(new, shown, "new")
-            assert fits(before := apply_hunks(new, shown, reverse=True), shown, "old")
+            before = apply_hunks(new, shown, reverse=True)
+            assert fits(before, shown, "old")
             assert not [x for hunk in shown.hunks for x in hunk.lines if x[0] == "-" and "#" in x]
         bare = [list(filter(None, code_only("x.py", side))) for side in (before, old)]
         assert bare[0] == bare[1]

@@ -212,7 +212,8 @@ def test_a_defect_that_no_seat_would_see_is_not_a_miss(bench, cases):
 
 def test_a_dry_run_calls_nothing_and_reads_a_diff_beside_the_file(bench, cases):
     (bench.folder / "a.diff").write_text(case("a.py")["diff"], encoding="utf-16", newline="\r\n")
-    cases = jsonl([{"id": 1, "diff_file": "a.diff", "defects": []}], bench.folder / "c.jsonl")
+    noted = {"path": "./a.py", "line": "2", "category": "a key of the data set's own"}
+    cases = jsonl([{"id": 1, "diff_file": "a.diff", "defects": [noted]}], bench.folder / "c.jsonl")
     (expected,) = bench.run("eval", cases, "--dry-run", "--repeat", 3).json["cases"]
     assert (expected["changed_lines"], expected["calls"], expected["cost_usd"]) == (20, 12, 0.12)
     assert (calls(bench), bench.ledger.exists()) == (0, False)
@@ -229,7 +230,8 @@ def test_a_dry_run_calls_nothing_and_reads_a_diff_beside_the_file(bench, cases):
         ({"defects": [{"path": "b.py"}]}, "nothing says what defect d1 is"),
         ({"defects": [{"text": "x", "line": 2}]}, "a line and no path"),
         ({"defects": [{"path": "b.py", "line": 2, "end_line": 1}]}, "end_line"),
-        ({"defects": [{"pth": "b.py", "text": "x"}]}, "unknown key defects.0.pth"),
+        ({"defects": [{"pth": "b.py", "text": "x"}]}, "unknown key pth. Did you mean path?"),
+        ({"Commit": "HEAD"}, "Did you mean commit?"),
         ({"commit": "HEAD"}, "is not what the diff leaves"),
         ({"commit": "--output=x"}, "Case b.py:"),
     ],

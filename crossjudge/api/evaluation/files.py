@@ -1,7 +1,8 @@
 """Cases and recorded panels, as JSON Lines."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
@@ -79,11 +80,23 @@ def _case(record: Json, where: str, folder: Path) -> Case:
         data = read_bytes((folder / name).absolute(), "diff", MAX_BYTES)
         record = record | {"diff": diff_text(data)}
     case = _with_ids(validated(Case, record, where), where)
+    _check_spelling(record, Case.model_fields, where)
+    for written in record["defects"]:
+        for place in (written, *written.get("also", ())):
+            _check_spelling(place, Defect.model_fields, where)
     for defect in case.defects:
         if not (defect.text or any(place.line is not None for place in defect.places)):
             cure = "Give it a text, or a path and a line."
             raise UsageError(f"{where}: nothing says what defect {defect.id} is.", cure)
     return case.model_copy(update={"defects": tuple(_located(d, where) for d in case.defects)})
+
+
+def _check_spelling(record: Json, known: Collection[str], where: str) -> None:
+    """Other keys are ignored, but a misspelt one would silently change what counts as found."""
+    absent = [name for name in known if name not in record]
+    for key in (key for key in record if key not in known):
+        if close := get_close_matches(key.strip().lower(), absent, 1, cutoff=0.8):
+            raise UsageError(f"{where}: unknown key {key}.", f"Did you mean {close[0]}?")
 
 
 def _located(place: Placed, where: str) -> Placed:
