@@ -45,7 +45,7 @@ def compose(report: Report, layout: Layout) -> Document:
         alerts_title="CAUTION" if report.complete else "INCOMPLETE CHECK",
         headline=f"{verdict}: {layout.summary}",
         tone=_TONES[report.outcome],
-        blocks=[*blocks, *_record(report)],
+        blocks=[*blocks, *_record(report), *layout.closing],
     )
 
 

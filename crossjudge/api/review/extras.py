@@ -63,18 +63,12 @@ def excluded_paths(
 ) -> list[str]:
     if not include and not exclude:
         return []
-    from pathspec import PathSpec
+    from crossjudge.rules.globs import glob_matcher
 
-    # An unset variable in a script gives this, and as --include it would skip every file.
-    if any(not glob.strip() or glob.startswith("#") for glob in (*include, *exclude)):
-        raise UsageError("A glob is empty, or a comment.", "Write it as in .gitignore.")
-    try:
-        wanted, unwanted = (PathSpec.from_lines("gitignore", each) for each in (include, exclude))
-    except (ValueError, re.error) as error:
-        raise UsageError(f"A glob cannot be read: {error}.", "Write it as in .gitignore.") from None
+    wanted, unwanted = glob_matcher(include), glob_matcher(exclude)
 
     def is_out(path: str) -> bool:
-        return unwanted.match_file(path) or (bool(include) and not wanted.match_file(path))
+        return unwanted(path) or (bool(include) and not wanted(path))
 
     # Moving a file into an excluded folder must not hide that it left a reviewed one.
     return [f.path for f in files if is_out(f.path) and is_out(f.old_path or f.path)]
