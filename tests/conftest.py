@@ -46,3 +46,12 @@ def bench(tmp_path):
 
     with Bench(tmp_path) as bench:
         yield bench
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fault-seeds", type=int, default=1, help="how many seeds tests/faults runs")
+
+
+def pytest_generate_tests(metafunc):
+    if "fault_seed" in metafunc.fixturenames:
+        metafunc.parametrize("fault_seed", range(metafunc.config.getoption("--fault-seeds")))
