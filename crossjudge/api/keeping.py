@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from crossjudge.api.attesting import Signed, envelope_for, split_envelope
+from crossjudge.api.carrying import stranded
 from crossjudge.api.ledgers import Ledger, Location, open_ledger
 from crossjudge.graphs.records import start_of, well_formed
 from crossjudge.ledger.chain import check_chain
@@ -80,32 +81,38 @@ def prune(
     ledger: Location | None = None,
 ) -> Pruned:
     """Removes the named runs; or those last written before `older_than` (such as `30d`) that
-    are not among the newest `keep`."""
+    are not among the newest `keep` and are not waiting in the service's queue."""
     if bool(runs) == (older_than is not None or keep is not None) or (keep or 0) < 0:
         raise UsageError("Say which runs to remove.", "Name them, or use --older-than or --keep.")
     cutoff = _cutoff(older_than) if older_than is not None else None
-    with open_ledger(ledger) as opened, ExitStack() as locks:
+    with open_ledger(ledger) as opened:
         due = list(dict.fromkeys(map(opened.run_id, runs))) or [
             first.run
             for first, last in opened.store.runs()[keep:]
             if cutoff is None or last.time < cutoff
         ]
-        if dry_run:
-            return Pruned(runs=tuple(opened.with_walks(due)), blobs=0, dry_run=True)
-        busy = []
-        for run in due:
-            try:
-                for record in opened.with_walks([run]):
-                    if record == run or record not in due:
-                        locks.enter_context(opened.store.writer(record))
-            except RunBusyError:
-                if runs:
-                    raise
-                busy.append(run)
+        queued = () if runs else set(stranded(opened))
+        busy = [run for run in due if run in queued or not (dry_run or _is_free(opened, run))]
+        if runs and busy:
+            raise RunBusyError(busy[0])
         removed = opened.with_walks(run for run in due if run not in busy)
-        blobs = opened.store.remove(removed) if removed else 0
-        _remove_reports(opened, removed)
-    return Pruned(runs=tuple(removed), blobs=blobs, dry_run=False, busy=tuple(busy))
+        blobs = 0
+        if removed and not dry_run:
+            blobs = opened.store.remove(removed)
+            _remove_reports(opened, removed)
+    return Pruned(runs=tuple(removed), blobs=blobs, dry_run=dry_run, busy=tuple(busy))
+
+
+def _is_free(ledger: Ledger, run: str) -> bool:
+    """The holds are not kept, since each may be an open file. A writer who comes between this
+    and the removal is refused at its next append."""
+    try:
+        for record in ledger.with_walks([run]):
+            with ledger.store.writer(record):
+                pass
+    except RunBusyError:
+        return False
+    return True
 
 
 def _cutoff(age: str) -> str:

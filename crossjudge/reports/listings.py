@@ -90,7 +90,10 @@ def estimate_document(estimate: "Estimate") -> Document:
 def pruned_document(pruned: "Pruned") -> Document:
     runs = plural(len(pruned.runs), "run")
     done = f"Removed {runs} and {plural(pruned.blobs, 'blob')}."
-    items = [*pruned.runs, *(f"{run} is being written, and was kept" for run in pruned.busy)]
+    items = [
+        *pruned.runs,
+        *(f"{run} is queued or being written, and was kept" for run in pruned.busy),
+    ]
     headline = f"Would remove {runs}." if pruned.dry_run else done
     return Document([Bullets(items)] if items else [], headline)
 

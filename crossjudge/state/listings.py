@@ -37,7 +37,7 @@ class Pruned(Frozen):
     runs: tuple[str, ...]
     blobs: int
     dry_run: bool
-    # Runs that were due, but are being written.
+    # Runs that were due, but are queued or being written.
     busy: tuple[str, ...] = ()
 
 

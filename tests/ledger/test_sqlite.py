@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from crossjudge.ledger.blobs import Raw, name_of
+from crossjudge.ledger.events import Event
 from crossjudge.ledger.sqlite import SqliteStore
 from crossjudge.state.errors import DamagedLogError, LedgerError
 from tests.ledger.store_contract import StoreContract, write
@@ -90,3 +91,11 @@ def test_eight_processes_start_on_one_new_ledger(path):
     runs = {json.loads(process.communicate(timeout=200)[0])["run"] for process in processes}
     assert len(runs) == 8
     assert [crossjudge("verify", run, "--ledger", path).code for run in runs] == [0] * 8
+
+
+def test_more_runs_can_be_pruned_than_files_can_be_open(open_store, path):
+    events = [Event.after(None, f"r{number}", "run_started", "", {}) for number in range(150)]
+    open_store().append(events, {})
+    limited = ["sh", "-c", 'ulimit -n 64 && exec "$@"', "sh", *COMMAND]
+    subprocess.run([*limited, "prune", "--keep", "1", "--ledger", path], check=True)
+    assert len(open_store().runs()) == 1

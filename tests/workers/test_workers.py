@@ -176,6 +176,7 @@ def test_a_run_that_keeps_losing_its_worker_waits_to_be_resumed(fleet, service):
 
 def test_a_pruned_or_damaged_run_does_not_hold_up_the_rest(fleet, service, caplog):
     pruned, damaged, whole = (fleet.start(service) for _ in range(3))
+    assert fleet.run("prune", "--keep", 0).json["busy"] == [whole, damaged, pruned]
     assert fleet.run("prune", pruned, format=None).code == 0
     sql(fleet.ledger, "drop trigger events_append_only on events")
     sql(fleet.ledger, "update events set step = 'x' where run = %s", damaged)
