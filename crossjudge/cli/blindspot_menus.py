@@ -61,11 +61,13 @@ def _pick_reviewer(offer: ReviewerOffer) -> str:
 def _pick_external(offer: ExternalOffer) -> Seat | None:
     choices = [*((seat, "configured") for seat in offer.configured), *offer.curated()]
     seats = [seat for seat, _ in choices]
-    say(f"\nThe audit is circular. Choose an auditor from outside {listed(sorted(offer.barred))}:")
+    say(f"\nThe audit is circular, so it needs a seat from outside {listed(sorted(offer.barred))}.")
+    say(f"That seat will be sent the target, about {offer.tokens:,} tokens.")
     for number, (seat, when) in enumerate(choices, 1):
         name = f"{seat.name}: {seat.label}" if seat in offer.configured else seat.label
-        unready = f"; cannot work yet: {why.message}" if (why := not_ready(seat)) else ""
-        say(f"{number:>4}  {name} ({seat.family}), {when}\n      {_price(seat)}{unready}")
+        say(f"{number:>4}  {name} ({seat.family}), {when}\n        {_price(seat)}")
+        if why := not_ready(seat):
+            say(f"        cannot work yet: {why.message}")
     say(f"{len(seats) + 1:>4}  a custom model id")
     say(f"{0:>4}  none: the run will be incomplete")
     first, unclear = next(iter(seats), None), 0

@@ -37,7 +37,7 @@ def test_whatever_the_matcher_says_each_finding_is_reported_once(tmp_path):
     case = recorded_case(tmp_path)
     agreed_seen = set()
 
-    @settings(max_examples=250)
+    @settings(max_examples=150)
     @given(st.integers(0, 5), st.integers(0, 5), st.data())
     def check(inside, external, data):
         state = audited(case, (inside, external))

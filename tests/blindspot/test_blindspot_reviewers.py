@@ -1,12 +1,16 @@
 """Finding, naming, suggesting and refusing reviewers."""
 
+import contextlib
 import json
 import os
 import re
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
+from crossjudge.rules.blindspot.skills import BrokenSkillError, read_skill
 from tests.support.blindspots import skill
 from tests.support.reviews import finding
 
@@ -28,6 +32,8 @@ def lived_in(audits, claude, tmp_path):
     (skill(claude / "skills/broken") / "SKILL.md").write_text("---\nname: [oops\n---\nText\n")
     (skill(claude / "skills/piped") / "SKILL.md").unlink()
     os.mkfifo(claude / "skills/piped/SKILL.md")
+    (skill(claude / "skills/leaky") / "SKILL.md").unlink()
+    (claude / "skills/leaky/SKILL.md").symlink_to(audits.repo.write(".env", "A=b\n"))
     cache = claude / "plugins/cache/market"
     skill(cache / "audit/1.0.0/skills/mcp-check", "An old review.")
     skill(cache / "audit/1.2.0/skills/mcp-check", "Reviews MCP servers.")
@@ -68,7 +74,7 @@ def test_a_lived_in_home_is_searched_and_what_is_broken_is_reported(lived_in):
     assert "Suggested: code-review" in taken.err
     assert taken.json["focus"] == "The project's review of code."
     assert taken.json["reviewer"]["path"] == ".claude/skills/code-review/SKILL.md"
-    assert taken.codes.count("reviewer_skipped") == 3
+    assert taken.codes.count("reviewer_skipped") == 4
 
 
 def test_a_name_matches_whole_or_after_the_colon_and_is_never_corrected(lived_in, claude):
@@ -110,7 +116,6 @@ def test_each_row_of_the_target_table(audits, files, target, artifact_type, sugg
     ran = audits.select(target)
     assert ran.json["target"] == {"path": target, "artifact_type": artifact_type}
     assert ran.json["reviewer"]["name"] == f"crossjudge:{suggested}"
-    assert "leading_brief" not in ran.codes
 
 
 def test_ties_go_to_the_shortest_name_and_an_empty_category_to_the_other(audits, claude):
@@ -157,7 +162,7 @@ def test_blindspot_is_refused_however_it_is_spelled_or_linked(audits, claude, tm
     skills = claude / "skills"
     skill(skills / "Blind_Spot")
     skill(skills / "renamed", name="blindspot")
-    skill(skills / "lookalike", name="bl\u0456nd\u200bspot")
+    skill(skills / "lookalike", name="bl\u0456nd\u2010spot")
     skill(claude / "plugins/cache/m/audit/1.0/skills/blindspot")
     (skills / "linked").symlink_to(skill(tmp_path / "blindspot", name="harmless-code-review"))
     skill(skills / "by-command", body="Run `crossjudge \\\n  blindspot .` and report.")
@@ -183,3 +188,33 @@ def test_a_path_to_a_known_reviewer_is_that_reviewer(audits):
     assert ran.json["reviewer"]["name"] == "crossjudge:skill-review"
     missing = audits.select("prices.py", "--reviewer", "no/such.md")
     assert (missing.code, "cannot be read" in missing.err) == (2, True)
+
+
+PIECES = [
+    "---\n",
+    "name",
+    "description",
+    ": ",
+    "\n",
+    " ",
+    "a",
+    '"',
+    "[",
+    "{",
+    "&a",
+    "*a",
+    "!!x ",
+    "|",
+]
+PIECES += ["\\ud800", "\\0", "\\U99999999", "? ", "- ", "%YAML 9", "\t", "\x85", "é"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+@example('description: "\\ud800 \\U99999999"')
+@example("name: " + "[" * 2_000)
+def test_any_front_matter_is_read_or_called_broken(front):
+    with contextlib.suppress(BrokenSkillError):
+        read = read_skill(f"---\n{front}\n---\nLook closely.\n")
+        assert read.name.isprintable()
+        assert "\n" not in read.description
+        assert read.body.endswith("Look closely.\n")

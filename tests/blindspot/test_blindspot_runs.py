@@ -6,7 +6,6 @@ import shutil
 import threading
 from pathlib import Path
 
-import pygments
 import pytest
 
 from tests.support.blindspots import ALL_SIGNALS, auditor, shown_files
@@ -40,9 +39,8 @@ def test_this_repositorys_skill_is_audited_blind_and_side_by_side(audits):
     ran = audits.audit("SKILL.md")
     report = ran.json
     assert (ran.code, report["circularity"]["verdict"]) == (0, "strong")
-    assert report["counts"] == dict(
-        raw=4, inside=2, external=2, agreed=1, inside_only=1, external_only=1
-    )
+    sorted_into = {"agreed": 1, "inside_only": 1, "external_only": 1}
+    assert report["counts"] == {"raw": 4, "inside": 2, "external": 2} | sorted_into
     assert [each["bucket"] for each in report["findings"]] == [
         *("external_only", "agreed", "agreed", "inside_only")
     ]
@@ -64,8 +62,9 @@ def test_this_repositorys_skill_is_audited_blind_and_side_by_side(audits):
 
 
 def test_a_real_package_of_hundreds_of_files_is_read_whole(audits):
-    package = Path(pygments.__file__).parent
-    files = sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py"))
+    package = shutil.copytree(ROOT / "crossjudge", audits.folder / "installed")
+    paths = (path for path in package.rglob("*") if "__pycache__" not in path.parts)
+    files = sorted(path.relative_to(package).as_posix() for path in paths if path.is_file())
     audits.settings = {"roots": [str(package)], "part_tokens": 1_000_000}
 
     def first_file(request):

@@ -20,6 +20,7 @@ from crossjudge.providers.skills import (
 from crossjudge.rules.blindspot.recursion import invocation, invokes, is_blindspot
 from crossjudge.rules.blindspot.reviewers import Suggestion, category_of, named
 from crossjudge.rules.blindspot.skills import BrokenSkillError, read_skill
+from crossjudge.rules.secrets import is_secret_path
 from crossjudge.rules.text import well_formed
 from crossjudge.state.blindspot import Reviewer, ReviewerSource
 from crossjudge.state.errors import UsageError
@@ -129,6 +130,8 @@ class Catalog:
 
     def _add(self, file: Path, source: ReviewerSource, prefix: str) -> None:
         try:
+            if is_secret_path(real(file).as_posix()):
+                raise BrokenSkillError("it is a link to a file of secrets")
             if (text := text_at(file, "reviewer")) is None:
                 raise BrokenSkillError("it is not a file, or its link leads nowhere")
             candidate = self._candidate(file, text, source, prefix)

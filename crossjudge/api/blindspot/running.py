@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crossjudge.api.blindspot.options import BlindspotOptions, Chooser
 from crossjudge.api.blindspot.reviewers import Candidate, Catalog, ReviewerOffer
-from crossjudge.api.blindspot.seats import external_seat, matcher_seat
+from crossjudge.api.blindspot.seats import ExternalOffer, external_seat, matcher_seat
 from crossjudge.api.blindspot.sizing import USUAL_PART_TOKENS, part_tokens
 from crossjudge.api.blindspot.targets import shown_path, take_target
 from crossjudge.api.blindspot.ties import author_of, ties_of
@@ -20,6 +20,7 @@ from crossjudge.rules.blindspot.reviewers import DEFAULT_FOCUS, suggest
 from crossjudge.rules.blindspot.targets import KINDS
 from crossjudge.rules.text import listed, well_formed
 from crossjudge.rules.texts import hash_of
+from crossjudge.rules.tokens import most_tokens
 from crossjudge.state.blindspot import BlindspotInput, BlindspotReport, Target, TargetKind
 from crossjudge.state.report import Notice, Subject
 from crossjudge.state.texts import TextFile
@@ -41,13 +42,14 @@ async def _blindspot(options: BlindspotOptions) -> BlindspotReport:
     chosen = _reviewer(setup, options, target.kind, chooser)
     check_ready(inside)
 
+    captured = target.captured
     ties, roles = ties_of(setup, target, chosen, author), {"inside": inside}
     if circularity_of(ties, inside.family).verdict != "none":
         barred = barred_families(ties, inside.family)
-        if external := external_seat(setup, inside, barred, named, chooser):
+        offer = ExternalOffer(setup, barred, tokens=sum(map(most_tokens, captured.texts.values())))
+        if external := external_seat(offer, inside, named, chooser):
             roles |= {"external": external, "matcher": matcher_seat(setup, inside, external)}
 
-    captured = target.captured
     texts = {path: setup.masked(text, path) for path, text in captured.texts.items()}
     instructions = _instructions(setup, chosen)
     description = setup.masked(chosen.reviewer.description, "the reviewer's description")
@@ -116,4 +118,4 @@ def _instructions(setup: Setup, chosen: Candidate) -> str:
         message = f"The inside seat was not given these files of the reviewer: {listed(left_out)}."
         cure = f"Keep the files that it refers to under {MOST_COMPANION_CHARACTERS:,} characters."
         setup.notices.append(Notice(code="reviewer_cut", message=message, cure=cure))
-    return setup.instructions("\n".join(sections), chosen.reviewer.path or chosen.reviewer.name)
+    return setup.masked("\n".join(sections), chosen.reviewer.path or chosen.reviewer.name)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from crossjudge.api.blindspot.options import Chooser
 from crossjudge.api.launching import Setup
@@ -33,8 +34,12 @@ _MODEL_ID = re.compile(r"(?:[\w.-]+=)?[a-z][\w-]*(?:/\w[\w.:@+-]*){1,5}", re.ASC
 class ExternalOffer:
     setup: Setup
     barred: Collection[str]
-    # Those that can work come first.
-    configured: Sequence[Seat]
+    # The target's size, roughly.
+    tokens: int
+
+    @cached_property
+    def configured(self) -> list[Seat]:
+        return _ready_first([seat for seat in self.setup.panel if seat.family not in self.barred])
 
     def curated(self) -> list[tuple[Seat, str]]:
         """Each with when to pick it."""
@@ -64,8 +69,9 @@ def outsider(seat: Seat, barred: Collection[str]) -> Seat:
 
 
 def external_seat(
-    setup: Setup, inside: Seat, barred: Collection[str], named: Seat | None, chooser: Chooser
+    offer: ExternalOffer, inside: Seat, named: Seat | None, chooser: Chooser
 ) -> Seat | None:
+    setup, barred = offer.setup, offer.barred
     if named:
         return outsider(named, barred)
     if (configured := setup.settings.config.blindspot.external) and not setup.flags.seats:
@@ -77,8 +83,7 @@ def external_seat(
         setup.notices.append(Notice(code="external_passed_over", message=message))
     if setup.flags.seats and (flagged := [s for s in setup.panel if s.family not in barred]):
         return flagged[0]
-    eligible = _ready_first([seat for seat in setup.panel if seat.family not in barred])
-    chosen = chooser.external(ExternalOffer(setup, barred, eligible))
+    chosen = chooser.external(offer)
     return outsider(chosen, barred) if chosen else None
 
 

@@ -26,8 +26,6 @@ class Input(Submission):
         if self.external is not None and self.external not in desk.config.seats:
             cure = suggestion(self.external, desk.config.seats)
             raise UsageError(f"There is no seat '{self.external}'.", cure)
-        if desk.repository:
-            raise UsageError("blindspot reads no repository.", "Send the text in `files`.")
         if not (paths := desk.files(self.files)):
             raise UsageError("There is nothing to audit.", "Send the text in `files`.")
         target = paths[0].relative_to(desk.scratch) if len(paths) == 1 else "."

@@ -45,11 +45,12 @@ _MOST_FILES_LISTED = 12
 
 def lay_out(report: BlindspotReport) -> Layout:
     target = f"{report.target.path} ({report.target.artifact_type})"
+    alone = not report.independent and report.audits[1].status != "pending"
     return Layout(
         summary=_summary(report),
         subject=f"Subject: {target}. Reviewer: {report.reviewer.name}.",
         blocks=[*_findings(report), *_coverage(report)],
-        labels=() if report.independent else ("not independent",),
+        labels=("not independent",) if alone else (),
         closing=list(_transparency(report)),
     )
 
