@@ -62,7 +62,9 @@ class Prober:
         done = await self._run("classifier", self._commands.classifier, text)
         if result := classified(done.code, decode(done.stdout), decode(done.stderr)):
             return result
-        raise self._error("classifier", done)
+        raise CommandError(
+            f"{self._error('classifier', done)}, which is neither admitted nor refused"
+        )
 
     async def _run(self, what: str, argv: Sequence[str], stdin: str) -> Finished:
         try:

@@ -13,6 +13,7 @@ from crossjudge.rules.text import split_lines
 from crossjudge.state.challenge import Cell, Charge, Checklist, Coverage, Probe
 
 MOST_PROBES = 1000
+_ADMITS = re.compile(r"admit(?:ted)?|allow(?:ed)?|accept(?:ed)?")
 _REFUSES = re.compile(r"refused?|den(?:y|ied)|reject(?:ed)?|block(?:ed)?")
 _SHOWN_OF_AN_INPUT = 80
 
@@ -92,7 +93,7 @@ def classified(code: int, stdout: str, stderr: str) -> Literal["admitted", "refu
     if _REFUSES.fullmatch(last):
         return "refused" if code in (0, 1) else None
     if code == 0:
-        return "admitted"
+        return "admitted" if not last or _ADMITS.fullmatch(last) else None
     return "refused" if code == 1 and not (stderr.strip() or stdout.strip()) else None
 
 

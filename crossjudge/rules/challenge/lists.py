@@ -48,9 +48,9 @@ def signatures_in(text: str) -> tuple[tuple[str, str], ...]:
     """Each name, with what follows it after a colon or a dash."""
     known: dict[str, tuple[str, str]] = {}
     for _, item, is_heading in _items(text):
-        name, *meaning = re.split(r":\s+|\s+[-\u2013—#]\s+", item, maxsplit=1)
+        name, *meaning = re.split(r":\s|\s[-\u2013—#]\s", item, maxsplit=1)
         if not is_heading and not item.startswith("#") and (name := name.strip("`*\"' ")):
-            known.setdefault(key_of(name), (name, "".join(meaning)))
+            known.setdefault(key_of(name), (name, "".join(meaning).strip()))
     return tuple(known.values())
 
 

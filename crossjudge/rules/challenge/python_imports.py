@@ -19,7 +19,7 @@ _TOKEN = re.compile(
             *(rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+(?:{q * 3})?" for q in "\"'"),
             *(rf"{q}(?:[^{q}\\\n]++|\\.)*+{q}?" for q in "\"'"),
             rf"(?:^|[;:])[ \t\f]*+(?:lazy[ \t]++)?"
-            rf"(?:from\b(?P<source>(?:{_GAP}|\.|(?!import\b)\w++)++))?import\b{_GAP}*+"
+            rf"(?:from\b(?P<source>(?:{_GAP}|\.|(?!import\b)\w++){{1,80}}+))?import\b{_GAP}*+"
             r"(?P<names>\((?:[^)#]++|#[^\n]*+)*+|(?:[^\n#;\\'\"]++|\\\n)++)",
         )
     ),
