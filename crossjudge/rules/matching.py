@@ -85,7 +85,8 @@ def same_defect(a: str, b: str) -> bool:
 
 def wording(text: str, tuning: Tuning = TUNED) -> Wording:
     squares: dict[str, float] = defaultdict(float)
-    prose, position = set(), 0
+    prose: set[str] = set()
+    position = 0
     for span in _SPAN.findall(text):
         is_code = _CODE.search(span)
         for name in re.findall(r"\w+", span):
