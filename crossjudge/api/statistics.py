@@ -134,7 +134,7 @@ class _Tally:
         decided = decisions_of(self._ledger, log.run) if self._is_walked(log) else {}
         attempts = (each for each in log.attempts("model") if not each.intent.data.get("unsent"))
         calls = [_paid(log, each, sitters, lineage) for each in attempts]
-        finds = dict(_finds(report.get("findings", []), sitters, lineage, decided))
+        finds = dict(_finds(list(_put_forward(report)), sitters, lineage, decided))
         decoys = [
             (sitters[each["judge"]], (lineage, each["id"]), each["verdict"] == "confirm")
             for each in report.get("decoys", ())
@@ -188,6 +188,16 @@ def _paid(log: RunLog, attempt: Attempt, sitters: Mapping[str, Sitter], lineage:
     )
 
 
+def _put_forward(report: Json) -> Iterator[Json]:
+    """A challenge's report keeps what was merged, or refuted, out of its findings."""
+    for finding in report.get("findings", ()):
+        merged = finding.get("merged") or ()
+        group = {"same_as": [each["id"] for each in (finding, *merged)]} if merged else {}
+        yield finding | group
+        yield from (each | group | {"merged_into": finding["id"]} for each in merged)
+    yield from report.get("refuted") or ()
+
+
 def _finds(
     findings: list[Json],
     sitters: Mapping[str, Sitter],
@@ -208,7 +218,8 @@ def _finds(
         group = [item.id, *(id for id in finding.get("same_as") or () if id in origins)]
         shared = item.bucket == "agreed" or any(origins[id] != item.origin for id in group)
         votes = {sitters[each["seat"]]: each["verdict"] for each in finding.get("verdicts") or ()}
-        decision = decided[item.id].decision if item.id in decided else None
+        made = decided.get(finding.get("merged_into", item.id))
+        decision = made.decision if made else None
         only = None if shared else min(repr(keys[id]) for id in group)
         find = Find(sitters[item.origin], lineage, finding.get("status"), only, decision, votes)
         yield keys[item.id], find

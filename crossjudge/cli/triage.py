@@ -6,7 +6,7 @@ from collections.abc import Callable
 from crossjudge.api.sync import blocking
 from crossjudge.api.walk.deciding import Walk
 from crossjudge.cli.console import style_for
-from crossjudge.cli.keys import Screen
+from crossjudge.cli.keys import Screen, clipped, folded
 from crossjudge.nodes.walk.layout import TONES, card
 from crossjudge.reports.safety import one_line
 from crossjudge.rules.text import tallied
@@ -16,7 +16,22 @@ from crossjudge.state.walk import LONGEST_NOTE, PAST, Choice, Triaged, WalkRepor
 
 _CHOICES: dict[str, Choice] = {"a": "accept", "d": "dismiss", "f": "defer"}
 _MARKS: dict[Choice | None, str] = {"accept": "✓", "dismiss": "✗", "defer": "~", None: "·"}
-_KEYS = "a accept  d dismiss  f defer  n note  s skip  b back  g go to  q quit"
+_PLACE_WIDTH = 18
+_KEYS = "a accept  d dismiss  f defer  n note  s skip  b back  l list  ? help  q quit"
+_LIST_KEYS = "↑↓ move  Enter open  a accept  d dismiss  f defer  ? help  q quit"
+_FEW_KEYS = "a accept  d dismiss  ? help  q quit"
+_HELP = """\
+a  d  f     Accept (it is real), dismiss (it is not), or defer
+A  D  F     The same, after typing a note
+n           Write or edit the note
+s  →  b  ←  The next finding, or the one before
+j  ↓  k  ↑  Scroll; also Page Down and Page Up
+l           List all the findings
+g           Go to a number or an id
+q           Quit
+
+Each decision is saved before the next finding is shown.
+To change one, go back to it and decide again."""
 
 
 class Sitting:
@@ -25,6 +40,7 @@ class Sitting:
         self._walk, self._screen = walk, screen
         self._at = next(iter(self._waiting(None) or self._waiting("defer")), 0)
         self._scroll = 0
+        self._is_listing = False
         # Notes on findings that have no decision to be recorded with yet.
         self._drafts: dict[str, str] = {}
         self._status: tuple[str, Tone] = ("", "quiet")
@@ -32,24 +48,34 @@ class Sitting:
             self._status = (f"Going on from {tallied(report.counts)}.", "quiet")
 
     def run(self) -> None:
-        moves: dict[str, Callable[[], None]] = {
+        moves: dict[str, Callable[[], object]] = {
             **dict.fromkeys(("s", " ", "right"), lambda: self._step(1)),
             **dict.fromkeys(("b", "left", "backspace"), lambda: self._step(-1)),
-            **dict.fromkeys(("j", "down"), lambda: self._scroll_by(3)),
-            **dict.fromkeys(("k", "up"), lambda: self._scroll_by(-3)),
+            **dict.fromkeys(("j", "down"), lambda: self._scroll_by(1)),
+            **dict.fromkeys(("k", "up"), lambda: self._scroll_by(-1)),
+            "page down": lambda: self._scroll_by(self._screen.rows // 2),
+            "page up": lambda: self._scroll_by(-(self._screen.rows // 2)),
+            "l": lambda: self._list(shown=not self._is_listing),
+            **dict.fromkeys(("enter", "escape"), lambda: self._list(shown=False)),
+            "?": self._help,
             "n": self._note,
             "g": self._jump,
         }
         while True:
-            self._draw(self._paint(_KEYS, "quiet"))
-            key = self._screen.key().lower()
+            keys = _LIST_KEYS if self._is_listing else _KEYS
+            self._draw(
+                self._paint(keys if len(keys) < self._screen.columns else _FEW_KEYS, "quiet")
+            )
+            key = (typed := self._screen.key()).lower()
             if self._screen.pasting:
                 continue
             if key == "end" or (key == "q" and self._may_quit()):
                 return
             if key in moves:
                 moves[key]()
-            elif key in _CHOICES and self._record(_CHOICES[key]):
+            elif (
+                key in _CHOICES and (typed == key or self._draft()) and self._record(_CHOICES[key])
+            ):
                 self._advance()
 
     @property
@@ -96,17 +122,30 @@ class Sitting:
         self._at, self._scroll = at, 0
 
     def _scroll_by(self, lines: int) -> None:
-        self._scroll = max(0, self._scroll + lines)
+        if self._is_listing:
+            self._go(max(0, min(self._at + lines, len(self.report.findings) - 1)))
+        else:
+            self._scroll = max(0, self._scroll + lines)
 
-    def _note(self) -> None:
+    def _list(self, *, shown: bool) -> None:
+        self._is_listing, self._scroll = shown, 0
+
+    def _help(self) -> None:
+        self._screen.draw([*_HELP.split("\n"), "", self._paint("Any key goes back.", "quiet")])
+        self._screen.key()
+
+    def _draft(self) -> bool:
         finding = self._finding
         note = self._typed("Note: ", self._drafts.get(finding.id, finding.note or ""))
-        if note is None:
-            return
-        self._drafts[finding.id] = note
-        self._status = ("The note is saved with your decision.", "warning")
-        if finding.decision:
-            self._record(finding.decision)
+        if note is not None:
+            self._drafts[finding.id] = note
+        return note is not None
+
+    def _note(self) -> None:
+        if self._draft():
+            self._status = ("The note is saved with your decision.", "warning")
+            if decision := self._finding.decision:
+                self._record(decision)
 
     def _jump(self) -> None:
         if not (wanted := (self._typed("Go to number or id: ", "") or "").strip()):
@@ -137,14 +176,32 @@ class Sitting:
         head = [self._heading(), self._progress(), ""]
         foot = ["", *self._lines(Paragraph(self._standing(), TONES[finding.decision]))[:3]]
         foot += [*self._lines(Paragraph(*self._status))[:2], last]
-        body = self._lines(card(self._walk.items[self._at], finding))
-        room = len(body) if self._screen.plain else self._screen.rows - len(head) - len(foot)
+        body = self._rows() if self._is_listing else self._card()
+        room = self._screen.rows - len(head) - len(foot)
+        room = len(body) if self._screen.plain else max(room, 1)
+        if self._is_listing:
+            self._scroll = self._at - room // 2
         self._scroll = max(0, min(self._scroll, len(body) - room))
         shown = body[self._scroll : self._scroll + room]
         if len(body) > room:
             below = len(body) - room - self._scroll
-            foot[0] = self._paint(f"  ↓ {below} more" if below else "  ↑ more", "warning")
+            foot[0] = self._paint(f"  ↓ {below} more (j, k)" if below else "  ↑ more", "warning")
         self._screen.draw([*head, *shown, *[""] * (room - len(shown)), *foot], cursor=cursor)
+
+    def _card(self) -> list[str]:
+        lines = self._lines(card(self._walk.items[self._at], self._finding))
+        return [piece for line in lines for piece in folded(line, self._screen.columns)]
+
+    def _rows(self) -> list[str]:
+        rows, columns = [], self._screen.columns
+        for at, each in enumerate(self.report.findings):
+            place = clipped(one_line(each.place.rpartition("/")[2]), _PLACE_WIDTH)
+            row = f"{at + 1:>3} {each.severity or '':<9} {place:<{_PLACE_WIDTH}} {each.title}"
+            mark = self._paint(_MARKS[each.decision], TONES[each.decision])
+            rows.append(
+                f"{'>' if at == self._at else ' '} {mark}{clipped(one_line(row), columns - 4)}"
+            )
+        return rows
 
     def _heading(self) -> str:
         place = f"Finding {self._at + 1} of {len(self.report.findings)}"
@@ -163,6 +220,10 @@ class Sitting:
     def _standing(self) -> str:
         finding = self._finding
         word = PAST[finding.decision].capitalize() if finding.decision else "Undecided"
+        same = self._walk.items[self._at].same_as
+        for twin in self.report.findings:
+            if twin.id in same and twin.decision:
+                word += f". You {PAST[twin.decision]} {twin.id}, the same defect"
         note = self._drafts.get(finding.id, finding.note)
         return f"{word}. Note: {note}" if note else f"{word}."
 

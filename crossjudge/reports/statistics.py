@@ -14,9 +14,8 @@ Columns = dict[str, Callable[[SeatStats], object]]
 _FINDING: Columns = {
     "findings": lambda seat: seat.findings,
     "unique": lambda seat: seat.unique,
-    "confirm rate": lambda seat: _share(seat, "confirm_rate"),
-    "accepted": lambda seat: f"{seat.accepted} of {seat.accepted + seat.dismissed}",
-    "accepted share": lambda seat: _share(seat, "accepted_share"),
+    "confirm rate": lambda seat: _counted(seat, "confirm_rate", seat.confirmed, seat.rejected),
+    "accepted share": lambda seat: _counted(seat, "accepted_share", seat.accepted, seat.dismissed),
     "unique accepted": lambda seat: seat.unique_accepted,
 }
 _PRICE: Columns = {
@@ -46,8 +45,9 @@ def stats_document(stats: Stats) -> Document:
             *_table("Price and latency", _PRICE, stats.seats, lambda _: True),
             *_table("As judges", _JUDGING, stats.seats, lambda seat: seat.judged or seat.decoys),
             Paragraph(
-                "Ranges are 95% intervals. Cost per accepted finding counts the walked runs alone,"
-                " judging included.",
+                "Ranges are 95% intervals. The confirm rate leaves out findings that no judge"
+                " settled. Cost per accepted finding counts the walked runs alone, judging"
+                " included.",
                 "quiet",
             ),
         ]
@@ -66,12 +66,13 @@ def draw(stats: Stats, path: Path) -> None:
     seats, names = stats.seats, labels(stats.seats)
     title = f"Seats over {plural(stats.runs, 'run')}, {stats.walked_runs:,} walked (95% intervals)"
     with plot(path, title, panels=5, rows=len(seats)) as panels:
-        confirmed, accepted, unique, cost, latency = panels
+        cost, unique, accepted, confirmed, latency = panels
         for axes, name, share in (
             (confirmed, "Confirm rate", "confirm_rate"),
             (accepted, "Accepted share", "accepted_share"),
         ):
             dots(axes, name, names, [seat.intervals.get(share) for seat in seats], share=True)
+            axes.xaxis.set_major_formatter("{x:.0%}")
         dots(unique, "Accepted unique finds", names, [seat.unique_accepted for seat in seats])
         unique.locator_params(axis="x", integer=True)
         dots(cost, "USD per accepted finding", names, [s.cost_per_accepted_usd for s in seats])
@@ -92,6 +93,10 @@ def _table(
 def _share(seat: SeatStats, name: str) -> str:
     share = seat.intervals.get(name)
     return f"{share.value:.0%} ({100 * share.low:.0f}-{100 * share.high:.0f})" if share else "-"
+
+
+def _counted(seat: SeatStats, name: str, yes: int, no: int) -> str:
+    return f"{yes}/{yes + no} = {_share(seat, name)}" if yes or no else "-"
 
 
 def _seconds(value: float | None) -> str:

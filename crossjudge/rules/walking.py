@@ -11,7 +11,14 @@ from crossjudge.state.seats import Seat
 from crossjudge.state.walk import Brief, Decision, Item, Triaged
 
 _NAMING = ("path", "severity", "category", "origin", "family", "bucket", "fingerprint", "quote")
-_TOLD = ("evidence", "root_cause", "refutation", "fix", "required_change", "command")
+_TOLD = {
+    "evidence": "Evidence",
+    "root_cause": "Root cause",
+    "refutation": "Attempt to refute",
+    "fix": "Fix",
+    "required_change": "Required change",
+    "command": "Command",
+}
 _VOTES = {"confirm": "Confirmed by", "refute": "Refuted by", "abstain": "Not settled by"}
 _SHOWN_AROUND = 3
 _SENT_AROUND = 40
@@ -73,12 +80,15 @@ def _item(id: str, record: Json, files: Mapping[str, str]) -> Item:
         excerpt=tuple(excerpt),
         rationale=_text(record.get("rationale")) or _text(record.get("attack")) or "",
         remarks=tuple(_remarks(record)),
+        same_as=tuple(map(str, record.get("same_as") or ())),
         **named,
     )
 
 
 def _marks(record: Json) -> Iterator[str]:
-    for key in ("dimension", "status", "bucket"):
+    if tier := _text(record.get("tier")):
+        yield f"{tier} tier"
+    for key in ("dimension", "verdict" if record.get("verdict") else "status", "bucket"):
         if word := _text(record.get(key)):
             yield word.replace("_", " ")
     if record.get("waiver"):
@@ -93,11 +103,12 @@ def _remarks(record: Json) -> Iterator[tuple[str, str]]:
     for verdict in record.get("verdicts") or ():
         label = _VOTES.get(verdict.get("verdict"), "Judged by")
         yield f"{label} {verdict.get('seat')}", str(verdict.get("reason") or "")
-    for key in _TOLD:
+    for key, label in _TOLD.items():
         if said := _text(record.get(key)):
-            yield key.replace("_", " ").capitalize(), said
-    if same := record.get("same_as"):
-        yield "Same defect as", ", ".join(map(str, same))
+            yield label, said
+    for other in record.get("merged") or ():
+        yield f"Also by {other.get('origin')} ({other.get('id')})", str(other.get("title"))
+    yield from (("Note", str(note)) for note in record.get("notes") or ())
 
 
 def _window(text: str | None, line: int | None, around: int) -> tuple[SourceLine, ...]:

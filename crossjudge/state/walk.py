@@ -1,11 +1,11 @@
 """The walk protocol's input, state and report."""
 
 import json
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from crossjudge.state.base import Frozen
+from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
 from crossjudge.state.findings import SourceLine, Status, Verdict
 from crossjudge.state.report import Origin, Report
@@ -69,6 +69,7 @@ class Item(Brief):
     rationale: str = ""
     quote: str | None = None
     remarks: tuple[tuple[str, str], ...] = ()
+    same_as: tuple[str, ...] = ()
 
 
 class Referral(Frozen):
@@ -106,7 +107,7 @@ class Opinions(Compact):
 
 class WalkState(Frozen):
     decided: Decisions | None = None
-    opinions: dict[str, Opinions] = {}
+    opinions: Annotated[dict[str, Opinions], merged] = {}
 
 
 class Triaged(Brief):

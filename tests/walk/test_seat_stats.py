@@ -4,6 +4,7 @@ import sqlite3
 
 import pytest
 
+from tests.support.cli import crossjudge
 from tests.support.models import Answer
 from tests.support.reviews import finding, reviewer
 
@@ -107,3 +108,12 @@ def test_filters_bad_input_and_a_damaged_run(bench, walked):
     db.close()
     damaged = bench.run("stats").json
     assert (damaged["damaged"], damaged["seats"]) == ([walked["run"]], [])
+
+
+def test_a_challenge_counts_what_was_merged_or_refuted(bench):
+    report = crossjudge("demo", "challenge", "--ledger", bench.ledger, "--format", "json").json
+    (shared,) = [each for each in report["findings"] if each["merged"]]
+    bench.run("walk", "--accept", shared["id"])
+    seats = by_seat(bench.run("stats")).values()
+    assert [(seat["accepted"], seat["unique_accepted"]) for seat in seats] == [(1, 0)] * 2
+    assert sum(seat["rejected"] for seat in seats) == len(report["refuted"]) > 0
