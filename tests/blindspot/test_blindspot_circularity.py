@@ -125,7 +125,8 @@ def test_with_no_external_seat_the_audit_runs_and_is_no_pass(audits, monkeypatch
         flags = [word for seat in chosen for word in ("--seat", seat)]
         return audits.run("fork", report["run"], "--from", "audit", *flags)
 
-    assert fork("claude", "claude").code == 2
+    audits.seat("twin", "anthropic")
+    assert "cannot be the external seat" in fork("claude", "twin").err
     forked = fork("claude", "gpt")
     assert (forked.code, forked.json["counts"]["external_only"]) == (0, 1)
     assert forked.json["transparency"]["matcher"] == "gpt"

@@ -266,6 +266,12 @@ def test_the_demo_needs_no_key_and_verifies():
     } == {"held"}
 
 
+def test_the_demo_can_be_walked():
+    crossjudge("demo", "blindspot")
+    walked = crossjudge("walk", "last", "--accept", "all", "--format", "json")
+    assert (walked.code, walked.json["complete"]) == (0, True)
+
+
 def test_the_service_takes_text_and_no_path_or_model(audits, claude):
     audits.sit(INSIDE, EXTERNAL)
     (claude / "skills/mine").mkdir(parents=True)
