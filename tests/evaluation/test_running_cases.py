@@ -203,6 +203,13 @@ def test_two_finders_of_a_family_count_a_shared_finding_once(bench, cases):
     assert (figures(ran.json), figures(ran.json, "cost_usd")["openai alone"]) == (EXPECTED, (0.02,))
 
 
+def test_decoys_are_not_scored_as_findings(bench, cases):
+    bench.settings["decoys"] = 2
+    ran = bench.run("eval", jsonl([case("a.py")]))
+    first_list = next(filter(None, map(allegations, bench.servers["alpha"].requests)))
+    assert (len(first_list) > 1, figures(ran.json)["union"]) == (True, (2, 0.5, 1))
+
+
 def test_a_defect_that_no_seat_would_see_is_not_a_miss(bench, cases):
     bench.settings["exclude"] = ["b.py"]
     ran = bench.run("eval", cases)
