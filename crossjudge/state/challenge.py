@@ -208,6 +208,8 @@ class Attack(Frozen):
     challenges: tuple[Challenge, ...] = ()
     solid: tuple[str, ...] = ()
     not_examined: tuple[str, ...] = ()
+    # How often it used a tool on the repository.
+    reads: int = 0
     declined: Decline | None = None
     symptoms: tuple[SymptomAnswer, ...] = ()
     cause: Cause | None = None

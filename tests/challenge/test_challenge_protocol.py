@@ -58,6 +58,7 @@ def test_each_challenge_ends_in_one_section_and_the_repository_is_untouched(fiel
     assert {t: n for t, n in report["tiers"].items() if n} == {"critical": 1, "high": 2, "nit": 1}
     check = report["cross_check"]
     assert (check["status"], check["findings"]) == ("done", ["X1"])
+    assert report["confidence"]["not_examined"] == ["The code: no seat opened it while attacking."]
     assert check["converges"] == [["A1", "X1"]]
     assert field.calls() == {"alpha": ["attack", "refute"], "beta": ["attack", "refute"]}
     assert alpha.requests[0].prompt.split() == beta.requests[0].prompt.split()
@@ -92,6 +93,10 @@ def test_seats_read_uncommitted_work_but_no_secret(field):
     assert ran.json["findings"][0]["grounded"]
     assert ran.json["blast_radius"]["touched"][0]["dependents"] == ["cache", "cart"]
     assert field.calls()["beta"] == ["refute"]
+    assert ran.json["confidence"] == {
+        "level": "medium",
+        "not_examined": ["A second attack: the cross-check was skipped."],
+    }
     assert "hunter2" not in field.run("export", "last", format=None).out
 
 
@@ -322,3 +327,19 @@ def test_bad_input_is_refused_before_any_call(field, arguments, said):
     field.file("binary", b"PK\x03\x04\0\0\0")
     ran = field.run("challenge", *arguments)
     assert (ran.code, said in ran.err, field.ledger.exists()) == (2, True, False), ran.err
+
+
+def test_the_scope_alone_calls_no_model_and_needs_no_commit(field):
+    field.teams()
+    field.repo.git("checkout", "-q", "--orphan", "fresh")
+    ran = field.challenge("--until", "scope", format="text")
+    assert (ran.code, field.calls()) == (3, {"alpha": [], "beta": []})
+    assert "prices.py: imported by 1 module (cart)" in ran.out
+
+
+def test_code_that_seats_cannot_be_given_as_it_should_be_is_named(field, monkeypatch):
+    monkeypatch.setattr("crossjudge.api.challenge.code.MAX_UNCOMMITTED_BYTES", 10)
+    field.teams()
+    patch = field.file("other.diff", "--- a/cart.py\n+++ b/cart.py\n@@ -1 +1 @@\n-x\n+y\n")
+    ran = field.challenge("--until", "scope", target=patch)
+    assert ran.codes == ["paused", "diff_elsewhere", "code_unread"]

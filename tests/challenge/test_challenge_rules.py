@@ -109,7 +109,7 @@ def test_a_reference_is_grounded_as_seats_write_it(reference, quote, line, groun
 @pytest.mark.parametrize(
     "text",
     [
-        "Login hangs\nTotals are wrong\n",
+        "Login\xa0hangs\nTotals are wrong\n",
         "# Fix: the cache\n\n1. Login hangs\n2) Totals are\n   wrong\n\n## Root cause\n\nA lock.\n",
         "Symptoms:\n  - [ ] Login hangs\n  - Totals are wrong\n**Cause**: a lock\n",
         "Stated cause: a lock\n\nLogin\n```\nhangs\n```\n---\nTotals are wrong",

@@ -47,14 +47,15 @@ async def _attack(step: Step, target: Target, state: ChallengeState) -> Json:
     assert state.blast_radius
     given, (side, part) = target.input, target.sorties[step.branch]
     prompt = attack_prompt(target, side, part, state.blast_radius)
-    form = challenges_form(prompt.task)
-    asked = await ask(step, step.playing(side), prompt, form, target.toolbox())
+    form, tools = challenges_form(prompt.task), target.toolbox()
+    asked = await ask(step, step.playing(side), prompt, form, tools)
     if not (put := asked.answer):
         return {"attacks": {step.branch: Attack(failure=asked.failure)}}
     charges = [held_to_its_kind(each, after_a_fix=bool(given.symptoms)) for each in put.charges]
     charges += fixes.charges_from(put.attack, given.symptoms) if given.symptoms else ()
     charges += filters.charges_from(put, given.grammar) if given.grammar else ()
     grounder = Grounder(step, target)
+    reads = {"reads": tools.uses if tools else 0}
     grounded = {
         "challenges": [
             await grounder.challenge(neutral_id(str(state.seed), side, str(part), position), each)
@@ -63,7 +64,7 @@ async def _attack(step: Step, target: Target, state: ChallengeState) -> Json:
         "symptoms": [await grounder.symptom(each) for each in put.attack.symptoms],
         "cells": [await grounder.cell(each) for each in put.attack.cells],
     }
-    return {"attacks": {step.branch: dict(put.attack) | grounded}}
+    return {"attacks": {step.branch: dict(put.attack) | grounded | reads}}
 
 
 async def _collect(step: Step, target: Target, state: ChallengeState) -> Json:

@@ -1,6 +1,7 @@
 """What follows from a challenge's first event: the target, its parts, and who does what."""
 
 import posixpath
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +13,7 @@ from crossjudge.rules.grounding import resolve_path
 from crossjudge.rules.splitting import split_diff
 from crossjudge.rules.text import split_lines
 from crossjudge.rules.texts import split_texts
+from crossjudge.state.calls import ToolCall
 from crossjudge.state.challenge import Attack, ChallengeInput, ChallengeState, Decline, Side
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.runs import RunStart
@@ -25,6 +27,15 @@ class Parts(NamedTuple):
     texts: list[str]
     # Files with a line that is longer than a whole part.
     overlong: set[str]
+
+
+@dataclass
+class CountedTools(RepositoryTools):
+    uses: int = 0
+
+    async def use(self, step: Step, call: ToolCall, room: int) -> str:
+        self.uses += 1
+        return await super().use(step, call, room)
 
 
 class Target:
@@ -100,9 +111,9 @@ class Target:
             return Repository(given.checkout, parse_diff(given.overlay), given.key_names)
         return CapturedRepository({file.path: file.text for file in given.files})
 
-    def toolbox(self) -> RepositoryTools | None:
+    def toolbox(self) -> CountedTools | None:
         limits = self.input.tools
-        tools = RepositoryTools(lambda: self.repository, limits.turns, limits.bytes)
+        tools = CountedTools(lambda: self.repository, limits.turns, limits.bytes)
         return tools if self.has_code else None
 
     def sources(self, step: Step) -> Sources:

@@ -148,10 +148,11 @@ def _remarks(target: Target, state: ChallengeState, results: Sorted) -> Iterator
 
 def _confidence(target: Target, state: ChallengeState, faults: Sequence[Notice]) -> Confidence:
     """Low if the check is not whole; medium if it was narrower than it can be."""
-    radius = state.blast_radius
+    radius, attacks = state.blast_radius, target.attacks(state).values()
+    opened = any(each.reads for each in attacks)
     limits = {
         "The code: there was no repository to read.": not target.has_code,
-        "The code: tool_turns is 0.": target.has_code and not target.input.tools.turns,
+        "The code: no seat opened it while attacking.": target.has_code and not opened,
         "What depends on the target: there is no blast radius.": not radius or radius.reason,
         "A second attack: the cross-check was skipped.": "cross_check" not in target.roles,
         "Another family's view: one family checked itself.": not target.is_independent,
@@ -161,7 +162,7 @@ def _confidence(target: Target, state: ChallengeState, faults: Sequence[Notice])
     lines = [*(notice.message for notice in faults), *narrowed]
     if radius and (left_out := [*radius.other_languages, *radius.unread]):
         lines.append(f"Imports in {listed(left_out)}.")
-    lines += [line for each in target.attacks(state).values() for line in each.not_examined]
+    lines += [line for each in attacks for line in each.not_examined]
     return Confidence(
         level="low" if faults or not state.converged else "medium" if narrowed else "high",
         not_examined=tuple(dict.fromkeys(lines)),

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from crossjudge.rules.challenge.radius import dependence_on
 from crossjudge.rules.challenge.weighing import counted
-from crossjudge.rules.text import listed, plural
+from crossjudge.rules.text import plural
 from crossjudge.state.challenge import (
     SEVERITIES,
     BlastRadius,
@@ -12,7 +13,6 @@ from crossjudge.state.challenge import (
     Coverage,
     CrossCheck,
     Finding,
-    Module,
     Tested,
 )
 from crossjudge.state.document import (
@@ -27,6 +27,7 @@ from crossjudge.state.document import (
     Table,
 )
 
+_DEPENDENTS_NAMED = 5
 _FITS = {
     "fits": "The stated cause fits the diff.",
     "mismatch": "A seat holds that the stated cause does not fit the diff.",
@@ -181,13 +182,6 @@ def _cross_check(check: CrossCheck) -> Iterator[Block]:
 
 
 def _radius(radius: BlastRadius | None) -> Iterator[Block]:
-    def table(title: str, modules: Sequence[Module]) -> Table:
-        rows = [
-            (m.path, *map(str, (len(m.dependents), m.reach, len(m.tests))), listed(m.dependents, 3))
-            for m in modules
-        ]
-        return Table((title, "direct", "in all", "tests", "imported by"), rows)
-
     if not radius:
         return
     if radius.status != "built":
@@ -195,8 +189,12 @@ def _radius(radius: BlastRadius | None) -> Iterator[Block]:
         return
     size = f"{plural(radius.modules, 'module')} and {plural(radius.imports, 'import')}."
     yield Paragraph(size if radius.touched else f"{size} The target names none of the modules.")
-    groups = {"most depended on": radius.most_depended_on, "touched": radius.touched}
-    yield from (table(title, modules) for title, modules in groups.items() if modules)
+    if top := radius.most_depended_on:
+        rows = [(m.path, *map(str, (len(m.dependents), m.reach, len(m.tests)))) for m in top]
+        yield Table(("most depended on", "directly", "in all", "tests"), rows)
+    if radius.touched:
+        yield Paragraph("The target touches:")
+        yield Bullets([dependence_on(module, _DEPENDENTS_NAMED) for module in radius.touched])
 
 
 def _confidence(report: ChallengeReport) -> Iterator[Block]:

@@ -91,7 +91,7 @@ def _items(text: str, *, is_prose: bool = False) -> Iterator[tuple[int, str, boo
     items: list[tuple[int, list[str], bool]] = []
     fenced, margin = False, 0
     for number, line in enumerate(split_lines(text), 1):
-        words, indent = line.strip(), len(line) - len(line.lstrip())
+        words, indent = " ".join(line.split()), len(line) - len(line.lstrip())
         open_item = items[-1][1] if items and not items[-1][2] else None
         follows_on = is_prose and open_item and words[:1].islower() and _CUT.match(open_item[-1])
         if words.startswith(("```", "~~~")):
@@ -103,7 +103,7 @@ def _items(text: str, *, is_prose: bool = False) -> Iterator[tuple[int, str, boo
         else:
             marker, margin = _MARKER.match(line), indent
             is_heading = not marker and bool(_HEADING.fullmatch(words))
-            items.append((number, [line[marker.end() :].strip() if marker else words], is_heading))
+            items.append((number, [_MARKER.sub("", words, 1) if marker else words], is_heading))
     yield from ((number, " ".join(pieces), is_heading) for number, pieces, is_heading in items)
 
 

@@ -91,8 +91,7 @@ class ImportGraph:
                 cuts = 1 if _FILE_NAME.search(word) else 3
                 owners = [word.rsplit(".", cut)[0] for cut in range(cuts)]
                 named = next(filter(None, map(spellings.get, owners)), set[str]())
-                named = {word} & named or {p for p in named if not _SUPPORTING.search(p)} or named
-                found += sorted(named) if len(named) <= _MOST_NAMESAKES else []
+                found += _likeliest(word, named)
         return list(dict.fromkeys(found))
 
     def _spellings(self, path: str) -> Iterator[tuple[str, str]]:
@@ -148,8 +147,9 @@ def described(radius: BlastRadius) -> str:
     """For a prompt."""
     if radius.status != "built":
         return f"It could not be built: {radius.reason}."
-    lines = ["Most depended on:", *([_line(m, 5) for m in radius.most_depended_on] or ["- none"])]
-    touched = [_line(module, 15) for module in radius.touched[:_MOST_DESCRIBED]]
+    top = [f"- {dependence_on(module, 3)}" for module in radius.most_depended_on]
+    touched = [f"- {dependence_on(module, 15)}" for module in radius.touched[:_MOST_DESCRIBED]]
+    lines = ["Most depended on:", *(top or ["- none"])]
     lines += ["Touched by the target:", *(touched or ["- none that it names"])]
     if (more := len(radius.touched) - _MOST_DESCRIBED) > 0:
         lines.append(f"- and {more} more, which fewer modules depend on")
@@ -158,11 +158,18 @@ def described(radius: BlastRadius) -> str:
     return "\n".join(lines)
 
 
-def _line(module: Module, most: int) -> str:
+def _likeliest(word: str, paths: set[str]) -> list[str]:
+    """The exact path; else the product's over a test's, and a folder over a file."""
+    paths = {word} & paths or {path for path in paths if not _SUPPORTING.search(path)} or paths
+    paths = {path for path in paths if path.endswith("/")} or paths
+    return sorted(paths) if len(paths) <= _MOST_NAMESAKES else []
+
+
+def dependence_on(module: Module, most: int) -> str:
     names = f" ({listed(module.dependents, most)})" if module.dependents else ""
     return (
-        f"- {module.path}: imported by {plural(len(module.dependents), 'module')}{names} and"
-        f" {plural(len(module.tests), 'test')}; {module.reach} depend on it in all"
+        f"{module.path}: imported by {plural(len(module.dependents), 'module')}{names} and"
+        f" {plural(len(module.tests), 'test')}; {module.reach} in all, directly or not"
     )
 
 
