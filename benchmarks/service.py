@@ -1,36 +1,59 @@
-"""One `serve` process: many runs at once, and reading from a large ledger."""
+"""One `serve` process: a lone review, and many at once."""
 
 import asyncio
 import os
+import re
 import resource
-import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from statistics import median
 
 import httpx
 
 from benchmarks.figures import Figure, ratio
+from benchmarks.overhead import CALL_SECONDS, slow_reviewer
 from benchmarks.processes import PYTHON
-from crossjudge.ledger.events import Event
-from crossjudge.ledger.sqlite import SqliteStore
 from tests.support.models import Answer
 from tests.support.reviews import Bench, finding, reviewer
 from tests.support.service import Service, until
 
 AT_ONCE, SEAT_SECONDS = 200, 20
-STORED = (1_000, 100_000)
-_REQUESTS = 20
 
 
 def measure(folder: Path, runs: int) -> Iterator[Figure]:
-    with Bench(folder) as bench:
+    for part in ("alone", "crowded"):
+        (folder / part).mkdir()
+    with Bench(folder / "alone") as bench:
+        yield from alone(bench, runs)
+    with Bench(folder / "crowded") as bench:
         yield from crowded(bench)
-        yield from stored(bench, runs)
+
+
+def alone(bench: Bench, rounds: int) -> Iterator[Figure]:
+    """The review of `overhead`, from sending the request to holding the report."""
+    bench.pair(slow_reviewer, slow_reviewer)
+    diff, seconds, busy = bench.repo.git("diff", bench.base, "HEAD").decode(), [], []
+    with _serving(bench, bench.ledger) as (service, _):
+        for _ in range(rounds + 1):
+            before, began = _cpu_seconds(service), time.perf_counter()
+            run = service.start("review", diff=diff)
+            *_, end = service.follow(run)
+            assert service.get(f"/api/runs/{run}")["head"] == end["data"]["head"]
+            seconds.append(time.perf_counter() - began)
+            busy.append(_cpu_seconds(service) - before)
+    assert list(bench.calls().values()) == [["r1", "r2"] * (rounds + 1)] * 2
+    first, *later = seconds
+    floor = [2 * CALL_SECONDS]
+    yield ratio("a review over HTTP against its seats' own time", later, floor * rounds, 1.1)
+    yield ratio("the same, as a new server's first request", [first], floor, None)
+    if any(busy):
+        detail = f"{busy[0]:.2f} s for the first"
+        yield Figure("the server's CPU time for that review", median(busy[1:]), "s", None, detail)
 
 
 def crowded(bench: Bench) -> Iterator[Figure]:
@@ -54,40 +77,12 @@ def crowded(bench: Bench) -> Iterator[Figure]:
         slowest = max(_durations(service, diff, AT_ONCE))
     assert [len(seat.requests) for seat in seats] == [2 * (AT_ONCE + 2)] * 2
     held = min(seat.peak for seat in seats)
-    assert held == AT_ONCE, f"only {held} runs were in flight at once"
+    yield Figure(f"of {AT_ONCE} runs, those not in flight at once", AT_ONCE - held, "", 0, "")
     yield ratio(f"slowest of {AT_ONCE} runs at once against a lone run", [slowest], [lone], 1.5)
     (used,) = usage
     detail = f"{used.ru_utime + used.ru_stime:.0f} s of CPU time, start-up included"
     megabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     yield Figure(f"peak memory, {AT_ONCE} runs at once", megabytes, "MB", 1000, detail)
-
-
-def stored(bench: Bench, rounds: int) -> Iterator[Figure]:
-    """The reviews of `crowded`, then filler runs of two events each. Both servers run at once."""
-    bench.seats.clear()
-    with closing(SqliteStore(bench.ledger)) as store:
-        reviews = store.runs()
-    run = reviews[-1].first.run
-    pages = {
-        "the list": ["/api/runs"],
-        "the list, filtered": ["/api/runs?protocol=review&outcome=blocked"],
-        "a run's page": [
-            f"/api/runs/{run}",
-            f"/api/viewer/runs/{run}",
-            f"/api/runs/{run}/decisions",
-        ],
-    }
-    with ExitStack() as stack:
-        services = []
-        for count in STORED:
-            ledger = shutil.copytree(bench.ledger.parent, bench.folder / str(count)) / "ledger.db"
-            _fill(ledger, count - len(reviews))
-            services.append(stack.enter_context(_serving(bench, ledger))[0])
-        for name, paths in pages.items():
-            pairs = [[_seconds(each, paths) for each in services] for _ in range(rounds + 1)]
-            few, many = zip(*pairs[1:], strict=True)
-            what = f"{name}, {_REQUESTS} times, at {STORED[1]:,} runs against {STORED[0]:,}"
-            yield ratio(what, many, few, goal=2)
 
 
 @contextmanager
@@ -135,27 +130,14 @@ def _durations(service: Service, diff: str, count: int) -> list[float]:
     return [datetime.fromisoformat(seal["time"]).timestamp() - began for seal in seals]
 
 
+def _cpu_seconds(service: Service) -> float:
+    """Zero where there is no /proc."""
+    found = re.search(r"^process_cpu_seconds_total (.+)", service.client.get("/metrics").text, re.M)
+    return float(found[1]) if found else 0
+
+
 def _new_file(name: str) -> str:
     """A hundred lines that no other run has, so that the ledger must store each subject."""
     lines = "".join(f"+{name}_{number} = {number}\n" for number in range(100))
     header = f"diff --git a/{name}.py b/{name}.py\nnew file mode 100644\n"
     return f"{header}--- /dev/null\n+++ b/{name}.py\n@@ -0,0 +1,100 @@\n{lines}"
-
-
-def _fill(ledger: Path, count: int) -> None:
-    with closing(SqliteStore(ledger)) as store:
-        for batch in range(0, count, 5_000):
-            events = []
-            for _ in range(min(5_000, count - batch)):
-                run = os.urandom(6).hex()
-                first = Event.after(None, run, "run_started", "", {"protocol": "review"})
-                events += [first, Event.after(first, run, "sealed", "", {"outcome": "pass"})]
-            store.append(events, {})
-        assert sum(store.counts().values()) in STORED
-
-
-def _seconds(service: Service, paths: list[str]) -> float:
-    began = time.perf_counter()
-    for path in paths * _REQUESTS:
-        service.client.get(path).raise_for_status()
-    return time.perf_counter() - began

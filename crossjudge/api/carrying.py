@@ -49,6 +49,7 @@ def warm_up(*, for_models: bool = True) -> None:
     """These imports take seconds, during which the event loop would stand still."""
     for module in ("graphs.runner", "graphs.review", "nodes.switchboard"):
         import_module(f"crossjudge.{module}")
+    import_module("filelock")
     if for_models:
-        models.preload()
+        models.preload(rehearsing=True)
     gc.freeze()

@@ -22,6 +22,7 @@ from crossjudge.graphs.observer import Observer
 from crossjudge.service.bodies import Refused
 from crossjudge.service.dispatch import Dispatch
 from crossjudge.service.errors import explain_errors
+from crossjudge.service.following import Following
 from crossjudge.service.guard import Guard
 from crossjudge.service.logs import log
 from crossjudge.service.metrics import Metrics
@@ -38,8 +39,10 @@ _INTAKE_THREADS = 4
 async def application(host: Host) -> AsyncIterator[FastAPI]:
     """Its queue is open, and has been given the runs that an earlier process left."""
     offered, repositories, metrics = inputs(), offered_repositories(host.settings), Metrics()
+    # Workers' events wake no one here.
+    following = Following(host.ledger.store, 0.2 if is_postgres(host.ledger.location) else 1)
     with (
-        tracing(metrics.listener) as observer,
+        tracing(metrics.listener, following.listener) as observer,
         TemporaryDirectory(prefix="crossjudge-") as empty,
         ThreadPoolExecutor(_INTAKE_THREADS) as intake,
     ):
@@ -53,7 +56,7 @@ async def application(host: Host) -> AsyncIterator[FastAPI]:
             app.state.dispatch = Dispatch(
                 host, offered, repositories, queue, observer, Path(empty), intake
             )
-            app.state.metrics = metrics
+            app.state.metrics, app.state.following = metrics, following
             yield app
 
 

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import uvicorn
+from starlette.concurrency import run_in_threadpool
 
 from crossjudge.api.carrying import warm_up
 from crossjudge.api.configuration import Settings, load_settings, named_config
@@ -47,6 +48,8 @@ async def open_server(
     with _listening(address, port) as listener, open_ledger(ledger, create=True) as opened:
         _try_seats(settings, project)
         async with application(Host(settings, opened)) as app:
+            # This builds every route, and loads what the first request would wait for.
+            await run_in_threadpool(app.openapi)
             options = uvicorn.Config(
                 app,
                 lifespan="off",

@@ -90,7 +90,7 @@ def test_every_route_with_a_record_needs_a_token_and_every_change_a_writers(site
 
 def test_bad_requests_are_refused_with_their_cause_and_leave_no_run(site):
     site.pair()
-    (notes := site.folder / "notes.md").write_text("Private.")
+    (notes := site.folder / "SKILL.md").write_text("Private.")
     server = site.serve("max_body_bytes = 200_000", top="budget = 2")
     good = {"protocol": "review", "input": {"diff": site.diff}}
 
@@ -110,7 +110,13 @@ def test_bad_requests_are_refused_with_their_cause_and_leave_no_run(site):
 
     claim = {"protocol": "claim", "input": {"text": "It holds."}}
     audit = {"protocol": "audit", "input": {"text": "It takes 38 ms.", "data": {"a.csv": "ms\n38"}}}
+    blindspot = {"protocol": "blindspot", "input": {"files": {"a.py": "a = 1"}}}
+    challenge = {"protocol": "challenge", "input": {"text": "Retry each charge."}}
     for body, changes, said in (
+        (blindspot, {"input": blindspot["input"] | {"reviewer": str(notes)}}, "no reviewer"),
+        (blindspot, {"input": blindspot["input"] | {"external": "claude"}}, "no seat"),
+        (challenge, {"input": challenge["input"] | {"classifier": "true"}}, "unknown key"),
+        (challenge, {"input": {"target": str(notes)}}, "unknown key target"),
         (good, {"protocol": "reviev"}, "Did you mean 'review'"),
         (good, {"seats": ["alpha", "openai/gpt-4o"]}, "no seat"),
         (good, {"seats": ["claude"]}, "no seat"),

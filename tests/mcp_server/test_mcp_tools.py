@@ -2,8 +2,11 @@
 
 import asyncio
 import os
+import shutil
 import sys
 import threading
+from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
@@ -124,6 +127,8 @@ def test_the_tools_take_only_a_subject(bench):
         "review": {"diff", "base", "staged", "reuse"},
         "claim": {"text", "evidence", "mode"},
         "rethink": {"text", "lane", "problem"},
+        "challenge": {"file", "text"},
+        "blindspot": {"target", "author"},
         "audit": {"doc", "data"},
         "resume": {"run"},
         "runs": {"limit"},
@@ -151,6 +156,8 @@ def test_what_is_refused_reaches_no_seat(bench):
         ("claim", {"text": "So.", "evidence": [".git/config"]}, "may hold secrets"),
         ("claim", {"text": "So.", "evidence": ["-"]}, "no file or folder"),
         ("claim", {"text": "So.", "evidence": ["x" * 900]}, "no file or folder"),
+        ("challenge", {"file": "../outside.md"}, "is outside"),
+        ("blindspot", {"target": ".."}, "is outside"),
         ("audit", {"doc": "../outside.md"}, "is outside"),
         ("audit", {"doc": "prices.py", "derive": ["true"]}, "unknown key derive"),
         ("verify", {"run": "../outside.md"}, "pattern"),
@@ -174,6 +181,27 @@ def test_an_audit_blocks_on_a_number_that_the_data_lacks(bench):
 
     assert (report["outcome"], report["complete"]) == ("blocked", True)
     assert [(f["path"], f["layer"]) for f in report["findings"]] == [("report.md", "trace")]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("challenge", {"file": "plan.md"}),
+        ("blindspot", {"target": "tidy-branches", "author": "first"}),
+    ],
+)
+def test_the_other_protocols_run_on_their_examples(tmp_path, monkeypatch, tool, arguments):
+    monkeypatch.chdir(shutil.copytree(files("crossjudge.api.demo") / tool, tmp_path / "project"))
+
+    async def session():
+        async with Client(server.server_for(Workplace(config=Path("seats.toml")))) as client:
+            return await client.call_tool(tool, arguments)
+
+    result = asyncio.run(session())
+
+    assert not result.is_error, text_of(result)
+    assert result.structured_content["protocol"] == tool
+    assert len(result.structured_content["findings"]) > 1
 
 
 def test_a_wrong_head_fails_verification(bench):

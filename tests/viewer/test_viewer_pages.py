@@ -8,6 +8,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from crossjudge.api.demo import demo
 from tests.support import claims
 from tests.support.models import Answer
 from tests.support.reviews import config_text, finding, reviewer
@@ -79,6 +80,7 @@ def test_watching_a_run_stepping_back_between_rounds_and_triaging(bench, page):
     state = tab(page, "State")
     expect(state.locator("summary").filter(has_text="discoveries")).to_be_visible()
     expect(state).not_to_contain_text("rulings")
+    expect(state.locator("summary").filter(has_text="set by this step")).to_contain_text(["ids"])
     card = tab(page, "Findings").get_by_role("article", name="Division by zero")
     expect(card).to_contain_text("unconfirmed")
     expect(card).not_to_contain_text("beta confirms")
@@ -188,6 +190,21 @@ def test_a_judge_saw_the_allegation_and_not_its_author_or_fix(bench, page):
         expect(withheld).to_contain_text("the name of alpha")
 
 
+def test_each_other_protocol_shows_its_findings_and_what_its_first_seat_saw(bench, page):
+    service = served(bench)
+    for protocol, said, seen, unseen in [
+        ("claim", "Not sound: Acme Queue's standard", "claim", "From score"),
+        ("audit", "import rises from 240.2 ms", "report.md, results.csv", "From trace"),
+        ("blindspot", "external only", "tidy-branches/SKILL.md, instructions", "audit/external"),
+        ("challenge", "second tried to refute it", "text", "From attack/cross_check"),
+    ]:
+        page.goto(f"{service.url}/runs/{demo(protocol, ledger=bench.ledger).run}?tab=findings")
+        expect(page.get_by_role("article").first).to_contain_text(said)
+        tab(page, "Seats")
+        expect(page.get_by_role("region", name="Saw")).to_have_text(f"SawThe run's input: {seen}")
+        expect(page.get_by_role("region", name="Was not shown")).to_contain_text(unseen)
+
+
 def test_an_incomplete_run_says_so_on_every_tab_and_resumes(bench, page):
     _, beta = bench.pair(second=lambda _: Answer(status=401))
     service = served(bench)
@@ -220,6 +237,10 @@ def test_filtering_the_list_and_comparing_two_runs_in_either_theme(bench, page):
     expect(page.locator(".run-row")).to_contain_text([passed])
     expect(page.locator(".run-row")).to_have_count(1)
     page.get_by_label("Outcome").select_option("")
+    page.get_by_label("Search").fill(blocked)
+    expect(page.locator(".run-row")).to_contain_text([blocked])
+    expect(page.locator(".run-row")).to_have_count(1)
+    page.get_by_label("Search").clear()
     for run in (blocked, passed):
         page.get_by_label(f"Compare {run}").check()
     page.get_by_role("button", name="Compare two runs").click()

@@ -173,9 +173,10 @@ def _finding(claim: Claim, sub_claim: SubClaim) -> Json:
         "line": claim.input.line,
         "severity": "critical",
         "category": "claim",
-        "title": sub_claim.text,
+        "title": f"Not sound: {sub_claim.text}",
         "rationale": f"{sub_claim.rule}, with a score of {sub_claim.final_score:g}. {said}",
         "status": "confirmed",
+        "blocks": True,
     }
 
 

@@ -60,11 +60,16 @@ async def complete(
     raise SeatError(classify(seat, target, request, exchange, masker))
 
 
-def preload() -> None:
+def preload(*, rehearsing: bool = False) -> None:
     """Imports LiteLLM now, so that the first call need not wait for it."""
     from crossjudge.providers.models.worker import load_gateway
 
-    load_gateway().exception()  # A failure is reported by the calls that it affects.
+    # A failure is reported by the calls that it affects.
+    if not load_gateway().exception() and rehearsing:
+        from crossjudge.providers.models.rehearsal import rehearse
+
+        rehearse()
+        load_gateway().result().network.prepare()
 
 
 async def close() -> None:

@@ -25,6 +25,10 @@ class Network:
     def fetch(self, request: httpx.Request) -> Future[tuple[httpx.Response, bytes]]:
         return asyncio.run_coroutine_threadsafe(self._fetch(request), self._loop)
 
+    def prepare(self) -> None:
+        """Loads the certificates now, so that the first request need not."""
+        self._pool = self._pool or _open_pool()
+
     def release(self) -> Future[None]:
         """Closes the pool unless it is in use. The next request opens another."""
         return asyncio.run_coroutine_threadsafe(self._release(), self._loop)

@@ -12,6 +12,8 @@ from pydantic import Field
 
 import crossjudge
 from crossjudge.api.auditing import aaudit
+from crossjudge.api.blindspot.running import ablindspot
+from crossjudge.api.challenge.running import achallenge
 from crossjudge.service.mcp.results import report_result, runs_result, verification_result
 from crossjudge.service.mcp.workplace import Workplace
 from crossjudge.state.base import Frozen
@@ -77,6 +79,32 @@ class Rethink(Call):
 
     async def perform(self, place: Workplace) -> CallToolResult:
         return report_result(await crossjudge.arethink(**self.model_dump(), **place.for_a_run))
+
+
+class Challenge(Call):
+    """Have a plan or design attacked before you build it. Another model tries to refute each
+    attack. Give `file` or `text`."""
+
+    file: Name | None = Field(None, description="The plan's file in the project.")
+    text: str | None = Field(None, description="The plan alone, with no case for it.")
+
+    async def perform(self, place: Workplace) -> CallToolResult:
+        target = place.file(self.file) if self.file else None
+        return report_result(await achallenge(target, text=self.text, **place.for_a_run))
+
+
+class Blindspot(Call):
+    """Have files that you wrote, such as a skill or an MCP server, audited from inside your
+    model's family and from outside it, and the two audits compared."""
+
+    target: Name = Field(description="A file or folder in the project.")
+    author: str | None = Field(None, max_length=200, description="The model that wrote it.")
+
+    async def perform(self, place: Workplace) -> CallToolResult:
+        target = place.file(self.target)
+        return report_result(
+            await ablindspot(target, author=self.author, yes=True, **place.for_a_run)
+        )
 
 
 class Audit(Call):

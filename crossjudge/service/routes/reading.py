@@ -5,16 +5,17 @@ import json
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from crossjudge.api import inspecting, keeping, reading, verifying
 from crossjudge.api.listing import summary_of
 from crossjudge.api.rendering import render
 from crossjudge.api.walk.deciding import arecord_decision, decisions_of
-from crossjudge.ledger.store import Ends, Store
+from crossjudge.ledger.store import Ends
 from crossjudge.reports.formats import Format, as_json
 from crossjudge.service.bodies import NewDecision, Page
+from crossjudge.service.following import Following
 from crossjudge.service.routes.given import Asking, Records, RunId
 from crossjudge.state.checks import Verification
 from crossjudge.state.report import Outcome, Report
@@ -32,7 +33,6 @@ _MEDIA_TYPES = {
     "html": "text/html",
     "text": "text/plain",
 }
-_POLL_SECONDS = 0.2
 _SEARCHED_PER_PAGE = 2_000
 
 
@@ -72,13 +72,13 @@ def state(run: RunId, ledger: Records, after: str | None = None, at: At = None) 
 @router.get("/{run}/events", response_class=EventSourceResponse)
 async def events(
     run: RunId,
-    ledger: Records,
+    request: Request,
     after: int = -1,
     last_event_id: Annotated[int | None, Header()] = None,
 ) -> Response:
     """Server-sent events, each with its seq as id. An `end` event follows the final seal."""
     seen = after if last_event_id is None else last_event_id
-    return EventSourceResponse(_following(ledger.store, run, seen), sep="\n")
+    return EventSourceResponse(_streamed(request.app.state.following, run, seen), sep="\n")
 
 
 @router.get("/{run}/verify")
@@ -114,16 +114,10 @@ def _mentions(ends: Ends, words: list[str]) -> bool:
     return all(word in text for word in words)
 
 
-async def _following(store: Store, run: str, seen: int) -> AsyncIterator[ServerSentEvent]:
-    """It reads the log, so the run may be executed by any process."""
-    while ends := await asyncio.to_thread(store.ends, run):
-        if ends.last.seq > seen:
-            for event in await asyncio.to_thread(store.events, run, seen):
-                yield ServerSentEvent(json.dumps(event.to_json()), id=str(event.seq), sep="\n")
-                seen = event.seq
-        elif ends.last.type == "sealed":
-            last = {"outcome": ends.last.data.get("outcome"), "head": ends.last.hash}
+async def _streamed(following: Following, run: str, seen: int) -> AsyncIterator[ServerSentEvent]:
+    async for event, is_end in following.events(run, seen):
+        if is_end:
+            last = {"outcome": event.data.get("outcome"), "head": event.hash}
             yield ServerSentEvent(json.dumps(last), event="end", sep="\n")
-            return
         else:
-            await asyncio.sleep(_POLL_SECONDS)
+            yield ServerSentEvent(json.dumps(event.to_json()), id=str(event.seq), sep="\n")

@@ -8,7 +8,7 @@ from crossjudge.state.report import Report
 
 _SIDES = {"confirm": "for", "refute": "against"}
 _VERBS = {"confirm": "confirms", "refute": "refutes", "abstain": "cannot settle it"}
-_MARKS = ("status", "severity", "category")
+_MARKS = ("status", "severity", "category", "bucket", "tier", "dimension")
 
 
 def argued(report: Report) -> list[Json]:
@@ -17,13 +17,15 @@ def argued(report: Report) -> list[Json]:
 
 
 def _argued(finding: Json, position: int) -> Json:
-    marks = [finding[key] for key in _MARKS if finding.get(key)]
+    marks = [str(finding[key]).replace("_", " ") for key in _MARKS if finding.get(key)]
     return {
         **{key: finding.get(key) for key in ("title", "path", "line", "excerpt")},
         "id": str(finding.get("id") or position),
         "side": finding.get("side", "new"),
         "marks": ["blocks", *marks] if finding.get("blocks") else marks,
         "tone": _tone(finding),
+        # Where no one may answer a finding, silence must not read as assent.
+        "contestable": "verdicts" in finding or "refuter" in finding,
         "voices": [
             {"side": side, "who": who, "text": text} for side, who, text in _voices(finding) if text
         ],
@@ -38,7 +40,12 @@ def _tone(finding: Json) -> Tone:
 
 def _voices(finding: Json) -> Iterator[tuple[str, str, str | None]]:
     origin = finding.get("origin")
-    yield "for", f"{origin} found it" if origin else "Found", finding.get("rationale")
+    reason = finding.get("rationale") or finding.get("attack")
+    yield "for", f"{origin} found it" if origin else "Found", reason
+    yield "for", "Evidence", finding.get("evidence")
+    if refuter := finding.get("refuter"):
+        ruling = f"{refuter} tried to refute it, and ruled “{finding.get('verdict')}”"
+        yield "against", ruling, finding.get("refutation")
     reasons = set()
     for verdict in finding.get("verdicts") or ():
         word, strictly = verdict["verdict"], ", strictly" * bool(verdict.get("strict"))
@@ -49,6 +56,6 @@ def _voices(finding: Json) -> Iterator[tuple[str, str, str | None]]:
         yield "against", f"Rejected by {finding.get('killed_by')}", finding.get("kill_reason")
     if finding.get("grounded") is False:
         yield "against", "Not grounded", finding.get("grounding")
-    yield "aside", "Fix", finding.get("fix")
+    yield "aside", "Fix", finding.get("fix") or finding.get("required_change")
     yield "aside", "Waived", (finding.get("waiver") or {}).get("reason")
     yield "aside", "Same defect as", ", ".join(finding.get("same_as") or ())

@@ -47,6 +47,7 @@ def moment_of(log: RunLog, seq: int | None) -> Json:
         "stops": [_stop(e) for e in log.events if e.type in (*_STOPS, "node_finished")],
         "steps": _steps(then),
         "state": then.state(),
+        "changed": list(then.events[-1].data.get("delta", ())),
         "report": report.model_dump(mode="json", include=set(Report.model_fields) - {"findings"}),
         "findings": argued(report),
         "document": drawn(compose(report, layout)),

@@ -3,8 +3,10 @@
 Nothing here is declared by a protocol: each text is looked for in the requests that were logged.
 """
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Literal
 
 from crossjudge.api.inspecting import exchanges_in
@@ -23,6 +25,7 @@ Share = Literal["all", "part", "none"]
 # A shorter text, such as a severity, says nothing of where it came from.
 _FEWEST_WORDS = 3
 _PHRASE_WORDS, _MOST_PHRASES = 6, 8
+_FILE_NAMES = ("path", "name", "source")
 _ESCAPE_OR_WORD = re.compile(r"\\[nrt]|(\w+)")
 
 
@@ -32,15 +35,20 @@ class _Sent:
     def __init__(self, requests: list[Json], start: RunStart) -> None:
         messages = (m for each in requests for m in each["messages"] if m["role"] != "assistant")
         self.view = {name: v for each in requests for name, v in each["view"].items() if v}
-        self.words = _spaced(" ".join(dict.fromkeys(message["content"] for message in messages)))
+        texts = list(dict.fromkeys(message["content"] for message in messages))
+        self.words = _spaced(" ".join(texts))
+        self._later = _spaced(" ".join(texts[len(requests[0]["messages"]) :]))
         # What the subject or a template also says, such as a quote, is no seat's own.
         given = (text for _, text in _texts(start.input, ""))
         self._common = _spaced(" ".join([*given, *start.templates.values()]))
 
     def share_of_input(self, text: str) -> Share:
-        if (words := _spaced(text)) in self.words:
+        if self._holds_each_line(text):
             return "all"
-        # A large subject is shown in parts, and a claim a sub-claim at a time.
+        words = _spaced(text)
+        # A large subject is shown in parts, a claim a sub-claim at a time, and a file on request.
+        if any(phrase in self._later for phrase in _phrases(text)):
+            return "part"
         shown = (phrase for _, piece in _texts(self.view, "") for phrase in _phrases(piece))
         return "part" if any(phrase in words for phrase in shown) else "none"
 
@@ -54,6 +62,15 @@ class _Sent:
         names = map(_spaced, (seat.name, seat.label))
         return "all" if any(n in self.words and n not in self._common for n in names) else "none"
 
+    def _holds_each_line(self, text: str) -> bool:
+        """In order, but not end to end, since lines may be shown with their numbers."""
+        at = 0
+        for line in filter(str.strip, map(_spaced, text.split("\n"))):
+            if (at := self.words.find(line, at)) < 0:
+                return False
+            at += len(line) - 1
+        return True
+
 
 def sight_of(log: RunLog, step: str, seq: int | None) -> Json:
     log = as_of(log, seq)
@@ -63,7 +80,7 @@ def sight_of(log: RunLog, step: str, seq: int | None) -> Json:
     sent = _Sent(requests, start_of(log))
     shares: dict[tuple[str, str], set[Share]] = {}
     for source, name, share in _material(log, step, requests[0]["seat"], sent):
-        shares.setdefault((source, name.replace("_", " ")), set()).add(share)
+        shares.setdefault((source, name), set()).add(share)
     return {
         **{key: requests[0][key] for key in ("seat", "model", "family")},
         "step": step,
@@ -78,22 +95,43 @@ def sight_of(log: RunLog, step: str, seq: int | None) -> Json:
 
 def _material(log: RunLog, step: str, seat: str, sent: _Sent) -> Iterator[tuple[str, str, Share]]:
     start = start_of(log)
-    for name, text in start.input.items():
-        if isinstance(text, str) and _phrases(text):
+    for name, text in _given(start.input):
+        if _phrases(text) or "\n" in text:
             yield "The run's input", name, sent.share_of_input(text)
     calls = [*log.attempts("model")]
     asked_at = max(call.intent.seq for call in calls if call.intent.step == step)
-    others = {call.intent.step for call in calls} - {step}
+    ends = [event for event in log.last_pass if event.type == "node_finished"]
+    # Code that runs before any seat has findings of its own. Later code only repeats the seats'.
+    first_call = min(call.intent.seq for call in calls)
+    before = {event.step for event in ends if event.seq < first_call}
+    others = ({call.intent.step for call in calls} | before) - {step}
     # A reply that came later can only happen to say the same.
-    earlier = {call.intent.step for call in calls if call.result and call.result.seq < asked_at}
-    for event in log.last_pass:
-        if event.type == "node_finished" and event.step in others:
+    earlier = before | {c.intent.step for c in calls if c.result and c.result.seq < asked_at}
+    for event in ends:
+        if event.step in others:
             for name, text in _texts(log.unpack(event.data["delta"]), ""):
                 if share := sent.share_of_reply(text):
-                    yield f"From {event.step}", name, share if event.step in earlier else "none"
+                    source, name = f"From {event.step}", name.replace("_", " ")
+                    yield source, name, share if event.step in earlier else "none"
     for other in start.seats:
         if other.name != seat:
             yield "The other seats", f"the name of {other.name}", sent.share_of_name(other)
+
+
+def _given(input: Json) -> Iterator[tuple[str, str]]:
+    """Each text and each file. JSON in a string is there for code, not for a reader."""
+    for name, value in input.items():
+        if isinstance(value, str) and not (value.startswith(("{", "[")) and _is_json(value)):
+            yield name, value
+        for file in value if isinstance(value, list) else ():
+            if isinstance(file, dict) and isinstance(file.get("text"), str):
+                yield next(filter(None, map(file.get, _FILE_NAMES)), name), file["text"]
+
+
+def _is_json(text: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return bool(json.loads(text))
+    return False
 
 
 def _texts(value: Any, name: str) -> Iterator[tuple[str, str]]:

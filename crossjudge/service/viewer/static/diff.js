@@ -33,10 +33,10 @@ function summary({ path, old_path: from, change, added, removed }) {
   ];
 }
 
-function line([marker, old, now, text], flagged) {
+function line([marker, old, now, pieces], flagged) {
   return h("div", { class: `line ${KINDS[marker] ?? ""}${flagged ? " flagged" : ""}` },
     h("span", { class: "number" }, old),
     h("span", { class: "number" }, now),
     h("span", { class: "marker" }, marker === "@" ? "" : marker),
-    h("span", {}, text));
+    h("span", {}, pieces.map(([kind, text]) => (kind ? h("span", { class: kind }, text) : text))));
 }

@@ -42,7 +42,9 @@ function card(finding, onLine, triage) {
       marks.map((mark, index) => badge(mark, index ? "quiet" : tone)),
       h("span", { class: "place" }, onLine || !place ? id : `${id} · ${place}`)),
     !onLine && excerpt(finding),
-    h("div", { class: "argument" }, side("For", said.get("for")), side("Against", said.get("against"))),
+    finding.contestable || said.has("against")
+      ? h("div", { class: "argument" }, side("For", said.get("for")), side("Against", said.get("against")))
+      : said.get("for")?.map(voice),
     said.get("aside")?.map(voice),
     triage?.controls(id));
 }

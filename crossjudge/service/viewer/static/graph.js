@@ -2,22 +2,26 @@
 
 import { svg } from "./dom.js";
 
-const BOX = { width: 104, height: 28, across: 132, down: 34 };
+const BOX = { height: 28, gap: 28, down: 34, padding: 34, letter: 6.8 };
 const MARGIN = 14;
 const STAGE_BAND = 26;
 const ARC_BAND = 28;
 const MOST_BOXES = 4;
-const MOST_LETTERS = 12;
+const MOST_LETTERS = 16;
 const SIGNS = { done: "✓", failed: "✕", running: "●", waiting: "○" };
 const WORST_FIRST = ["failed", "running", "done"];
 
 export function graph(view) {
   const { nodes, edges, steps } = view.moment;
+  let right = MARGIN - BOX.gap;
   const columns = nodes.map((node, index) => {
-    const own = steps.filter((step) => step.node === node.name);
-    return { ...node, index, x: MARGIN + index * BOX.across, ran: own.length > 0, boxes: boxes(node, own) };
+    const own = boxes(node, steps.filter((step) => step.node === node.name));
+    const letters = Math.max(node.stage.length, node.name.length, ...own.map(({ label }) => label.length));
+    const [x, width] = [right + BOX.gap, BOX.padding + BOX.letter * Math.min(letters, MOST_LETTERS)];
+    right = x + width;
+    return { ...node, index, x, width, ran: own[0].status !== "waiting", boxes: own };
   });
-  const tallest = Math.max(2, ...columns.map((column) => column.boxes.length));
+  const tallest = Math.max(1, ...columns.map((column) => column.boxes.length));
   const middle = STAGE_BAND + 6 + (tallest * BOX.down) / 2;
   const floor = middle + (tallest * BOX.down) / 2;
   for (const { boxes } of columns) {
@@ -25,13 +29,13 @@ export function graph(view) {
   }
   const named = new Map(columns.map((column) => [column.name, column]));
   const links = edges.map((ends) => ends.map((name) => named.get(name))).filter(([a, b]) => a && b);
-  const width = columns.at(-1).x + BOX.width + MARGIN;
+  const width = right + MARGIN;
   const height = floor + ARC_BAND;
   const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "The protocol's graph" },
     stages(columns, floor),
     links.map(([from, to]) => edge(from, to, columns, floor)),
     columns.map((column) => column.boxes.map((each) => box(each, column, view))));
-  picture.style.maxWidth = `${width * 1.2}px`;
+  picture.style.maxWidth = `${width * 1.25}px`;
   picture.style.minWidth = `${width * 0.75}px`;
   return picture;
 }
@@ -49,7 +53,7 @@ function boxes(node, steps) {
 function stages(columns, floor) {
   return [...Map.groupBy(columns, (column) => column.stage)].map(([stage, own]) => {
     const x = own[0].x - 8;
-    const width = own.at(-1).x + BOX.width + 8 - x;
+    const width = own.at(-1).x + own.at(-1).width + 8 - x;
     return svg("g", { class: "stage" },
       svg("rect", { x, y: 6, width, height: floor, rx: 8 }),
       svg("text", { x: x + 9, y: 23 }, stage));
@@ -61,18 +65,18 @@ function edge(from, to, columns, floor) {
   const taken = from.ran && to.ran && !skipped.some((column) => column.ran);
   const line = (d) => svg("path", { d, class: taken ? "edge taken" : "edge" });
   if (to.index !== from.index + 1) {
-    const [start, end] = [from.x + BOX.width * 0.7, to.x + BOX.width * 0.3];
+    const [start, end] = [from.x + from.width * 0.7, to.x + to.width * 0.3];
     const under = (column) => column.boxes.at(-1).y + BOX.height / 2;
     const low = floor + 16;
     return line(`M${start} ${under(from)}V${low - 8}q0 8 8 8H${end - 8}q8 0 8 -8V${under(to)}`);
   }
-  const [start, end] = [from.x + BOX.width, to.x];
+  const [start, end] = [from.x + from.width, to.x];
   const half = (start + end) / 2;
   return from.boxes.map((a) =>
     to.boxes.map((b) => line(`M${start} ${a.y}C${half} ${a.y} ${half} ${b.y} ${end} ${b.y}`)));
 }
 
-function box({ step, label, status, seq, y }, { x }, view) {
+function box({ step, label, status, seq, y }, { x, width }, view) {
   const go = () => view.goTo(seq);
   const onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
@@ -84,7 +88,7 @@ function box({ step, label, status, seq, y }, { x }, view) {
   const current = view.isPast && seq === view.moment.seq ? " current" : "";
   return svg("g", { class: `node ${status}${current}`, "data-key": step, ...acting },
     svg("title", {}, `${step}: ${status}`),
-    svg("rect", { x, y: y - BOX.height / 2, width: BOX.width, height: BOX.height, rx: 7 }),
+    svg("rect", { x, y: y - BOX.height / 2, width, height: BOX.height, rx: 7 }),
     svg("text", { class: "sign", x: x + 13, y: y + 4 }, SIGNS[status]),
     svg("text", { x: x + 24, y: y + 4 }, short));
 }

@@ -12,7 +12,12 @@ export function stateTab(view) {
   function field([name, value]) {
     const ontoggle = ({ target }) => opened[target.open ? "add" : "delete"](name);
     const size = value && typeof value === "object" ? Object.keys(value).length : null;
-    const summary = [h("strong", {}, name), size !== null && badge(size, "quiet")];
+    const isNew = view.moment.changed.includes(name);
+    const summary = [
+      h("strong", {}, name),
+      size === null ? h("span", { class: "place" }, String(value).slice(0, 40)) : badge(size, "quiet"),
+      isNew && badge("set by this step", "live"),
+    ];
     return folded(summary, () => verbatim(value), { open: opened.has(name), ontoggle });
   }
 
