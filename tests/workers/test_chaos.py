@@ -31,10 +31,10 @@ def caught_midway(fleet, worker) -> list[str]:
 
 
 def test_a_killed_worker_a_frozen_one_and_a_restart_lose_and_repeat_nothing(fleet, cluster):
+    service = fleet.enter_context(fleet.serving())
     killed, frozen, steady = (
         fleet.process("--concurrency", AT_ONCE, "--lease", LEASE) for _ in range(3)
     )
-    service = fleet.enter_context(fleet.serving())
     fleet.hold("r1")
     assert len({worker.number for worker in (killed, frozen, steady)}) == 3
     runs = [fleet.start(service) for _ in range(RUNS)]
