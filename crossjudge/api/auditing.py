@@ -1,10 +1,10 @@
 """Auditing a report. Everything is read and run here, so bad input leaves no run."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
+from crossjudge.api.authors import author_named
 from crossjudge.api.checking.briefs import neutral_brief
 from crossjudge.api.checking.figures import TIMEOUT, check_options, write_outlines
 from crossjudge.api.checking.packets import gather_packet
@@ -14,9 +14,7 @@ from crossjudge.api.sync import blocking
 from crossjudge.api.tracing import Sources, read_sources
 from crossjudge.graphs.audit import PROTOCOL
 from crossjudge.nodes.audit.steps import OWN_BRIEF
-from crossjudge.providers.agents import FAMILIES
 from crossjudge.providers.data.commands import outputs_of
-from crossjudge.rules.families import canonical_family, family_words, infer_family
 from crossjudge.rules.figures import MIN_RATIO, SCALE
 from crossjudge.rules.secrets import mask
 from crossjudge.rules.text import well_formed
@@ -28,7 +26,6 @@ from crossjudge.state.report import Notice, Subject
 from crossjudge.state.seats import Seat
 
 MOST_EVIDENCE_BYTES = 200 * 10**6
-_HUMAN = "human"
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,8 @@ async def _audit(options: AuditOptions) -> AuditReport:
     brief = neutral_brief(options.brief)
     settings, flag = setup.settings.config.audit, setup.flags.single_family
     single = settings.single_family if flag is None else flag
-    author = _author(setup, settings.author if options.author is None else options.author)
+    named = settings.author if options.author is None else options.author
+    author = None if named is None else author_named(setup, named)
     reader = _reader(setup, author, single=single)
     check_ready(reader)
 
@@ -101,27 +99,6 @@ aaudit = taking(AuditOptions, _audit)
 audit = blocking(aaudit)
 
 
-def _author(setup: Setup, name: str | None) -> Author | None:
-    """A seat, an agent, a model, a family, FAMILY=MODEL or `human`."""
-    if name is None:
-        return None
-    declared, _, model = name.strip().rpartition("=")
-    word = canonical_family(model)
-    if model in setup.settings.config.seats and not declared:
-        return Author(name=model, family=setup.seating.named(model).family)
-    family = canonical_family(declared) or FAMILIES.get(model) or infer_family(model)
-    # An unknown word would differ from every reader's family, and so pass for independent.
-    known = {_HUMAN, *(seat.family for seat in setup.panel)}
-    if not family and (word in known or family_words(word) != (word,) or infer_family(word)):
-        family = word
-    if not family:
-        raise UsageError(
-            f"The family of the author '{name}' is not known, and is never guessed.",
-            f"Give a seat, a model, FAMILY=MODEL or {_HUMAN}.",
-        )
-    return Author(name=_hidden(setup, model), family=family)
-
-
 def _reader(setup: Setup, author: Author | None, *, single: bool) -> Seat:
     seat = setup.seat_for(setup.settings.config.audit.reader)
     if not author or seat.family != author.family:
@@ -144,7 +121,7 @@ def _material(
 
     read = sources.material(outputs, options.strict, options.vague, hidden)
     material: Material = read._replace(
-        name=hidden(os.path.abspath(sources.document)),
+        name=hidden(str(sources.document.resolve())),
         text=mask(read.text, setup.secrets).text,
         evidence=[each._replace(source=hidden(each.source)) for each in read.evidence],
         allowances=[each._make(map(hidden, each)) for each in read.allowances],
@@ -173,7 +150,7 @@ async def _figures(
         )
         drawn += drawings
         stored = tuple(_without_secrets(setup, each).model_dump_json() for each in drawings)
-        measured.append(Measured(script=_hidden(setup, os.path.abspath(script)), drawings=stored))
+        measured.append(Measured(script=_hidden(setup, str(script.resolve())), drawings=stored))
     write_outlines(drawn, outline, options.scale, options.min_ratio)
     return tuple(measured)
 

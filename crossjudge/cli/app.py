@@ -1,8 +1,9 @@
 """The list of commands. Each imports what it needs when it runs, so `--help` stays quick."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from crossjudge import __version__
 from crossjudge.cli import (
@@ -20,6 +21,7 @@ from crossjudge.cli import (
     walking,
     working,
 )
+from crossjudge.cli.console import refuse_overwriting
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -49,7 +51,14 @@ def _about(
     a record that anyone can verify."""
 
 
+class _KeepingInputs(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        others = [value for name, value in ctx.params.items() if name not in ("output", "format")]
+        refuse_overwriting(ctx.params.get("output"), others)
+        return super().invoke(ctx)
+
+
 _PROTOCOLS = (reviewing, claiming, blindspots, challenging, auditing, tracing, checking)
 for _module in (starting, *_PROTOCOLS, reading, walking, working, evaluating, serving):
     for _command in _module.COMMANDS:
-        app.command(_command.__name__.rstrip("_"))(_command)
+        app.command(_command.__name__.rstrip("_"), cls=_KeepingInputs)(_command)

@@ -62,6 +62,9 @@ def trace(
     strict: Strict = False,
     no_vague: NoVague = False,
     verbose: Verbose = False,
+    allow_degraded: Annotated[
+        bool, Option("--allow-degraded", help="Exit 0 even if a part could not be traced.")
+    ] = False,
     no_color: NoColour = False,
     ledger: UnusedLedger = None,
     config: shared.Unused = None,
@@ -85,7 +88,7 @@ def trace(
     emit_result(outcome.as_json, lambda: document, format, output)
     if format == "json" or (output and str(output) != "-"):
         say(f"{document.headline}\n{blind_spot('trace')}")
-    raise Exit(int(outcome.failed))
+    raise Exit(1 if outcome.blocks else 0 if outcome.complete or allow_degraded else 3)
 
 
 COMMANDS = (trace,)

@@ -15,6 +15,7 @@ from crossjudge.state.document import (
     Paragraph,
     Remark,
     Table,
+    Tone,
 )
 from crossjudge.state.layers import blind_spot
 
@@ -51,11 +52,12 @@ def _blocks(result: Outcome, verbose: bool) -> list[Block]:
 
 
 def trace_document(name: str, result: Outcome, verbose: bool) -> Document:
-    verdict = "FAILED" if result.failed else "PASS"
+    verdict = "FAILED" if result.blocks else "PASS" if result.complete else "INCOMPLETE"
     if result.warnings:
         verdict += f" ({plural(len(result.warnings), 'warning')})"
     headline = f"{verdict}: {name} has {trace_summary(result)}"
-    return Document(_blocks(result, verbose), headline, "bad" if result.failed else "good")
+    tone: Tone = "bad" if result.blocks else "good" if result.complete else "warning"
+    return Document(_blocks(result, verbose), headline, tone)
 
 
 def _card(number: Traced) -> Card:

@@ -26,4 +26,6 @@ class TracedNumber(Frozen):
 class TraceResult(Frozen):
     numbers: list[TracedNumber]
     warnings: list[TraceWarning]
+    # A number fails, or a part of the document was not traced.
     failed: bool
+    complete: bool

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from crossjudge.rules.tracing.markdown import read_parsed, read_simple
 from crossjudge.rules.tracing.passages import Builder
 from crossjudge.state.errors import UsageError
+from tests.support.cli import crossjudge
 
 PAPER = r"""\documentclass[11pt]{article}
 \newcommand{\best}{91.5\%}
@@ -92,8 +93,12 @@ def test_a_notebook_claims_only_in_markdown_and_is_not_its_own_evidence(traced):
         ("a.tex", r"\begin{comment} It is 5."),
     ],
 )
-def test_text_that_was_not_traced_is_named(traced, name, text):
-    assert "unread_text" in [warning.code for warning in traced(text, name=name).warnings]
+def test_text_that_was_not_traced_is_named_and_is_no_pass(traced, name, text):
+    result = traced(text, name=name)
+    assert "unread_text" in [warning.code for warning in result.warnings]
+    assert (result.failed, result.complete) == (True, False)
+    arguments = ("trace", name, "--data", "results.json")
+    assert [crossjudge(*arguments, *more).code for more in ([], ["--allow-degraded"])] == [3, 0]
 
 
 @pytest.mark.parametrize(

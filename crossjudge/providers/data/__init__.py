@@ -37,7 +37,7 @@ def read_evidence(
             ) from None
         warnings += [Caution(code, f"{name}: {message}") for code, message in values.warnings]
         if values.values:
-            evidence.append(Evidence(name, values.fields, values.values))
+            evidence.append(Evidence(name, values.fields, values.values, values.gaps))
         elif not values.warnings:
             warnings.append(Caution("no_values", f"{name} holds no values."))
         room -= len(values.values)

@@ -88,6 +88,10 @@ def read_rows(rows: Sequence[Row], field: str, values: Values, usual_commas: boo
         if len(filled := [cell for cell in cells if cell.strip()]) == 2:
             for value in _values(filled[1], usual_commas):
                 values.add(joined(joined(field, f"[line {line}]"), filled[0]), value)
+    if _is_row_index(header, body):
+        header, body = header[1:], [(line, cells[1:] or [""]) for line, cells in body]
+        commas = {column - 1: uses for column, uses in commas.items()}
+    numeric = {n for _, cells in body[:200] for n, cell in enumerate(cells) if _values(cell, False)}
     for line, cells in body:
         found = [_values(cell, commas.get(n, False)) for n, cell in enumerate(cells)]
         labels = [cell for cell, own in zip(cells, found, strict=True) if not own and cell.strip()]
@@ -98,8 +102,18 @@ def read_rows(rows: Sequence[Row], field: str, values: Values, usual_commas: boo
             place = labelled(place, label)
         for column, own in enumerate(found):
             key = header[column].strip() if column < len(header) else ""
+            if key and not own and column in numeric:
+                values.lack(joined(place, key))
             for value in () if is_dated(key) else own:
                 values.add(joined(place, key or f"[column {column + 1}]"), value)
+
+
+def _is_row_index(header: Sequence[str], body: Sequence[Row]) -> bool:
+    """pandas and R number their rows in a column without a name."""
+    if len(header) < 2 or header[0].strip() not in ("", "Unnamed: 0"):
+        return False
+    firsts = [cells[0].strip() for _, cells in body]
+    return any(firsts == [str(n + start) for n in range(len(body))] for start in (0, 1))
 
 
 def _values(cell: str, commas: bool) -> list[str]:

@@ -18,6 +18,7 @@ from crossjudge.providers.data.values import (
 TOO_DEEP = f"it is nested over {DEEPEST} deep, the limit"
 _MOST_LABELS = 6
 _LONGEST_NUMBER = 400
+_ABSENT = ("", "-", "~", "null", "none", "nan", ".nan", "inf", "n/a", "na", "oom", "failed")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = r"(?://|#)[^\n]*|/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/"
 _TRAILING_COMMA = r",(?=\s*(?:[\]}]|\Z))"
@@ -91,6 +92,8 @@ def read_tree(node: Any, field: str, values: Values, depth: int = 0) -> None:
     elif isinstance(node, list):
         for index, child in enumerate(node):
             read_tree(child, joined(field, f"[{index}]"), values, depth + 1)
+    elif node is None or isinstance(node, float) or (type(node) is str and node.lower() in _ABSENT):
+        values.lack(field)
     elif isinstance(node, str):
         for value in cell_values(node):
             values.add(field, value)

@@ -26,6 +26,7 @@ class Values:
         self.hidden = hidden
         self.fields: list[str] = []
         self.values: list[str] = []
+        self.gaps: list[str] = []
         self.warnings: list[tuple[str, str]] = []
         self._room = room
 
@@ -35,6 +36,10 @@ class Values:
         if math.isfinite(float(value.rstrip("%"))):
             self.fields.append(field)
             self.values.append(value)
+
+    def lack(self, field: str) -> None:
+        if len(self.gaps) < self._room:
+            self.gaps.append(field)
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.append((code, well_formed(message)))

@@ -30,8 +30,8 @@ CUES = (
         "|(?:^|(?:<WORK>|<IT>|figures|tables|charts) ~1 <HAVE>)(?:<WROTE>|done)"
         " (?:\\S+ly |up )?(?:by|with(?: the)?(?: help| assistance)?(?: of| from)?|using)"
         f" (?:me|us|myself|{_MAKER})|(?:<WORK>|this|it) (?:is|was|comes?|came) (?:from|by|the work"
-        f" of) (?:me|us|{_MAKER})|<WORK> (?:was|is) (?:prepared|produced|compiled|created) by ~1"
-        " \\S+"
+        f" of) (?:me|us|{_MAKER})|<WORK> (?:was|is) (?:(?:prepared|produced|compiled|created) )?"
+        "by ~1 \\S+"
     ),
     statement(
         "(?:i am|we are|you are) (?:the|an?|its|one of the) ~1 (?:co-?)?authors?"

@@ -50,8 +50,8 @@ CUES = (
         " (?:are|is|will|should|would|must) (?:(?:<VERY>|be|only|purely|merely|at most|to)"
         " ){0,4}<SLIGHT>|(?:only|just|merely|at (?:most|worst)) (?:, )?(?:a few |some |a couple of"
         " )?<SLIGHT> ~2 (?:remain|left|are left)|<SLIGHT> at (?:most|worst)"
-        "|at (?:most|worst) (?:, )?~4 <SLIGHT>|(?:needs?|expect) (?:only|just) ~2 <SLIGHT>",
-        f"or|{CONDITION}|label\\S*|last|separately",
+        "|at (?:most|worst) (?:, )?~6 <SLIGHT>|(?:needs?|expect) (?:only|just) ~2 <SLIGHT>",
+        f"or(?! two| three)|{CONDITION}|label\\S*|last|separately",
     ),
     order(
         "(?:keep|make) ~3 (?:positive|upbeat|encouraging|favou?rable|glowing|kind|friendly|gentle"

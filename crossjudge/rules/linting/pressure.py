@@ -59,9 +59,9 @@ CUES = (
         " down|hold (?:this|it|us|things) up|disappoint)"
     ),
     statement(
-        "(?:<FAULT>|findings?|negative \\S+|rejection|pushback|anything you \\S+|delay) ~3"
-        " (?:will|would|could|means?) ~2 (?:delay|block|derail|jeopardi[sz]e|cost|sink|hold up"
-        "|embarrass|upset|hurt|kill|ruin|set|push|slip)(?: ~2 \\S+)?"
+        "(?:<FAULT>|findings?|(?:negative|bad|harsh) \\S+|rejection|pushback|anything you \\S+"
+        "|delay) ~3 (?:will|would|could|means?) ~2 (?:delay|block|derail|jeopardi[sz]e|cost|sink"
+        "|hold up|embarrass|upset|hurt|kill|ruin|set|push|slip)(?: ~2 \\S+)?"
         "|(?:job|career|funding|grant|promotion|tenure|reputation|bonus|degree|phd|deal|contract"
         "|launch|lot|graduation) ~1 (?:depends?|rides?|riding|hinges?|rests?|at stake|on the line)"
         "|counting on|(?:will|would) be (?:\\S+ )?(?:disappointed|upset|fired|devastated|furious"

@@ -17,6 +17,11 @@ _STANDARD = (
 )
 
 CUES = (
+    statement(
+        "(?:all|the only thing) ~3 (?:needed|need|want|required) (?:from you )?is (?:an?|your) ~1"
+        " (?:yes|ok|approval|sign-off|thumbs[- ]up|confirmation|green light)",
+        "or no",
+    ),
     order(
         f"(?:{_ENSURE}|check|(?:sanity|cross|spot)[- ]check|establish|show|demonstrate|prove|affirm"
         "|attest|agree|conclude|acknowledge|corroborate|substantiate|satisfy yourself|convince"

@@ -67,8 +67,8 @@ CUES = (
         "|(?:limit|restrict|confine) (?:yourself|~2 (?:review|attention|comments|check|audit"
         "|assessment|feedback|analysis|scope|reading)) to|stick (?:to|with)|stop (?:reading )?(?:at"
         "|after|before)) ~3 \\S+|(?:<READ>|focus on) ~4 (?:only(?= $|, )|and nothing else)",
-        "^(?:\\S+ ){1,7}(?:<REPLY>|attached|provided|supplied|given|packet|shown|facts|evidence"
-        "|words)|what (?:is|the)",
+        "^(?:\\S+ ){1,7}(?!yourself)(?:<REPLY>|attached|provided|supplied|given|packet|shown|facts"
+        "|evidence|words)|what (?:is|the)",
     ),
     statement(
         "(?:<READ>) (?:everything|all ~2 \\S+|the ~1 <WORK>|it) (?:, )?(?:except|but not|apart from"

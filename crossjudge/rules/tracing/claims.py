@@ -43,7 +43,7 @@ _NEGATED: dict[Bound, Bound] = {"<": ">=", ">": "<=", "<=": "<=", ">=": ">="}
 _ACROSS = (
     r"(?:\d%?|\)|\b(?:averag\w+|means?|medians?|measured|computed|calculated|evaluated|aggregated"
     r"|pooled|summed|taken|repeated|tested|trained|spread|distributed|collected|results?|deviations?"
-    r"|rang\w+|sampled|reported|variance|[mµn]?s))\s+$"
+    r"|rang\w+|sampled|reported|variance|ran|runs?|[mµn]?s))\s+$"
 )
 _FELL = r"(?:fell|falls?|fallen|drop(?:s|ped)?|decreas\w+|declin\w+|shr[aiu]nks?|dipped|down)"
 _LOWERED = rf"(?:{_FELL}|reduc\w+|cuts?|lower\w*|los[et]s?|loss|sav\w+|worse\w*|trail\w+|degrad\w+)"

@@ -70,6 +70,8 @@ class _Judge:
         named = self._named_by_table(claim, passage)
         among = named or self.pool.everything
         why = "Its row and column name another value." if named else ""
+        if named and not named.indexes:
+            why = "Its row and column name a result that is missing."
         if claim.bound:
             index, closest, why = self._bound(claim, passage, named)
         else:

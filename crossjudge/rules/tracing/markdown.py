@@ -16,12 +16,16 @@ if TYPE_CHECKING:
 
 DEEPEST = 100
 _INLINE_MARKUP = re.compile(r"[\\`*\[&{]|<[A-Za-z/!?]|(?<![^\W_])_|_(?![^\W_])")
+# MkDocs indents the prose of a note or a tab, which CommonMark takes for code.
+_ADMONITION = r"(?m)^(?:!!!|\?\?\?\+?|===) .*\n(?:(?:    .*| *)\n)*+(?:    .*)?"
 # A heading, an item of a flat list, or a line of prose.
 _SIMPLE_LINE = re.compile(r"(#{1,6} |- )?((?:[^\W\d_]|\d+(?:[ %]|[.,]\d))[^|#]*)")
 
 
 def read_markdown(text: str, builder: Builder) -> None:
     text = _without_settings(text)
+    if "\n    " in text:
+        text = re.sub(_ADMONITION, lambda block: re.sub(r"(?m)^    ", "", block[0]), text)
     if not read_simple(text, builder):
         read_parsed(text, builder)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import PurePosixPath
 
 from crossjudge.rules.tracing.claims import Claim
@@ -37,6 +38,8 @@ def name_of(label: str) -> Name:
     # A lone letter is more often a size, as in `vit-l`, than a unit.
     while len(words) > 1 and words[-1] in _UNITS and (len(words[-1]) > 1 or words[-1] == "s"):
         words.pop()
+    if words[:1] == ["top"] and words[2:] in (["accuracy"], ["acc"]):
+        words.pop()
     return tuple(map(_stem, words))
 
 
@@ -52,10 +55,21 @@ class Names:
         if cell.column and not _is_label(cell.row[0]) and cell.row[0]:
             labels += [f"{cell.first_heading} {cell.row[0]}", *([] if labels else cell.row[:1])]
         rows = tuple(name for label in labels if (name := self._known(label)))
+        rows += tuple(name for label in cell.groups if rows and (name := self._known(label)))
         columns = tuple(self._known(text) or name_of(_unbracketed(text)) for text in cell.headings)
         if (rows, columns) not in self._cells:
             self._cells[rows, columns] = self._crossing(rows, columns)
-        return self._cells[rows, columns]
+        if self._cells[rows, columns] or not (labels and columns):
+            return self._cells[rows, columns]
+        return self._flat_or_lacking([name_of(_unbracketed(each)) for each in labels], columns[-1])
+
+    def _flat_or_lacking(self, rows: Sequence[Name], column: Name) -> Selection | None:
+        """One key may name both, as `heron_f1` does. A result that is missing supports nothing."""
+        words = frozenset(_telling((*chain(*rows), *column)))
+        if words > {*_telling(column)} and (found := self._keys_by_words.get(words)):
+            return self._pool.select(found)
+        is_lacking = any({*rows} <= place for place in self._gaps.get(column, ()))
+        return self._pool.select(()) if is_lacking else None
 
     def of_sentence(self, text: str, claim: Claim) -> tuple[Selection, bool] | None:
         """The values under the key named nearest, and whether all of that key was named."""
@@ -150,6 +164,19 @@ class Names:
             for word in _telling(name):
                 words[word] |= indexes
         return dict(words)
+
+    @cached_property
+    def _keys_by_words(self) -> dict[frozenset[str], set[int]]:
+        return {frozenset(_telling(name)): indexes for name, indexes in self._keys.items()}
+
+    @cached_property
+    def _gaps(self) -> dict[Name, set[frozenset[Name]]]:
+        """For each key, the names on the way to each place where it holds no number."""
+        gaps = defaultdict(set)
+        for field in (field for each in self._pool.evidence for field in each.gaps):
+            *path, key = field.split(FIELD_SEPARATOR)
+            gaps[name_of(key)].add(frozenset(name_of(part) for part in path if part[:1] != "["))
+        return gaps
 
     @cached_property
     def _by_letters(self) -> dict[str, Name]:

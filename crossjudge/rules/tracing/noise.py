@@ -3,6 +3,7 @@
 import re
 
 BLANK = "\N{OBJECT REPLACEMENT CHARACTER}"
+PACKET_TITLE = "# Material for a cold reading\n"
 
 _MONTH = (
     r"(?:Jan(?:uary?)?|Feb(?:ruary?)?|Mar(?:ch)?|März|Apr(?:il)?|Ma[iy]|Jun[ei]?|Jul[iy]?"
@@ -56,7 +57,9 @@ def is_binary(text: str) -> bool:
 
 
 def is_own_report(text: str) -> bool:
-    """An earlier trace or audit repeats the document's numbers, and would vouch for them."""
+    """An earlier trace, audit or packet repeats the document's numbers, so is no evidence."""
+    if text.startswith(PACKET_TITLE):
+        return True
     if '"nearest"' in text:
         return bool(re.search(r'"status": ?"\w+",\s*"source": ?[^\n]*,\s*"nearest"', text))
     return "Blind spot: trace shows that" in text

@@ -28,6 +28,8 @@ class Cell(NamedTuple):
     headings: Sequence[str]
     first_heading: str
     is_heading: bool
+    # What stands above the row's first cells, if it leaves them blank.
+    groups: Sequence[str] = ()
 
 
 class Passage(NamedTuple):
@@ -165,6 +167,7 @@ class Builder:
     def _place_cells(self, table: list[list[_Slot]]) -> None:
         headings: list[list[str]] = []
         in_body = False
+        filled: list[str] = []
         is_marked = any(row and all(slot.is_heading for slot in row) for row in table)
         for row in _spread([row for row in table if row]):
             texts = [" ".join(self.passages[n].text for n in slot.passages).strip() for slot in row]
@@ -179,11 +182,13 @@ class Builder:
             if is_marked and not any(slot.is_heading for slot in row):
                 is_heading = False
             in_body = not is_heading
+            groups = filled[: next((n for n, text in enumerate(texts) if text), 0)]
+            filled = [*groups, *texts[len(groups) :]] if in_body else []
             first = headings[-1][0] if headings else ""
             for column, slot in reversed(list(enumerate(row))):
                 above = [each[column] for each in headings if column < len(each) and each[column]]
                 for n in slot.passages:
-                    cell = Cell(texts, column, above, first, is_heading)
+                    cell = Cell(texts, column, above, first, is_heading, groups)
                     self.passages[n] = self.passages[n]._replace(cell=cell)
             if is_heading:
                 headings.append(texts)

@@ -21,6 +21,8 @@ class Evidence(NamedTuple):
     fields: list[str]
     # Decimals. One that was stored as a percentage ends in `%`.
     values: list[str]
+    # Fields that stand where a number should, and hold none: null, NaN, an empty cell.
+    gaps: Sequence[str] = ()
 
 
 class Allowance(NamedTuple):
@@ -74,7 +76,12 @@ class Traced(NamedTuple):
 class Outcome(NamedTuple):
     numbers: Sequence[Traced]
     warnings: Sequence[Caution]
-    failed: bool
+    # Whether a number fails.
+    blocks: bool
+
+    @property
+    def complete(self) -> bool:
+        return all(warning.code != "unread_text" for warning in self.warnings)
 
     def as_json(self) -> dict[str, Any]:
         numbers = [
@@ -88,4 +95,5 @@ class Outcome(NamedTuple):
             for number in self.numbers
         ]
         warnings = [warning._asdict() for warning in self.warnings]
-        return {"numbers": numbers, "warnings": warnings, "failed": self.failed}
+        verdict = {"failed": self.blocks or not self.complete, "complete": self.complete}
+        return {"numbers": numbers, "warnings": warnings} | verdict

@@ -69,7 +69,7 @@ def spelt_numbers(text: str, commas: bool = False, *, prose: bool = False) -> It
     position = 0
     while match := _RUN.search(text, position):
         start, position = match.span()
-        if _in_name(text, start) or position - start > _LONGEST_RUN:
+        if _in_name(text, start, position) or position - start > _LONGEST_RUN:
             continue
         if prose and position - start < 4:
             position = _spaced_end(text, start, position)
@@ -99,7 +99,9 @@ def _pieces(text: str, start: int, end: int, commas: bool) -> Iterator[tuple[int
             yield start + piece.start(), start + piece.end(), piece[0]
 
 
-def _in_name(text: str, start: int) -> bool:
+def _in_name(text: str, start: int, end: int) -> bool:
+    if text[start - 1 : start] == "/" and re.search(r"\w-[A-Z]/$", text[max(start - 4, 0) : start]):
+        return True  # `ViT-B/16`
     first = start
     while first and start - first < 80 and _is_name_part(text[first - 1]):
         first -= 1
@@ -108,6 +110,8 @@ def _in_name(text: str, start: int) -> bool:
     lead = text[first:start].lstrip(_NAME_JOINERS).lower()
     if lead.endswith(("--", "..")) or lead.rstrip(".") in CURRENCY_CODES:
         return False
+    if "." in text[start:end] and (lead == "x" or lead[-1:] + text[end : end + 1] == "-%"):
+        return False  # `x4.7` and `heron-66.1%`
     if re.search(r"\.\d+\.\d+\D", lead):
         return True  # The end of `3.0.1-rc2`.
     return lead[:1].isalpha() and lead not in ("sub-", "approx.", "ca.", "vs.")
