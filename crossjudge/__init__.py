@@ -11,6 +11,10 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from crossjudge.api.auditing import aaudit as aaudit
     from crossjudge.api.auditing import audit as audit
+    from crossjudge.api.blindspot.running import ablindspot as ablindspot
+    from crossjudge.api.blindspot.running import blindspot as blindspot
+    from crossjudge.api.challenge.running import achallenge as achallenge
+    from crossjudge.api.challenge.running import challenge as challenge
     from crossjudge.api.checking import arender_figure as arender_figure
     from crossjudge.api.checking import lint as lint
     from crossjudge.api.checking import packet as packet
@@ -24,6 +28,10 @@ if TYPE_CHECKING:
     from crossjudge.api.continuing import aresume as aresume
     from crossjudge.api.continuing import fork as fork
     from crossjudge.api.continuing import resume as resume
+    from crossjudge.api.evaluation.evaluating import aevaluate as aevaluate
+    from crossjudge.api.evaluation.evaluating import estimate_eval as estimate_eval
+    from crossjudge.api.evaluation.evaluating import eval_cases as eval_cases
+    from crossjudge.api.evaluation.evaluating import evaluate as evaluate
     from crossjudge.api.inspecting import events as events
     from crossjudge.api.inspecting import exchanges as exchanges
     from crossjudge.api.inspecting import inspect as inspect
@@ -41,44 +49,64 @@ if TYPE_CHECKING:
     from crossjudge.api.review.running import areview as areview
     from crossjudge.api.review.running import estimate_review as estimate_review
     from crossjudge.api.review.running import review as review
+    from crossjudge.api.statistics import stats as stats
     from crossjudge.api.tracing import trace as trace
     from crossjudge.api.verifying import verify as verify
+    from crossjudge.api.walk.running import awalk as awalk
+    from crossjudge.api.walk.running import walk as walk
     from crossjudge.graphs.observer import Observer as Observer
     from crossjudge.state.audit import AuditReport as AuditReport
+    from crossjudge.state.blindspot import BlindspotReport as BlindspotReport
+    from crossjudge.state.challenge import ChallengeReport as ChallengeReport
     from crossjudge.state.checks import Verification as Verification
     from crossjudge.state.claim import ClaimReport as ClaimReport
     from crossjudge.state.errors import CrossjudgeError as CrossjudgeError
     from crossjudge.state.errors import LedgerError as LedgerError
     from crossjudge.state.errors import UsageError as UsageError
+    from crossjudge.state.evaluation import Evaluation as Evaluation
     from crossjudge.state.findings import Finding as Finding
     from crossjudge.state.report import Report as Report
     from crossjudge.state.rethink import RethinkReport as RethinkReport
     from crossjudge.state.review import ReviewReport as ReviewReport
+    from crossjudge.state.statistics import Stats as Stats
+    from crossjudge.state.trace import TraceResult as TraceResult
+    from crossjudge.state.walk import WalkReport as WalkReport
 
 _EXPORTS = {
     "api.auditing": "aaudit audit",
+    "api.blindspot.running": "ablindspot blindspot",
+    "api.challenge.running": "achallenge challenge",
     "api.checking": "arender_figure lint packet render_figure",
-    "api.tracing": "trace",
-    "state.audit": "AuditReport",
     "api.claim.running": "aclaim aclaim_each claim claim_each",
-    "api.rethinking": "arethink rethink",
-    "state.claim": "ClaimReport",
-    "state.rethink": "RethinkReport",
     "api.comparing": "compare",
     "api.continuing": "afork aresume fork resume",
+    "api.evaluation.evaluating": "aevaluate estimate_eval eval_cases evaluate",
     "api.inspecting": "events exchanges inspect",
     "api.keeping": "export_run import_run prune",
     "api.listing": "runs",
     "api.reading": "areplay graph replay show",
     "api.rendering": "render",
+    "api.rethinking": "arethink rethink",
     "api.review.running": "areview estimate_review review",
+    "api.statistics": "stats",
+    "api.tracing": "trace",
     "api.verifying": "verify",
+    "api.walk.running": "awalk walk",
     "graphs.observer": "Observer",
+    "state.audit": "AuditReport",
+    "state.blindspot": "BlindspotReport",
+    "state.challenge": "ChallengeReport",
     "state.checks": "Verification",
+    "state.claim": "ClaimReport",
     "state.errors": "CrossjudgeError LedgerError UsageError",
+    "state.evaluation": "Evaluation",
     "state.findings": "Finding",
     "state.report": "Report",
+    "state.rethink": "RethinkReport",
     "state.review": "ReviewReport",
+    "state.statistics": "Stats",
+    "state.trace": "TraceResult",
+    "state.walk": "WalkReport",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

@@ -18,7 +18,7 @@ from crossjudge.providers.data.commands import outputs_of
 from crossjudge.rules.figures import MIN_RATIO, SCALE
 from crossjudge.rules.secrets import mask
 from crossjudge.rules.text import well_formed
-from crossjudge.rules.tracing.records import Material
+from crossjudge.rules.tracing.records import Allowance, Caution, Material
 from crossjudge.state.audit import AuditInput, AuditReport, Author, Measured
 from crossjudge.state.errors import UsageError
 from crossjudge.state.figures import Drawing
@@ -53,7 +53,7 @@ async def _audit(options: AuditOptions) -> AuditReport:
     setup = Setup(PROTOCOL, options)
     outline = Path(options.outline) if options.outline else None
     check_options(options.scale, options.min_ratio, options.figure_timeout, outline)
-    brief = neutral_brief(options.brief)
+    brief = neutral_brief(None if options.brief is None else Path(options.brief))
     settings, flag = setup.settings.config.audit, setup.flags.single_family
     single = settings.single_family if flag is None else flag
     named = settings.author if options.author is None else options.author
@@ -124,8 +124,8 @@ def _material(
         name=hidden(str(sources.document.resolve())),
         text=mask(read.text, setup.secrets).text,
         evidence=[each._replace(source=hidden(each.source)) for each in read.evidence],
-        allowances=[each._make(map(hidden, each)) for each in read.allowances],
-        warnings=[each._make(map(hidden, each)) for each in read.warnings],
+        allowances=[Allowance(*map(hidden, each)) for each in read.allowances],
+        warnings=[Caution(*map(hidden, each)) for each in read.warnings],
     )
     if len(text := material.dumps()) > MOST_EVIDENCE_BYTES:
         cause = f"The evidence would take over {MOST_EVIDENCE_BYTES // 10**6} MB to record."

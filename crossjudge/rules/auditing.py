@@ -107,7 +107,7 @@ def _mechanical(layer: Layer, number: int, found: Grounded, what: str) -> AuditF
     # Two numbers on one line are two findings.
     fingerprint = sha256(f"{found.fingerprint} {layer} {what}".encode()).hexdigest()[:16]
     return AuditFinding(
-        **dict(found) | {"fingerprint": fingerprint},
+        **dict(found.model_copy(update={"fingerprint": fingerprint})),
         id=f"{layer}-{number}",
         layer=layer,
         origin=layer,

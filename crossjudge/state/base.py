@@ -14,7 +14,8 @@ class Frozen(BaseModel):
     @classmethod
     def model_rebuild(cls, **options: Any) -> bool | None:
         # Reading the caller's locals crashes Python 3.13.0, and no model here needs them.
-        return super().model_rebuild(**options | {"_parent_namespace_depth": 0})
+        options["_parent_namespace_depth"] = 0
+        return super().model_rebuild(**options)
 
 
 def merged(old: Any, new: Any) -> Any:

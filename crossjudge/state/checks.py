@@ -21,11 +21,6 @@ class Verification(Frozen):
     outcome: str | None = None
     checks: tuple[Check, ...]
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def ok(self) -> bool:
-        return self.exit_code == 0
-
     @property
     def exit_code(self) -> int:
         """1 on a mismatch; 3 if there is no seal, or this version cannot check the verdict."""
@@ -33,3 +28,8 @@ class Verification(Frozen):
             return 1
         unproved = any(c.name == "verdict" and c.status == "unprovable" for c in self.checks)
         return 3 if self.head is None or unproved else 0
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0

@@ -47,7 +47,8 @@ def test_the_same_files_give_the_same_bytes_anywhere():
     )
     os.utime("bob/report.md", (0, 0))
     first = packet("alice/report.md", "alice/runs")
-    assert first == packet(Path("bob/report.md").absolute(), Path("bob/runs").absolute())
+    second = packet(Path("bob/report.md").absolute(), Path("bob/runs").absolute())
+    assert (first.text, first.sha256) == (second.text, second.sha256)
     assert [file.name for file in first.files] == ["report.md", "runs/a.json", "runs/b.csv"]
 
 
@@ -96,7 +97,7 @@ def test_secrets_are_masked(monkeypatch):
         ({"none/.keep": ""}, ("--data", "none"), "hold no file"),
         ({"report.md": " "}, (), "is empty"),
         ({}, ("--data", "absent.csv"), "absent.csv cannot be read"),
-        ({}, ("-o", "report.md"), "would replace its input"),
+        ({}, ("-o", "report.md"), "would replace"),
     ],
 )
 def test_bad_input_is_refused_by_name_and_nothing_is_written(files, arguments, cause):

@@ -150,7 +150,7 @@ def test_the_index_agrees_with_trying_every_value(values, written):
     expected = any(
         abs(v * scale - written) <= Decimal("0.05") for v in values for scale in (1, 100)
     )
-    assert decided(f"It is {written}%.", values).failed is not expected
+    assert decided(f"It is {written}%.", values).blocks is not expected
 
 
 PIECES = [
