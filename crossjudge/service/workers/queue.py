@@ -52,7 +52,7 @@ class SharedQueue:
     async def hand_over(self, job: Job) -> None:
         """Gives the run a new job. Were the old one retried instead, a worker that woke late
         could mark it as ended. Each step may be repeated, so a crash between two does no harm."""
-        cancelled = job.id in await self.jobs.list_jobs_to_abort_async()
+        cancelled = id_of(job) in await self.jobs.list_jobs_to_abort_async()
         await self.submit(
             str(job.lock),
             cancelled=cancelled or bool(job.task_kwargs["cancelled"]),
