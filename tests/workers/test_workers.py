@@ -150,6 +150,26 @@ def test_an_outage_longer_than_the_lease_moves_no_run_and_costs_no_reply(fleet, 
     assert (len(fleet.opened.log(run).pass_starts), fleet.sent().total()) == (1, CALLS)
 
 
+def test_after_an_outage_a_silent_worker_gets_a_whole_lease(fleet, service, cluster, caplog):
+    caplog.set_level("INFO", "crossjudge.service")
+    run = fleet.start(service)
+    silent = taken_by_a_dead_worker(fleet.ledger).worker_id
+    heard = "update procrastinate_workers set last_heartbeat = %s where id = %s"
+    sql(fleet.ledger, heard, "infinity", silent)
+    fleet.worker(lease=3)
+    until(lambda: "is waiting" in caplog.text)
+    cluster.stop()
+    try:
+        until(lambda: "Waiting for the ledger" in caplog.text)
+    finally:
+        back = time.time()
+        cluster.start()
+    sql(fleet.ledger, heard, "2000-01-01", silent)
+    assert fleet.sealed(run)["complete"]
+    (taken,) = (record for record in caplog.records if "is taken from" in record.message)
+    assert taken.created - back >= 3
+
+
 def test_a_run_with_no_job_or_whose_job_was_fetched_unheard_is_found(fleet, service):
     fleet.hold("r1")
     unqueued, unheard = fleet.start(service), fleet.start(service)
