@@ -22,7 +22,8 @@ def name_of(body: bytes) -> str:
 def pack(value: Any, blobs: dict[str, bytes]) -> Any:
     """The value as an event holds it. Text that moves out is added to `blobs`."""
     if isinstance(value, str):
-        if len(value) <= _LONGEST_INLINE and value.isprintable() and not isinstance(value, Raw):
+        is_short = len(value) <= _LONGEST_INLINE and not isinstance(value, Raw)
+        if is_short and value.replace("\n", "").isprintable():
             return value
         body = value.encode(errors="replace")
         blobs[name := name_of(body)] = body

@@ -25,6 +25,7 @@ from crossjudge.ledger.tables import BLOB_REFERENCE, Tables, key_name, row_of
 from crossjudge.state.errors import LedgerError
 
 _WAIT_SECONDS = 30
+_PAGE_BYTES = 512
 _REFERENCE = re.compile(BLOB_REFERENCE)
 
 
@@ -131,6 +132,8 @@ class SqliteStore(Tables):
             for statement in BUILD_INDEX_IN_MEMORY:
                 self._rows(statement)
             return
+        # Only a new file takes this. Rows of a kilobyte or two leave larger pages part empty.
+        self._rows(f"pragma page_size = {_PAGE_BYTES}")
         # Changing the journal mode does not wait for a lock, so racing creators try again.
         deadline = time.monotonic() + _WAIT_SECONDS
         while True:

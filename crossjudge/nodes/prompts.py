@@ -61,17 +61,17 @@ def fenced(label: str, text: str) -> tuple[str, str, str]:
 def _filled(templates: Mapping[str, str], names: Sequence[str], view: View) -> list[str]:
     values = view.model_dump(mode="json")
     parts: list[str] = []
-    for name in names:
-        # One pass over the template: a placeholder inside a value stays text.
-        for index, piece in enumerate(_PLACEHOLDER.split(templates[name] + "\n")):
-            if index % 2 == 0:
-                parts.append(piece)
-            elif piece in view.instructions:
-                parts.append(values[piece])
-            elif isinstance(value := values[piece], str):
-                parts.extend(fenced(piece, value))
-            else:
-                parts.extend(fenced(piece, _one_per_line(value)))
+    # One pass over the templates: a placeholder inside a value stays text.
+    pieces = _PLACEHOLDER.split("".join(templates[name] + "\n" for name in names))
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0:
+            parts.append(piece)
+        elif piece in view.instructions:
+            parts.append(values[piece])
+        elif isinstance(value := values[piece], str):
+            parts.extend(fenced(piece, value))
+        else:
+            parts.extend(fenced(piece, _one_per_line(value)))
     return parts
 
 
