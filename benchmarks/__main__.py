@@ -9,7 +9,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks import growth, overhead, pr_agent, records, reuse, service, startup, tracing
+from benchmarks import growth, overhead, pr_agent, records, reuse, service, startup, stores, tracing
 from benchmarks.figures import save, table
 
 BENCHMARKS = {
@@ -20,6 +20,7 @@ BENCHMARKS = {
     "records": records.measure,
     "pr-agent": pr_agent.measure,
     "service": service.measure,
+    "stores": stores.measure,
     "trace": tracing.measure,
 }
 

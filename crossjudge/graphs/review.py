@@ -26,7 +26,7 @@ def _wire(graph: "Wiring") -> None:
 
 PROTOCOL = Protocol(
     name="review",
-    version=2,
+    version=1,
     nodes=(PREPARE, FIND, COLLECT, JUDGE, TALLY, REJUDGE, CONVERGE),
     wire=_wire,
     open=Review,

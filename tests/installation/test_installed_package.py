@@ -62,7 +62,7 @@ def files_in(package: Path) -> set[Path]:
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_runs_the_demo_and_a_review(source, tmp_path, bench):
+def test_an_installed_copy_runs_the_demos_and_a_review(source, tmp_path, bench):
     programs, packages = environment_in(tmp_path / "venv")
     pip(programs / "python", "install", source(tmp_path / "source"))
     imported = run(programs / "python", "-c", "import crossjudge; print(crossjudge.__file__)")
@@ -72,6 +72,10 @@ def test_an_installed_copy_runs_the_demo_and_a_review(source, tmp_path, bench):
 
     demo = run(programs / "crossjudge", "demo", "--format", "json")
     assert (demo.code, demo.json["outcome"]) == (0, "blocked")
+
+    for name in ("claim", "blindspot", "challenge", "audit") if source is wheel else ():
+        other = run(programs / "crossjudge", "demo", name, "--format", "json")
+        assert (other.code, other.json["protocol"], other.json["complete"]) == (0, name, True)
 
     bench.pair(reviewer([finding()]))
     arguments = bench.arguments("review", "--format", "json")
