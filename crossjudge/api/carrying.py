@@ -3,6 +3,7 @@
 import asyncio
 import gc
 from importlib import import_module
+from weakref import WeakValueDictionary
 
 from crossjudge.api.answering import with_answers
 from crossjudge.api.ledgers import Ledger
@@ -12,6 +13,9 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.store import UNFINISHED
 from crossjudge.providers import models
 from crossjudge.state.report import Report
+
+_HEAD_START_TURNS = 12
+_doors: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakValueDictionary()
 
 
 async def carry_on(
@@ -24,11 +28,21 @@ async def carry_on(
     from crossjudge.graphs.runner import continued
 
     observer = observer or Observer()
+    if not (stop and stop.is_set()):
+        await _in_single_file()
     with continued(ledger.store, run, observer) as going:
         answers = dict(going.settings.answers)
         report = await going.finish(with_answers(observer, answers), stop)
     await publish(ledger, report, going.start, observer)
     return report
+
+
+async def _in_single_file() -> None:
+    """Runs that start together advance in step, so none would reach its seats until all had.
+    A few turns of the event loop apart, the first ones' waiting overlaps the later ones' work."""
+    async with _doors.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        for _ in range(_HEAD_START_TURNS):
+            await asyncio.sleep(0)
 
 
 def awaits_queue(ledger: Ledger, run: str) -> bool:
