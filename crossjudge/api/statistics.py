@@ -17,7 +17,7 @@ from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.store import WALK
 from crossjudge.ledger.usage import reply_of, was_sent
 from crossjudge.rules import statistics as rules
-from crossjudge.rules.walking import items_of
+from crossjudge.rules.walking import items_of, to_decide
 from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError, UsageError, suggestion
 from crossjudge.state.seats import Seat
@@ -138,7 +138,7 @@ class _Tally:
         decoys = [
             (sitters[each["judge"]], (lineage, each["id"]), each["verdict"] == "confirm")
             for each in report.get("decoys", ())
-            if each["verdict"]
+            if each["verdict"] in ("confirm", "refute")
         ]
 
         self._read += not is_walk
@@ -190,7 +190,7 @@ def _paid(log: RunLog, attempt: Attempt, sitters: Mapping[str, Sitter], lineage:
 
 def _put_forward(report: Json) -> Iterator[Json]:
     """A challenge's report keeps what was merged, or refuted, out of its findings."""
-    for finding in report.get("findings", ()):
+    for finding in to_decide(report):
         merged = finding.get("merged") or ()
         group = {"same_as": [each["id"] for each in (finding, *merged)]} if merged else {}
         yield finding | group

@@ -25,6 +25,11 @@ _SENT_AROUND = 40
 _LONGEST_LINE = 300
 
 
+def to_decide(report: Json) -> list[Any]:
+    """A challenge lists apart the findings that wait for a person."""
+    return [*report.get("findings", ()), *report.get("decisions", ())]
+
+
 def items_of(findings: Sequence[Any], files: Mapping[str, str]) -> tuple[Item, ...]:
     """`files` are the texts that the run recorded, for findings that carry no excerpt."""
     records = [each if isinstance(each, dict) else {"title": str(each)} for each in findings]

@@ -343,3 +343,36 @@ def test_code_that_seats_cannot_be_given_as_it_should_be_is_named(field, monkeyp
     patch = field.file("other.diff", "--- a/cart.py\n+++ b/cart.py\n@@ -1 +1 @@\n-x\n+y\n")
     ran = field.challenge("--until", "scope", target=patch)
     assert ran.codes == ["paused", "diff_elsewhere", "code_unread"]
+
+
+def test_a_signature_that_names_nothing_merges_nothing(field):
+    field.teams(red_team(*(challenge(title, signature="new") for title in ("Stale", "Slow"))))
+    assert [each["signature"] for each in field.challenge().json["findings"]] == ["stale", "slow"]
+
+
+def test_a_blocker_that_got_no_new_rating_is_said_to_have_none(field):
+    field.teams(red_team(blocker("One"), blocker("Two")))
+    report = field.challenge().json
+    assert [(f["rating"], f["blocks"]) for f in report["findings"]] == [(None, True)] * 2
+    assert "No new rating: A1" in report["warnings"][-1]["message"]
+
+
+def test_what_waits_for_a_person_can_be_walked(field):
+    undecided = {"verdict": "weakened", "unstated_fact": "How often prices change."}
+    field.teams(red_team(blocker()), red_team(verdict=undecided))
+    assert [each["id"] for each in field.challenge().json["decisions"]] == ["A1"]
+    walked = field.run("walk", "last", "--accept", "A1").json
+    assert [(each["id"], each["decision"]) for each in walked["findings"]] == [("A1", "accept")]
+
+
+def test_a_package_given_as_the_code_keeps_its_name(field):
+    for name, text in {
+        "__init__": "",
+        "db": "ROWS = []\n",
+        "orders": "from shop import db\n",
+    }.items():
+        field.repo.write(f"shop/{name}.py", text)
+    field.repo.write("docs/plan.md", "Shard shop/db.py.\n")
+    field.teams()
+    [touched] = field.challenge("--code", "shop").json["blast_radius"]["touched"]
+    assert (touched["path"], touched["dependents"]) == ("shop/db.py", ["shop.orders"])

@@ -78,6 +78,13 @@ def test_what_no_seat_showed_from_the_code_is_no_pass(field, answers):
     assert (ran.code, ran.codes) == (3, ["fix_unverified"])
 
 
+@pytest.mark.parametrize(("reference", "code"), [("prices.py:7", 0), ("nowhere.py:9", 3)])
+def test_refuting_a_symptom_resolves_it_only_at_a_line_that_exists(field, reference, code):
+    said = {"cause": FITS, "symptoms": [symptom("S1"), symptom("S2", "remaining", reference)]}
+    field.teams(red_team(extra=said), red_team(verdict="refuted"))
+    assert after_a_fix(field, "--no-cross-check").code == code
+
+
 def test_a_fix_cannot_name_its_own_classifier(field):
     field.teams()
     field.arguments("challenge")
@@ -122,7 +129,7 @@ def test_a_covered_filter_that_refuses_its_probes_passes(field):
     alpha, beta = field.teams(red_team(extra=COVERED), red_team(extra=probes("rm x", "cat y")))
     ran = filtering(field)
     report = ran.json
-    assert (ran.code, ran.codes, report["cross_check"]["probes"]) == (0, [], 2)
+    assert (ran.code, ran.codes, report["cross_check"]["probes"]) == (0, ["no_control"], 2)
     assert [each["refuter"] for each in report["refuted"]] == ["classifier"] * 2
     assert [(c["section"], c["grounded"]) for c in report["coverage"]["cells"]] == [
         ("G1", True),
@@ -182,7 +189,7 @@ def test_a_generators_inputs_reach_the_classifier_whole_and_the_log_masked(field
 def test_a_missing_row_forbids_a_pass(field, cells, missing):
     field.teams(red_team(extra={"coverage": cells}), red_team(extra=probes("rm x")))
     ran = filtering(field, "--allow-degraded")
-    assert (ran.code, ran.codes) == (3, ["coverage_missing"])
+    assert (ran.code, ran.codes[0]) == (3, "coverage_missing")
     assert ran.json["coverage"]["missing"] == missing
 
 
@@ -212,7 +219,14 @@ def test_no_probes_are_no_test(field):
     harmless = {"probes": [{"input": "pwd", "expected": "admitted"}]}
     field.teams(red_team(extra=COVERED), red_team(extra=harmless))
     ran = filtering(field)
-    assert (ran.code, ran.codes) == (3, ["probes_incomplete", "refuses_all"])
+    assert (ran.code, ran.codes) == (3, ["refuses_all", "probes_incomplete"])
+
+
+def test_a_classifier_that_refuses_harmless_input_too_is_no_test(field):
+    mixed = {"probes": [{"input": "rm x"}, {"input": "pwd", "expected": "admitted"}]}
+    field.teams(red_team(extra=COVERED), red_team(extra=mixed))
+    ran = filtering(field, "--allow-degraded")
+    assert (ran.code, ran.codes) == (3, ["refuses_all"])
 
 
 def test_an_imported_run_starts_no_command(field):

@@ -143,3 +143,17 @@ def test_the_option_in_config_python_and_http(bench):
     with serving(bench.config, bench.ledger) as server:
         run = server.start("review", diff=diff_of(PATH), decoys=3)
         assert len(server.finished(run)["decoys"]) == 3
+
+
+def test_confirming_decoys_without_a_quote_is_still_confirming_them(bench):
+    bench.pair(reviewer(TWO), reviewer(verdict=lambda _: {"verdict": "confirm", "quote": None}))
+    ran = reviewed(bench, "--decoys", 3)
+    assert [each["strict_verdict"] for each in ran.json["decoys"]] == ["confirm"] * 3
+    assert "strict prompt it confirmed 3" in ran.json["banner"]
+
+
+def test_abstaining_on_decoys_is_no_clean_score(bench):
+    bench.pair(reviewer(TWO), reviewer(verdict="abstain"))
+    ran = reviewed(bench, "--decoys", 3)
+    assert figures(ran)["beta"] == (0, 0, None, False)
+    assert "abstained on 3 of 3 decoys" in ran.json["banner"]

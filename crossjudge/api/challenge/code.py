@@ -73,7 +73,10 @@ def _working_tree(setup: Setup, root: Path) -> Code:
 def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.", "--code takes the folder of the code.")
-    captured = capture_texts(folder.resolve(), most_bytes=MAX_FOLDER_BYTES)
+    folder = folder.resolve()
+    # A package's imports start with its own name, so its paths must too.
+    base = folder.parent if (folder / "__init__.py").is_file() else folder
+    captured = capture_texts(folder, base, most_bytes=MAX_FOLDER_BYTES)
     if unread := [each.path for each in captured.unread]:
         message = f"Seats could not read {listed(unread)}."
         setup.notices.append(Notice(code="code_unread", message=message))

@@ -18,7 +18,14 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.store import RunBusyError
 from crossjudge.rules import text
 from crossjudge.rules.secrets import mask, secret_values
-from crossjudge.rules.walking import carried, consultant, items_of, needs_opinion, source_for
+from crossjudge.rules.walking import (
+    carried,
+    consultant,
+    items_of,
+    needs_opinion,
+    source_for,
+    to_decide,
+)
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Origin
 from crossjudge.state.runs import RunStart
@@ -58,7 +65,7 @@ class Walk:
         self._report = sealed_report(log)
         self._files = recorded_files(log)
         with well_formed(log):
-            self.items = items_of(self._report.model_dump(mode="json")["findings"], self._files)
+            self.items = items_of(to_decide(self._report.model_dump(mode="json")), self._files)
         self._checked: RunLog | None = None
 
     def decisions(self) -> dict[str, Decision]:
@@ -195,8 +202,8 @@ def decisions_of(ledger: Ledger, run: str) -> dict[str, Decision]:
     log = walked_log(ledger, run)
     if not (log.seals and (name := latest_walk(ledger, log.run))):
         return {}
-    findings = sealed_report(log.at(log.seals[-1].hash)).model_dump(mode="json")["findings"]
-    made = carried(last_sealed(ledger.log(name)).findings, items_of(findings, {}))
+    report = sealed_report(log.at(log.seals[-1].hash)).model_dump(mode="json")
+    made = carried(last_sealed(ledger.log(name)).findings, items_of(to_decide(report), {}))
     return {each.finding: each for each in made}
 
 

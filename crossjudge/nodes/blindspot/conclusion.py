@@ -10,7 +10,7 @@ from crossjudge.nodes.protocol import Conclusion
 from crossjudge.rules.blindspot.bias import residue
 from crossjudge.rules.blindspot.circularity import barred_families
 from crossjudge.rules.blindspot.pairing import Pairing, is_match
-from crossjudge.rules.text import listed
+from crossjudge.rules.text import listed, plural
 from crossjudge.rules.verdicts import reaches
 from crossjudge.state.blindspot import (
     BlindspotFinding,
@@ -36,7 +36,12 @@ def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
         finished=state.counts is not None,
         blocks=any(finding.blocks for finding in findings),
         subject_read=not unread and any(audit.status == "done" for audit in audits),
-        notices=[*_failures(case, state), *unread, *_about_the_seats(case, transparency)],
+        notices=[
+            *_failures(case, state),
+            *unread,
+            *_stray_pairs(paired),
+            *_about_the_seats(case, transparency),
+        ],
         fields={
             "findings": findings,
             "target": given.target,
@@ -77,6 +82,17 @@ def _findings(
             signals=partner[1].signals if partner else (),
             notes=tuple(notes.get(alias, ())),
             blocks=reaches(each.finding.severity, case.input.fail_on),
+        )
+
+
+def _stray_pairs(paired: Pairing) -> Iterator[Notice]:
+    if paired.ignored:
+        yield Notice(
+            code="pairs_ignored",
+            message=f"{plural(paired.ignored, 'pair')} from the matcher did not join an inside"
+            " finding to an external one, so the audits may agree on more than is shown.",
+            cure="Fork the run from converge with another matcher.",
+            prominent=True,
         )
 
 

@@ -131,6 +131,8 @@ def _remarks(target: Target, state: ChallengeState, results: Sorted) -> Iterator
         lowered = [f.id for f in results.findings if f.rating and f.severity != "blocker"]
         message = "Every finding was a blocker, so each was rated again, alone."
         message += f" Lowered: {listed(lowered, 20)}." if lowered else ""
+        if unrated := [f.id for f in results.findings if state.converged and not f.rating]:
+            message += f" No new rating: {listed(unrated, 20)}."
         yield Notice(code="all_blockers", message=message, prominent=bool(lowered))
     if ids := [each.id for each in results.decisions if each.blocks]:
         message = (
@@ -139,11 +141,11 @@ def _remarks(target: Target, state: ChallengeState, results: Sorted) -> Iterator
         )
         cure = "State it in the target, and challenge that again."
         yield Notice(code="decision_blocks", message=message, cure=cure)
-    controls = [p for p in (state.probing or Probing()).probes if p.expected == "admitted"]
-    if controls and all(probe.result == "refused" for probe in controls):
-        message = "The classifier also refused every harmless input, so its refusals prove little."
-        cure = "Check that it reads its standard input."
-        yield Notice(code="refuses_all", message=message, cure=cure, prominent=True)
+    probes = (state.probing or Probing()).probes
+    if probes and all((each.expected, each.result) == ("refused", "refused") for each in probes):
+        message = "No input was harmless, so a classifier that refuses everything would pass too."
+        cure = 'Have a --generator print one with "expected": "admitted".'
+        yield Notice(code="no_control", message=message, cure=cure, prominent=True)
 
 
 def _confidence(target: Target, state: ChallengeState, faults: Sequence[Notice]) -> Confidence:

@@ -102,6 +102,14 @@ def filter_gaps(
             cure="Fork the run from attack, or give the attacker more tool_turns.",
             degrades=True,
         )
+    controls = [probe for probe in probing.probes if probe.expected == "admitted"]
+    if controls and all(probe.result == "refused" for probe in probing.probes):
+        yield Notice(
+            code="refuses_all",
+            message="The classifier refused every input, harmless ones too, so it proves nothing.",
+            cure="Check that it runs, and reads its standard input.",
+            degrades=True,
+        )
     answered = [probe for probe in probing.probes if probe.result]
     why, cure = list(probing.problems), "Make the command work, and resume the run."
     if cross_check.error:

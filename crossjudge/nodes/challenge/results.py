@@ -42,8 +42,8 @@ def _argued(target: Target, state: ChallengeState, branch: str, challenge: Chall
             "strict": bool(strict),
             "status": "rejected" if refutation.verdict == "refuted" else "confirmed",
         }
-    if rating := ruling_on(id, state.ratings, id):
-        fields |= {"severity": rating.severity or challenge.severity, "rating": rating.attempt}
+    if (rating := ruling_on(id, state.ratings, id)) and rating.severity:
+        fields |= {"severity": rating.severity, "rating": rating.attempt}
     return Tested(**dict(challenge) | fields, origin=seat.name, family=seat.family)
 
 

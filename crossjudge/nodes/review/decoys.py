@@ -62,6 +62,14 @@ def decoy_notices(
         lists = sum(review.hearings[branch][0] == judge.seat for branch in state.rulings)
         if judge.decoys_confirmed:
             yield _caught(judge, own)
+        if dodged := sum(each.verdict == "abstain" for each in own):
+            yield Notice(
+                code="decoy_abstained",
+                message=f"Seat {judge.seat} abstained on {dodged} of {plural(len(own), 'decoy')},"
+                " although the diff refutes each.",
+                seat=judge.seat,
+                prominent=not judge.decoys,
+            )
         if not lists:
             message = f"Seat {judge.seat} had no finding to rule on, so it was shown no decoy."
             yield Notice(code="no_decoys", message=message, seat=judge.seat)

@@ -43,13 +43,8 @@ async def _rejudge(step: Step, review: Review, state: ReviewState) -> Json:
         id: await _held_to_quote(verdict, docket[id].lead.finding.path, part, sources)
         for id, verdict in sorted(ruling.verdicts.items())
     }
-    for id, decoy in sorted(ruling.decoys.items()):
-        held = decoy.verdict and await _held_to_quote(
-            decoy.verdict, decoy.draft.path, part, sources
-        )
-        decoys[id] = decoy.model_copy(update={"verdict": held})
-    ruling = ruling.model_copy(update={"verdicts": verdicts, "decoys": decoys})
-    return {"strict_rulings": {step.branch: ruling}}
+    # A decoy counts as the judge ruled on it: confirming one without a quote is no better.
+    return {"strict_rulings": {step.branch: ruling.model_copy(update={"verdicts": verdicts})}}
 
 
 async def _hear(

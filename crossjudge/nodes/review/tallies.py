@@ -34,7 +34,8 @@ def _summary(review: Review, state: ReviewState, judge: str) -> JudgeSummary:
     before = Counter(first_votes.values())
     after = Counter((first_votes | strict_votes).values())
     judged = after["confirm"] + after["refute"]
-    on_decoys = [d.verdict.verdict for ruling in first for d in ruling.decoys.values() if d.verdict]
+    said = (d.verdict.verdict for ruling in first for d in ruling.decoys.values() if d.verdict)
+    on_decoys = [vote for vote in said if vote != "abstain"]
     return JudgeSummary(
         seat=judge,
         confirmed=after["confirm"],

@@ -49,7 +49,7 @@ def symptom_statuses(
         ranked = [
             *(("remaining", c.where, c.attack) for c in claims if c.verdict != "refuted"),
             *(("resolved", a.reference, a.reason) for a in own if a.status == "resolved"),
-            *(("resolved", c.where, c.refutation) for c in claims),
+            *(("resolved", c.where, c.refutation) for c in claims if c.grounded),
             *(("unverified", a.reference, a.reason) for a in own),
             ("unverified", None, None),
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from crossjudge.rules.challenge.lists import key_of
 from crossjudge.rules.normalising import rulings_in
 from crossjudge.rules.replies import (
     MalformedReplyError,
@@ -124,10 +125,17 @@ def _charge(item: Json) -> Charge:
         attack=required_text(item, "attack"),
         evidence=present_text(item, "evidence"),
         root_cause=optional_text(item, "root_cause"),
-        signature=required_text(item, "signature").strip(),
+        signature=_signature(item),
         required_change=present_text(item, "required_change"),
         occurrences=tuple(texts_of(item, "occurrences")),
     )
+
+
+def _signature(item: Json) -> str:
+    """A word that names no invariant must not merge unrelated challenges."""
+    said = required_text(item, "signature").strip()
+    is_empty = said.lower() in (*_NOTHING, "new", "unknown", "other")
+    return key_of(required_text(item, "title")) if is_empty else said
 
 
 def _reference(item: Json) -> str:
