@@ -141,9 +141,11 @@ def install(group, lock):
         empty_venv()
         run("Creating the environment", sys.executable, "venv", VENV)
     pip = [PYTHON, "pip", "install", "--quiet", "--disable-pip-version-check", "--no-input"]
-    # Without bytecode, LiteLLM takes twice as long to load.
-    pinned = ["--compile", "--require-hashes", "-r", requirements(group)]
+    pinned = ["--no-compile", "--no-deps", "--require-hashes", "-r", requirements(group)]
     run("Installing the dependencies", *pip, *pinned)
+    # Without bytecode, LiteLLM takes twice as long to load. pip would compile on one core, and
+    # like pip we pass over a file that does not compile.
+    subprocess.call([str(PYTHON), "-I", "-W", "ignore", "-m", "compileall", "-qq", "-j0", VENV])
     # Build isolation would fetch a build backend that no hash pins.
     run("Installing crossjudge", *pip, "--no-deps", "--no-build-isolation", "--editable", ".")
     STAMP.write_text("\n".join(stamps))
