@@ -1,8 +1,8 @@
 """What a 10,000-line review sends and stores, and how quickly its record is checked."""
 
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
+from os.path import commonprefix
 from pathlib import Path
 
 from benchmarks import large_changes
@@ -59,7 +59,7 @@ def _with_tools(request: Request) -> str:
 def _repeated(requests: Sequence[Request], text: Callable[[Request], str]) -> int:
     texts = [text(request) for request in requests]
     return sum(
-        max((len(os.path.commonprefix([each, earlier])) for earlier in texts[:n]), default=0)
+        max((len(commonprefix([each, other])) for other in texts[:n]), default=0)  # noqa: RUF071
         for n, each in enumerate(texts)
     )
 

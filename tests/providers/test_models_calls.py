@@ -233,7 +233,7 @@ def test_only_claude_gets_a_cache_mark_and_it_follows_the_subject(server):
     anthropic, bedrock, *plain = (r.body["messages"][-1]["content"] for r in server.requests)
     assert ["cache_control" in block for block in anthropic] == [True, False]
     assert [next(iter(block)) for block in bedrock] == ["text", "cachePoint", "text"]
-    assert plain == ["The subject.\n\nThe task."] * 2
+    assert plain == ["The subject.The task."] * 2
 
 
 @every_format

@@ -1,1 +1,1 @@
-"""The audit protocol: a report's numbers, figures and reasoning, each by the check that suits it."""
+"""The audit protocol: a report's numbers, figures and reasoning, each checked in its own way."""
