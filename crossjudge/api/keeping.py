@@ -17,11 +17,13 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.store import RunBusyError
 from crossjudge.ledger.transfer import Export, export_lines, read_export
 from crossjudge.providers.files import read_bytes
+from crossjudge.rules.nesting import check_nesting
 from crossjudge.rules.text import decode_document
 from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.state.listings import Pruned
 
 MAX_EXPORT_BYTES = 1_000_000_000
+DEEPEST_EVENT = 100
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7}
 
 
@@ -46,7 +48,14 @@ def export_run(
 def load_export(path: Path) -> tuple[Export, Signed | None]:
     text = decode_document(read_bytes(path, "exported run", MAX_EXPORT_BYTES))
     lines, signed = split_envelope(text)
-    return read_export(lines), signed
+    del text
+    export = read_export(lines)
+    try:
+        for event in export.log.events:
+            check_nesting(event.data, DEEPEST_EVENT)
+    except RecursionError:
+        raise DamagedLogError(f"Event {event.seq} is nested over {DEEPEST_EVENT} deep.") from None
+    return export, signed
 
 
 def import_run(file: Location, *, ledger: Location | None = None) -> str:

@@ -11,6 +11,7 @@ from crossjudge.api.configuration import Settings
 from crossjudge.api.project import Project
 from crossjudge.providers import agents, analyzers, models, seats
 from crossjudge.rules.families import canonical_family, infer_family
+from crossjudge.rules.nesting import DEEPEST_SETTING, check_nesting
 from crossjudge.rules.secrets import mask
 from crossjudge.state.calls import Failure
 from crossjudge.state.errors import UsageError, suggestion
@@ -95,9 +96,13 @@ class Seating:
         if text is None:
             raise UsageError(f"the script {path} was not found.", "Check the path.")
         try:
-            if isinstance(json.loads(text), dict):
+            if isinstance(replies := json.loads(text), dict):
+                check_nesting(replies, DEEPEST_SETTING)
                 return text
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            cause = f"the script {path} is nested over {DEEPEST_SETTING} deep."
+            raise UsageError(cause, "That is the limit.") from None
+        except ValueError as error:
             raise UsageError(f"the script {path} is not JSON: {error}.", "Correct it.") from None
         raise UsageError(
             f"{path} is not a JSON object.", 'Write {"findings": […], "verdicts": […]}.'

@@ -22,6 +22,9 @@ PathName = str | os.PathLike[str]
 
 ALLOW_FILES = ("crossjudge-allow.txt", "doubleblind-allow.txt")
 DOCUMENT_BYTES = 20 * 10**6
+# It is the slowest to parse, and never holds pictures as a notebook or a page does.
+LATEX_BYTES = 5 * 10**6
+ALLOW_FILE_BYTES = 10**6
 
 
 class Sources(NamedTuple):
@@ -108,18 +111,20 @@ def _read_document(path: Path) -> tuple[str, DocumentFormat]:
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".xlsx"):
         raise UsageError(f"{path} is data, not a document.", "Name the document first.")
-    text = decode_document(read_bytes(path, "document", DOCUMENT_BYTES))
+    format = FORMATS.get(suffix, "text")
+    limit = LATEX_BYTES if format == "latex" else DOCUMENT_BYTES
+    text = decode_document(read_bytes(path, "document", limit))
     if is_binary(text):
         raise UsageError(f"{path} is not text.", "Give Markdown, text, LaTeX, HTML or a notebook.")
     if not text.strip():
         raise UsageError(f"The document {path} is empty.", "Check the path.")
-    return text, FORMATS.get(suffix, "text")
+    return text, format
 
 
 def _read_allowances(file: Path | None, document: Path) -> tuple[list[Allowance], list[Caution]]:
     if not file:
         return [], []
-    text = decode_document(read_bytes(file, "allow file", DOCUMENT_BYTES))
+    text = decode_document(read_bytes(file, "allow file", ALLOW_FILE_BYTES))
     whole = document.resolve()
     names = [document.as_posix(), document.name] + [
         whole.relative_to(folder).as_posix()

@@ -1,10 +1,10 @@
 """Reading a TOML file into a model, with errors that name the key and the cure."""
 
-import tomllib
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from crossjudge.rules.nesting import DEEPEST_SETTING, load_toml
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError, suggestion
 
@@ -21,9 +21,14 @@ _OUR_WORDS = {
 
 def parse_toml(text: str, where: str) -> Json:
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{where} is not valid TOML: {error}.", "Correct it there.") from None
+        return load_toml(text, DEEPEST_SETTING)
+    except RecursionError:
+        cause = f"{where} is nested over {DEEPEST_SETTING} deep."
+        raise UsageError(cause, "That is the limit.") from None
+    except ValueError as error:
+        hint = " It holds a no-break space, which TOML does not take for a space."
+        cure = "Correct it there." + hint * ("\N{NO-BREAK SPACE}" in text)
+        raise UsageError(f"{where} is not valid TOML: {error}.", cure) from None
 
 
 def validated(model: type[Model], data: Json, where: str) -> Model:

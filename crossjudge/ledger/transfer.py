@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from crossjudge.ledger.blobs import MAX_BLOB_BYTES
 from crossjudge.ledger.events import Event, parse_json
 from crossjudge.ledger.log import RunLog
 from crossjudge.state.errors import DamagedLogError
@@ -54,6 +55,9 @@ def read_export(text: str) -> Export:
                 layout.append(None)
             else:
                 name, body = _blob(record)
+                # A ledger would take it, and never give it back.
+                if len(body) > MAX_BLOB_BYTES:
+                    raise DamagedLogError(f"The blob is larger than {MAX_BLOB_BYTES >> 20} MiB.")
                 if blobs.setdefault(name, body) != body:
                     raise DamagedLogError("Two blobs share a name.")
                 layout.append(name)

@@ -133,14 +133,17 @@ def links(remarks: Sequence[Remark]) -> list[Link]:
 
 def comparable(remarks: Sequence[Remark]) -> Iterator[Link]:
     """Pairs from two finders, unless they name two files."""
-    by_path = defaultdict(list)
+    # By finder too, since one tool can have thousands of findings in a file.
+    by_path: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, remark in enumerate(remarks):
-        by_path[remark.path].append(index)
-    anywhere = by_path.get(None, [])
-    for path, indexes in by_path.items():
-        for a, b in (*combinations(indexes, 2), *product(indexes, anywhere * (path is not None))):
-            if remarks[a].finder != remarks[b].finder:
-                yield a, b
+        by_path[remark.path][remark.finder].append(index)
+    anywhere = by_path.get(None, {})
+    for path, by_finder in by_path.items():
+        for ours, theirs in combinations(by_finder.values(), 2):
+            yield from ((min(pair), max(pair)) for pair in product(ours, theirs))
+        for finder, other in product(by_finder, () if path is None else anywhere):
+            if finder != other:
+                yield from product(by_finder[finder], anywhere[other])
 
 
 def ranked(remarks: Sequence[Remark], scored: Iterable[tuple[float, int, int]]) -> list[Link]:

@@ -18,6 +18,7 @@ from crossjudge.rules.challenge.lists import sections_in, signatures_in, symptom
 from crossjudge.rules.secrets import mask
 from crossjudge.rules.splitting import part_room
 from crossjudge.rules.tokens import most_tokens
+from crossjudge.rules.tracing.noise import ordinary
 from crossjudge.state.challenge import ChallengeInput, Checklist, Commands, Entry
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Subject
@@ -117,7 +118,7 @@ def _checklist(
     if path is None:
         return None
     name = name_of(setup, path)
-    text = setup.masked(setup.read(path, f"file of {noun}s"), name)
+    text = setup.masked(ordinary(setup.read(path, f"file of {noun}s")), name)
     if not (entries := read(text, name)):
         raise UsageError(f"{name} holds no {noun}.", f"Give each {noun} a line or a list item.")
     if len(entries) > MOST_ENTRIES:

@@ -6,6 +6,7 @@ from crossjudge import nodes
 from crossjudge.providers.files import read_bytes
 from crossjudge.rules.linting import leak_notices, lint_text
 from crossjudge.rules.packets import as_text
+from crossjudge.rules.tracing.noise import ordinary
 from crossjudge.state.briefs import LintResult
 from crossjudge.state.errors import UsageError
 
@@ -33,4 +34,4 @@ def _read(path: Path) -> str:
         raise UsageError(f"The brief {path} is not plain text.", "Save it as text or Markdown.")
     if not text.strip():
         raise UsageError(f"The brief {path} is empty.", "Check the path.")
-    return text
+    return ordinary(text)

@@ -7,10 +7,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from crossjudge.api.validation import validated
-from crossjudge.providers.data.trees import json_documents
-from crossjudge.providers.data.values import UnreadableError
+from crossjudge.providers.data.trees import TOO_DEEP, json_documents
+from crossjudge.providers.data.values import DEEPEST, UnreadableError
 from crossjudge.providers.files import read_bytes, write_text
 from crossjudge.rules.diffs import diff_text
+from crossjudge.rules.nesting import check_nesting
 from crossjudge.rules.text import decode_document, plural
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError, suggestion
@@ -57,6 +58,10 @@ def write_panel(path: Path, result: Evaluation) -> None:
 def _records(path: Path) -> Iterator[tuple[str, Json]]:
     try:
         documents = json_documents(decode_document(read_bytes(path, "file of cases", MAX_BYTES)))
+        for _, document in documents:
+            check_nesting(document, DEEPEST)
+    except RecursionError:
+        raise UsageError(f"{path} cannot be read: {TOO_DEEP}.", "Give JSON Lines.") from None
     except UnreadableError as error:
         raise UsageError(f"{path} cannot be read: {error}.", "Give JSON Lines.") from None
     records: list[tuple[str, Any]] = []

@@ -9,6 +9,8 @@ from itertools import islice
 
 from crossjudge.providers.data.trees import Digits
 from crossjudge.providers.data.values import (
+    MOST_CELLS,
+    TOO_MANY_CELLS,
     UnreadableError,
     Values,
     cell_values,
@@ -24,6 +26,8 @@ _AMBIGUOUS = r"[^\d.,]*[1-9]\d?\d?[.,]\d{3}[^\d.,]*"
 
 
 def read_delimited(text: str, values: Values, usual: str = ",") -> None:
+    if text.count("\n") > MOST_CELLS // 2:
+        raise UnreadableError(f"it has over {MOST_CELLS // 2:,} rows, the limit")
     text = text.rstrip("\x1a")
     delimiter = ""
     if declared := re.match(r'(?i)"?sep=(.)"?[,;\t]*(?=\n)', text):
@@ -51,7 +55,10 @@ def _rows(text: str, delimiter: str, *, strict: bool) -> Iterator[Row]:
     reader = csv.reader(
         io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
     )
+    spanned = 0
     for cells in reader:
+        if (spanned := spanned + len(cells)) > MOST_CELLS:
+            raise UnreadableError(TOO_MANY_CELLS)
         if any(cell.strip() for cell in cells):
             yield reader.line_num, cells
 
@@ -68,14 +75,15 @@ def _delimiter(text: str, usual: str) -> str:
         score = (widths.total() + max(widths.values(), default=0)) / (2 * len(rows) or 1)
         if score > best_score + 0.1:
             best, best_score = delimiter, score
-    lines = text.split()
-    if best == "," and lines and "," not in text.lstrip().partition("\n")[0]:
+    if best == "," and text.strip() and "," not in text.lstrip().partition("\n")[0]:
         # One column of decimal commas under its heading.
         body = text.strip().split("\n")[1:]
         if body and all(re.fullmatch(r"-?\d+(?:,\d+)?|", line.strip()) for line in body):
             return ";"
-    if not best_score and len(lines) > text.count("\n") + 1 and re.search(r"\d +-?\d+\.", text):
-        return " "
+    if not best_score and re.search(r"\d +-?\d+\.", text):
+        lines = text.count("\n") + 1
+        if len(text.split(maxsplit=lines)) > lines:
+            return " "
     return best
 
 

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from crossjudge.providers.data.values import (
     DEEPEST,
+    MOST_NODES,
     UnreadableError,
     Values,
     cell_values,
@@ -14,6 +16,7 @@ from crossjudge.providers.data.values import (
     joined,
     labelled,
 )
+from crossjudge.rules.nesting import load_toml
 
 TOO_DEEP = f"it is nested over {DEEPEST} deep, the limit"
 _MOST_LABELS = 6
@@ -49,13 +52,26 @@ def _without(pattern: str, text: str) -> str:
 
 
 def _documents(text: str) -> Iterator[tuple[int, Any]]:
-    decoder = json.JSONDecoder(parse_float=Digits, parse_int=Digits, strict=False)
+    seen = count(1)
+
+    def tally() -> None:
+        if next(seen) > MOST_NODES:
+            raise UnreadableError(f"it holds over {MOST_NODES:,} numbers and records, the limit")
+
+    def tallied(digits: str) -> Digits:
+        tally()
+        return Digits(digits)
+
+    # Counting takes time, which a short text can be spared.
+    number = tallied if len(text) > MOST_NODES else Digits
+    decoder = json.JSONDecoder(parse_float=number, parse_int=number, strict=False)
     content = re.compile(r"[^\s\ufeff\x1a\x1e]")
     position, line, counted = 0, 1, 0
     while match := content.search(text, position):
         line += text.count("\n", counted, match.start())
         counted = match.start()
         document, position = decoder.raw_decode(text, counted)
+        tally()
         yield line, document
 
 
@@ -66,10 +82,8 @@ def read_json(text: str, values: Values) -> None:
 
 
 def read_toml(text: str, values: Values) -> None:
-    import tomllib
-
     try:
-        tree = tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))
+        tree = load_toml(text, DEEPEST, parse_float=lambda digits: digits.replace("_", ""))
     except RecursionError:
         raise UnreadableError(TOO_DEEP) from None
     except ValueError as error:

@@ -11,7 +11,11 @@ from crossjudge.rules.tracing.spelling import ANY_DASH, spelt_numbers
 from crossjudge.rules.tracing.units import CURRENCY_CODES, CURRENCY_SIGNS, WORD_POWERS
 
 MOST_VALUES = 2_000_000
+# Of one file, whether or not they are values. Each is held in memory before any is counted.
+MOST_NODES = 2 * MOST_VALUES
+MOST_CELLS = 10_000_000
 DEEPEST = 100
+TOO_MANY_CELLS = f"it spans over {MOST_CELLS:,} cells, the limit"
 _LONGEST_PART = 80
 _PLAIN = re.compile(r"-?\d{1,100}(?:\.\d{1,200})?(?:[eE][-+]?\d{1,3})?")
 

@@ -10,19 +10,22 @@ import openpyxl
 
 from crossjudge.providers.data.tables import Row, read_rows
 from crossjudge.providers.data.trees import Digits
-from crossjudge.providers.data.values import UnreadableError, Values, joined
+from crossjudge.providers.data.values import (
+    MOST_CELLS,
+    TOO_MANY_CELLS,
+    UnreadableError,
+    Values,
+    joined,
+)
 from crossjudge.rules.text import listed
 
 UNPACKED_BYTES = 200 * 10**6
-MOST_CELLS = 10_000_000
+MOST_ELEMENTS = 3_000_000
 
 
 def read_workbook(data: bytes, values: Values) -> None:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            # zipfile never yields more than the size that an entry declares.
-            if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
-                raise UnreadableError(f"it unpacks to over {UNPACKED_BYTES // 10**6} MB, the limit")
+        _check_size(data)
         shown, written = dict(sheets_of(data, computed=True)), dict(sheets_of(data, computed=False))
     except UnreadableError:
         raise
@@ -45,6 +48,17 @@ def read_workbook(data: bytes, values: Values) -> None:
             values.warn("unread_data", f"{message} Open the workbook and save it again.")
 
 
+def _check_size(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # zipfile never yields more than the size that an entry declares.
+        if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
+            raise UnreadableError(f"it unpacks to over {UNPACKED_BYTES // 10**6} MB, the limit")
+        # openpyxl builds a whole row, and all shared strings, before we can count a cell.
+        parts = map(archive.read, archive.infolist())
+        if sum(part.count(b"<") - part.count(b"</") for part in parts) > MOST_ELEMENTS:
+            raise UnreadableError(f"it holds over {MOST_ELEMENTS:,} XML elements, the limit")
+
+
 def sheets_of(data: bytes, *, computed: bool) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:
     cells = 0
     with warnings.catch_warnings(action="ignore"):
@@ -55,7 +69,7 @@ def sheets_of(data: bytes, *, computed: bool) -> Iterator[tuple[str, list[tuple[
             rows = []
             for row in sheet.iter_rows(values_only=True):
                 if (cells := cells + len(row) + 1) > MOST_CELLS:
-                    raise UnreadableError(f"it spans over {MOST_CELLS:,} cells, the limit")
+                    raise UnreadableError(TOO_MANY_CELLS)
                 rows.append(row)
             yield sheet.title, rows
 

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from crossjudge.providers.data.trees import TOO_DEEP, read_tree
-from crossjudge.providers.data.values import DEEPEST, MOST_VALUES, UnreadableError, Values
+from crossjudge.providers.data.values import DEEPEST, MOST_NODES, UnreadableError, Values
 
 
 def read_yaml(text: str, values: Values) -> None:
@@ -14,6 +14,9 @@ def read_yaml(text: str, values: Values) -> None:
         # YAML forbids indenting with tabs, but people do it.
         documents = _documents(re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text))
     except yaml.YAMLError as error:
+        # libyaml reads ahead, and so meets its own limit before we meet ours.
+        if "maximum nesting depth" in str(error):
+            raise UnreadableError(TOO_DEEP) from None
         raise UnreadableError(f"it is not YAML ({' '.join(str(error).split())})") from None
     read_tree(documents[0] if len(documents) == 1 else documents, "", values)
 
@@ -46,8 +49,8 @@ def _documents(text: str) -> list[Any]:
             nodes += size
         else:
             continue
-        if nodes > 2 * MOST_VALUES:
-            raise UnreadableError(f"it expands to over {2 * MOST_VALUES:,} nodes, the limit")
+        if nodes > MOST_NODES:
+            raise UnreadableError(f"it expands to over {MOST_NODES:,} nodes, the limit")
         stack[-1][0].append(node)
     return stack[0][0]
 

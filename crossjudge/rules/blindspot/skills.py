@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import yaml
 
+from crossjudge.rules.nesting import DEEPEST_SETTING, check_nesting
+
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _LONGEST_FRONT_MATTER = 20_000
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 100, 1_024
@@ -36,7 +38,10 @@ def front_matter(text: str) -> tuple[dict[str, object], str]:
     try:
         # This loader makes only strings, lists and dictionaries, and runs no tag.
         fields = yaml.load(found[1], yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+        check_nesting(fields, DEEPEST_SETTING)
+    except RecursionError:
+        raise BrokenSkillError(f"its front matter is nested over {DEEPEST_SETTING} deep") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         problem = getattr(error, "problem", None) or "it cannot be parsed"
         raise BrokenSkillError(f"its front matter is not YAML ({problem})") from None
     if not isinstance(fields, dict):

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from crossjudge.rules.nesting import check_nesting
 from crossjudge.rules.text import well_formed
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
@@ -114,7 +115,7 @@ def parse_documents(text: str) -> list[Value]:
 def _decode(text: str, start: int, line: int) -> tuple[Any, int]:
     try:
         raw, end = _DECODER.raw_decode(text, start)
-        _check_nesting(raw)
+        check_nesting(raw, MOST_NESTING)
     except json.JSONDecodeError as error:
         raise UsageError(
             f"Line {error.lineno}, column {error.colno} is not JSON ({error.msg}).",
@@ -125,21 +126,6 @@ def _decode(text: str, start: int, line: int) -> tuple[Any, int]:
     except ValueError as error:
         raise Value(None, line=line).error(f"cannot be read: {error}") from None
     return raw, end
-
-
-def _check_nesting(raw: Any) -> None:
-    level = [raw]
-    for _ in range(MOST_NESTING):
-        level = [
-            inner
-            for outer in level
-            if isinstance(outer, dict | list)
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, dict | list)
-        ]
-        if not level:
-            return
-    raise RecursionError
 
 
 def _unambiguous(pairs: list[tuple[str, Any]]) -> Json:

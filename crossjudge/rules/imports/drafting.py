@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crossjudge.state.errors import UsageError
 from crossjudge.state.findings import Category, Draft, Severity
 
-MOST_FINDINGS = 25_000
+MOST_FINDINGS = 10_000
 
 _LONGEST_NAME = 80
 _LONGEST_TITLE = 160

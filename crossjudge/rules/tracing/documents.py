@@ -17,6 +17,8 @@ FORMATS: dict[str, DocumentFormat] = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     ".ipynb": "notebook",
 }
+# A cell of any other type must not be passed over as if it made no claim.
+_HOLDS_PROSE = {"markdown": True, "code": False, "raw": False}
 _ITEM = r"\s*(?:[-*•]\s|(?:\d{1,3}[.)]|\(\d{1,3}\))\s)"
 
 
@@ -58,7 +60,7 @@ def _read_plain(text: str, builder: Builder) -> None:
 def _read_notebook(text: str, builder: Builder) -> None:
     """Only Markdown cells make claims. Lines are those of the file."""
     try:
-        cells = [cell for cell in json.loads(text)["cells"] if cell["cell_type"] == "markdown"]
+        cells = [cell for cell in json.loads(text)["cells"] if _HOLDS_PROSE[cell["cell_type"]]]
         sources = ["".join(cell["source"]) for cell in cells]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise UsageError("The document is not a notebook.", "Save it as nbformat 4.") from None

@@ -14,6 +14,7 @@ from crossjudge.rules.tracing.spelling import MINUS
 from crossjudge.rules.tracing.tex import SYMBOLS
 from crossjudge.state.errors import UsageError
 
+DEEPEST = 100
 MOST_EXPANSIONS = 100_000
 _DEEPEST_EXPANSION = 10
 _SYMBOLS = SYMBOLS | {
@@ -61,7 +62,8 @@ def read_latex(text: str, builder: Builder) -> None:
     try:
         _Reader(builder, definitions, references, text).read()
     except RecursionError:
-        raise UsageError("The document's braces are nested too deeply.", "Check them.") from None
+        cause = f"The document's braces are nested over {DEEPEST} deep."
+        raise UsageError(cause, "That is the limit: check that they are closed.") from None
 
 
 def _line_breaks(match: re.Match[str]) -> str:
@@ -96,7 +98,7 @@ class _Reader:
         self._text, self._position, self._line = text, 0, 1
         self._expanding: list[str] = []
         self._expanded: dict[str, list[Any]] = {}
-        self._expansions = 0
+        self._expansions = self._depth = 0
         self._in_table = self._in_math = self._in_formula = False
 
     def read(self) -> None:
@@ -116,6 +118,10 @@ class _Reader:
             if not self._expanding and node.pos > self._position:
                 self._line += self._text.count("\n", self._position, node.pos)
                 self._position = node.pos
+            opens = isinstance(node, latexwalker.LatexGroupNode | latexwalker.LatexEnvironmentNode)
+            self._depth += opens
+            if self._depth > DEEPEST:
+                raise RecursionError
             if isinstance(node, latexwalker.LatexCharsNode):
                 self._characters(node.chars)
             elif isinstance(node, latexwalker.LatexMacroNode):
@@ -128,6 +134,7 @@ class _Reader:
                 self._group(node)
             elif isinstance(node, latexwalker.LatexSpecialsNode) and self._in_table:
                 self._builder.open("td", self._line)
+            self._depth -= opens
 
     def _say(self, text: str) -> None:
         self._builder.text(text, self._line)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 DEEPEST = 100
+# A paragraph and its text take two levels more. The parser drops what lies deeper still.
+_REFUSED_LEVEL = DEEPEST + 2
 _INLINE_MARKUP = re.compile(r"[\\`*\[&{]|<[A-Za-z/!?]|(?<![^\W_])_|_(?![^\W_])")
 # MkDocs indents the prose of a note or a tab, which CommonMark takes for code.
 _ADMONITION = r"(?m)^(?:!!!|\?\?\?\+?|===) .*\n(?:(?:    .*| *)\n)*+(?:    .*)?"
@@ -59,7 +61,7 @@ def read_parsed(text: str, builder: Builder) -> None:
     lines = text.split("\n")
     for token in _parser("block").parse(text, references):
         line = token.map[0] + 1 if token.map else line
-        if token.level >= DEEPEST - 1:
+        if token.level >= _REFUSED_LEVEL:
             raise UsageError(f"Line {line} is nested over {DEEPEST} deep.", "That is the limit.")
         if token.type == "inline":
             _read_inline(token.content, line, references, builder)
@@ -88,7 +90,9 @@ def _keep_extra_cells(row: str, line: int, builder: Builder) -> None:
 def _parser(stage: str) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST if stage == "block" else 20})
+    parser = MarkdownIt(
+        "commonmark", {"maxNesting": _REFUSED_LEVEL + 1 if stage == "block" else 20}
+    )
     # Left unjoined, each piece of text can be found again in the source, which gives its line.
     return parser.enable("table").disable(["text_join", *["inline"] * (stage == "block")])
 

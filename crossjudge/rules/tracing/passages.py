@@ -8,6 +8,7 @@ from typing import NamedTuple
 from crossjudge.rules.tracing.noise import BLANK
 from crossjudge.rules.tracing.records import Caution
 from crossjudge.rules.tracing.units import vocabulary
+from crossjudge.state.errors import UsageError
 
 _HIDDEN = vocabulary("script style pre template")
 _CODE = vocabulary("code kbd samp tt")
@@ -17,6 +18,7 @@ _INLINE = vocabulary(
 _HEADINGS = vocabulary("h1 h2 h3 h4 h5 h6")
 _BARE_NUMBER = r"[-+\u2212~≈<>≤≥$€£]?\.?\d[\d.,]*(?:[eE][-+]?\d+)? ?(?:%|[A-Za-zµ]{0,3})"
 _WIDEST_SPAN = 100
+MOST_TABLE_CELLS = 2_000_000
 
 
 class Cell(NamedTuple):
@@ -61,6 +63,7 @@ class Builder:
         self._code: list[str] | None = None
         self._in_heading = False
         self._tables: list[list[list[_Slot]]] = []
+        self._cells_left = MOST_TABLE_CELLS
 
     def text(self, text: str, line: int) -> None:
         """`line` is where the text starts."""
@@ -169,7 +172,9 @@ class Builder:
         in_body = False
         filled: list[str] = []
         is_marked = any(row and all(slot.is_heading for slot in row) for row in table)
-        for row in _spread([row for row in table if row]):
+        spread = _spread([row for row in table if row], self._cells_left)
+        self._cells_left -= sum(map(len, spread))
+        for row in spread:
             texts = [" ".join(self.passages[n].text for n in slot.passages).strip() for slot in row]
             if len(row) > 1 and not any(slot.passages for slot in row if slot is not row[0]):
                 # A title, or the name of a group of rows.
@@ -194,7 +199,7 @@ class Builder:
                 headings.append(texts)
 
 
-def _spread(table: list[list[_Slot]]) -> list[list[_Slot]]:
+def _spread(table: list[list[_Slot]], room: int) -> list[list[_Slot]]:
     """Repeats each cell in every place that it spans."""
     spread = []
     hanging: dict[int, tuple[_Slot, int]] = {}
@@ -210,5 +215,9 @@ def _spread(table: list[list[_Slot]]) -> list[list[_Slot]]:
             for _ in range(max(slot.columns, 1)):
                 hanging[len(row)] = slot, number + abs(slot.rows)
                 row.append(slot)
+            if len(row) > room:
+                cause = f"The document's tables span over {MOST_TABLE_CELLS:,} cells."
+                raise UsageError(cause, "That is the limit.")
+        room -= len(row)
         spread.append(row)
     return spread
