@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import limits_inputs as inputs
+from crossjudge.providers.evidence.markup import read_html
 from crossjudge.rules.matching import Remark, comparable
 from tests.support.cli import crossjudge
 
@@ -71,3 +72,8 @@ def test_a_blob_that_no_ledger_could_give_back_is_not_imported(monkeypatch):
 def test_one_tools_findings_are_never_paired_with_each_other():
     remarks = [Remark("lint", "", "a.py")] * 10_000 + [Remark("seat", "", "a.py")]
     assert list(comparable(remarks)) == [(index, 10_000) for index in range(10_000)]
+
+
+def test_tables_nested_by_the_thousand_keep_their_words():
+    page = read_html(inputs.nested(2_000, "<table><tr><td>word", "", core=""))
+    assert page.text.count("word") == 2_000

@@ -4,6 +4,7 @@ The main text is not guessed at, since a price or a limit often looks like boile
 """
 
 import re
+from collections import defaultdict
 import warnings
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
@@ -37,8 +38,7 @@ def read_html(markup: str) -> Document:
         block.name = "div"
     for control in page.find_all(_SET_APART):
         control.insert_after(" ")
-    for table in page.find_all("table"):
-        _prepare(table)
+    _prepare_tables(page)
     converter = MarkdownConverter(
         strip=_PLAIN,
         heading_style="atx",
@@ -62,14 +62,19 @@ def _put_in_words(picture: Tag) -> None:
     picture.replace_with(f" {label} " if label else "")
 
 
-def _prepare(table: Tag) -> None:
-    parts = [part for part in table.find_all(_TABLE_PARTS) if part.find_parent("table") is table]
-    if table.find(["pre", "table"]):
-        # A Markdown cell is one line, which would flatten these.
-        for part in (table, *parts):
-            part.name = "div"
-    else:
-        _repeat_spans([part for part in parts if part.name == "tr"])
+def _prepare_tables(page: Tag) -> None:
+    # Searching each table in turn would take the square of their depth.
+    within: dict[int, list[Tag]] = defaultdict(list)
+    for tag in page.find_all([*_TABLE_PARTS, "pre", "table"]):
+        within[id(tag.find_parent("table"))].append(tag)
+    for table in page.find_all("table"):
+        parts = [tag for tag in within[id(table)] if tag.name in _TABLE_PARTS]
+        if len(parts) < len(within[id(table)]):
+            # A Markdown cell is one line, which would flatten code or another table.
+            for part in (table, *parts):
+                part.name = "div"
+        else:
+            _repeat_spans([part for part in parts if part.name == "tr"])
 
 
 def _repeat_spans(rows: list[Tag]) -> None:
