@@ -31,12 +31,14 @@ def inspect_with_report(
     with open_ledger(ledger) as opened, well_formed(log := opened.log(run, at)):
         stages = protocol_of(log).stages_through(after)
         report = report_so_far(log, after)
+        steps = list(_steps(log))
         return {
             "run": log.run,
             "protocol": report.protocol,
             "after": after,
+            "reached": not after or any(step["stage"] not in stages[:-1] for step in steps),
             "heads": [seal.hash for seal in log.seals],
-            "steps": [step for step in _steps(log) if step["stage"] in stages],
+            "steps": [step for step in steps if step["stage"] in stages],
             "findings": report.model_dump(mode="json")["findings"],
             "state": _sorted(log.state(stages)),
         }, report

@@ -1,9 +1,8 @@
 """The list of commands. Each imports what it needs when it runs, so `--help` stays quick."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from crossjudge import __version__
 from crossjudge.cli import (
@@ -21,7 +20,7 @@ from crossjudge.cli import (
     walking,
     working,
 )
-from crossjudge.cli.console import refuse_overwriting
+from crossjudge.cli.command import Command
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -51,14 +50,7 @@ def _about(
     a record that anyone can verify."""
 
 
-class _KeepingInputs(TyperCommand):
-    def invoke(self, ctx: Any) -> Any:
-        others = [value for name, value in ctx.params.items() if name not in ("output", "format")]
-        refuse_overwriting(ctx.params.get("output"), others)
-        return super().invoke(ctx)
-
-
 _PROTOCOLS = (reviewing, claiming, blindspots, challenging, auditing, tracing, checking)
 for _module in (starting, *_PROTOCOLS, reading, walking, working, evaluating, serving):
     for _command in _module.COMMANDS:
-        app.command(_command.__name__.rstrip("_"), cls=_KeepingInputs)(_command)
+        app.command(_command.__name__.rstrip("_"), cls=Command)(_command)

@@ -26,7 +26,7 @@ def lint(
     format: shared.Format = "text",
     output: shared.Output = None,
 ) -> None:
-    """Find the phrases in a brief that tell its reader what to conclude."""
+    """Find the words in a brief that lead its reader."""
     from crossjudge.api import checking
     from crossjudge.reports.checking import lint_document
 
@@ -65,7 +65,7 @@ def render(
 
 
 def packet(
-    documents: Annotated[list[Path], Argument(metavar="DOC...", help="What is to be read.")],
+    documents: Annotated[list[Path], Argument(metavar="DOC", help="What is to be read.")],
     data: Annotated[
         list[Path] | None, Option(metavar="PATH...", help="Data files, or folders of them.")
     ] = None,
@@ -78,7 +78,7 @@ def packet(
         Path, Option("--output", "-o", metavar="FILE", help="Write the packet here; - for stdout.")
     ] = Path("packet.md"),
 ) -> None:
-    """Write a brief, documents and data as one text for a reader with no context."""
+    """Bundle a brief, documents and data for a cold reader."""
     from crossjudge.api import checking
     from crossjudge.reports.checking import packet_document, packet_summary
     from crossjudge.reports.formats import written

@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 from crossjudge.cli import options as shared
 
-Text = Annotated[str | None, Argument(metavar="[TEXT]")]
+Text = Annotated[
+    str | None, Argument(metavar="TEXT", help="The words to check, unless --file has them.")
+]
 File = Annotated[
     Path | None, Option(metavar="FILE", help="Read the text from here; - is standard input.")
 ]

@@ -2,9 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -104,17 +103,6 @@ def check_output(output: Path | None) -> None:
 
     if output and _is_file(output):
         check_writable(output)
-
-
-def refuse_overwriting(output: str | Path | None, arguments: Sequence[object]) -> None:
-    if not output:
-        return
-    lists = (each if isinstance(each, list | tuple) else [each] for each in arguments)
-    for path in (Path(each) for each in chain(*lists) if isinstance(each, str | Path)):
-        with suppress(OSError, ValueError):
-            if path.is_file() and path.samefile(output):
-                cure = "Give --output another name."
-                raise UsageError(f"The result would replace {path}, which is an input.", cure)
 
 
 def program() -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def eval_(
     file: Annotated[
         Path | None,
-        Argument(metavar="[FILE]", help="JSON Lines: labelled cases, or a recorded panel."),
+        Argument(metavar="FILE", help="JSON Lines: labelled cases, or a recorded panel."),
     ] = None,
     history: Annotated[
         int | None, Option(metavar="N", help="Reverse this repository's newest N small fixes.")

@@ -1,11 +1,40 @@
 """Options that several commands share."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-Run = Annotated[str, Argument(metavar="RUN", help="An id, a unique prefix of one, or `last`.")]
+from crossjudge.state.errors import CrossjudgeError
+
+
+def run_ids(incomplete: str) -> list[str]:
+    from crossjudge.api.listing import runs
+
+    with suppress(CrossjudgeError):
+        return ["last", *(each.run for each in runs(limit=50))]
+    return ["last"]
+
+
+def protocols(incomplete: str) -> list[str]:
+    from crossjudge.graphs.protocols import BUILT_IN
+
+    return list(BUILT_IN)
+
+
+def demos(incomplete: str) -> list[str]:
+    from crossjudge.api.demo import demo_names
+
+    return demo_names()
+
+
+Run = Annotated[
+    str,
+    Argument(
+        metavar="RUN", help="An id, a unique prefix of one, or `last`.", autocompletion=run_ids
+    ),
+]
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="Use this config file, as given, and no other.")
 ]

@@ -9,7 +9,7 @@ from crossjudge.cli.console import emit, emit_report, emit_result
 
 
 def runs(
-    limit: Annotated[int, Option(min=0, max=10**9, help="How many to list; 0 for all.")] = 50,
+    limit: Annotated[int, Option(min=0, metavar="N", help="How many to list; 0 for all.")] = 50,
     ledger: shared.Ledger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
@@ -74,8 +74,12 @@ def inspect(
 
 
 def compare(
-    first: Annotated[str, Argument(metavar="RUN_A")],
-    second: Annotated[str, Argument(metavar="RUN_B")] = "last",
+    first: Annotated[
+        str, Argument(metavar="RUN_A", help="The earlier run.", autocompletion=shared.run_ids)
+    ],
+    second: Annotated[
+        str, Argument(metavar="RUN_B", help="The later one.", autocompletion=shared.run_ids)
+    ] = "last",
     ledger: shared.Ledger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
@@ -90,7 +94,10 @@ def compare(
 
 
 def graph(
-    protocol: Annotated[str, Argument(help="The protocol to draw.")] = "review",
+    protocol: Annotated[
+        str,
+        Argument(metavar="PROTOCOL", help="The protocol to draw.", autocompletion=shared.protocols),
+    ] = "review",
     ledger: Annotated[str | None, Option(hidden=True)] = None,
     config: shared.Unused = None,
     output: shared.Output = None,

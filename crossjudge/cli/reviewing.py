@@ -61,7 +61,7 @@ def review(
     format: shared.ReportFormat = "text",
     output: shared.Output = None,
 ) -> None:
-    """Review a change: families find defects blind, then cross-examine.
+    """Find a change's defects blind, then cross-examine them.
 
     With no source it reviews the branch's pull request if a forge token is set, else the working
     tree, untracked files included, against its merge base with the default branch.

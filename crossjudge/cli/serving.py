@@ -69,7 +69,7 @@ def mcp(
     config: shared.Config = None,
     ledger: shared.Ledger = None,
 ) -> None:
-    """Let a coding agent have its work checked, over MCP on standard input and output."""
+    """Serve a coding agent over MCP, on standard input and output."""
     with _needing("mcp"):
         from crossjudge.service.mcp.server import serve as serve_tools
 

@@ -25,7 +25,14 @@ GEMINI_API_KEY, …), sign in to claude, codex or gemini, or start Ollama. Then,
 
 
 def demo(
-    protocol: Annotated[str, Argument(help="The protocol to show.")] = "review",
+    protocol: Annotated[
+        str,
+        Argument(
+            metavar="PROTOCOL",
+            help="review, claim, blindspot, challenge or audit.",
+            autocompletion=shared.demos,
+        ),
+    ] = "review",
     ledger: shared.Ledger = None,
     config: shared.Unused = None,
     format: shared.ReportFormat = "text",

@@ -32,7 +32,7 @@ def walk(
     format: shared.ReportFormat = "text",
     output: shared.Output = None,
 ) -> None:
-    """Step through a run's findings, and accept, dismiss or defer each."""
+    """Accept, dismiss or defer each of a run's findings."""
     from crossjudge.api.walk import running
     from crossjudge.cli.keys import has_terminal
     from crossjudge.cli.progress import following
@@ -79,7 +79,7 @@ def stats(
     format: shared.Format = "text",
     output: shared.Output = None,
 ) -> None:
-    """Show which seat is worth its price, from the ledger and your walk decisions."""
+    """Show which seat is worth its price."""
     from crossjudge.api import statistics
     from crossjudge.reports.statistics import stats_document
 

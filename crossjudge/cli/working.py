@@ -86,7 +86,7 @@ def fork(
     format: shared.ReportFormat = "text",
     output: shared.Output = None,
 ) -> None:
-    """Redo a run from a stage, without paying for the stages before it.
+    """Redo a run from a stage, keeping the earlier ones.
 
     --seat fills the roles from that stage on. In a review, from r2 it names the judges.
     """
@@ -172,7 +172,7 @@ def _passphrase() -> str | None:
 
 
 def import_(
-    file: Annotated[Path, Argument(help="An exported run; - is standard input.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="An exported run; - is standard input.")],
     ledger: shared.Ledger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
@@ -187,7 +187,7 @@ def import_(
 
 
 def prune(
-    runs: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="Runs to remove.")] = None,
+    runs: Annotated[list[str] | None, Argument(metavar="RUN", help="Runs to remove.")] = None,
     older_than: Annotated[
         str | None, Option(metavar="AGE", help="Remove runs older than this, such as 30d.")
     ] = None,

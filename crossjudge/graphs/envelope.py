@@ -69,7 +69,8 @@ def seal_for(report: Report) -> Json:
 
 def _stopped(run: str, until: str | None, waiting: Sequence[Question], *, paused: bool) -> Notice:
     state = f"is paused after {until}" if paused else "is still going, or was stopped"
-    cure = f"Continue it with: crossjudge resume {run}"
+    advice = "Continue it" if paused else "If it was stopped, continue it"
+    cure = f"{advice} with: crossjudge resume {run}"
     if paused and waiting:
         state = f"waits for a person to allow or refuse {plural(len(waiting), 'step')}"
         cure += " on a terminal, or add --approve ID or --deny ID (`all` for each)."
@@ -96,8 +97,8 @@ def _about_calls(start: RunStart, attempts: Sequence[Attempt]) -> Iterator[Notic
         yield Notice(code="scripted", message=message)
     if lost := sum(was_sent(attempt) and not attempt.result for attempt in attempts):
         message = (
-            f"{plural(lost, 'call')} in flight when the run stopped may be paid twice; the usage"
-            " leaves out what the lost replies cost."
+            f"The log holds no reply to {plural(lost, 'call')}, and the usage leaves that out. A"
+            " call that was in flight when a run stopped may be paid twice."
         )
         yield Notice(code="call_in_doubt", message=message)
     answered = {

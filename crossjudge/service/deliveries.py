@@ -15,6 +15,8 @@ class Push(NamedTuple):
     project: str
     number: int
     head: str
+    # The head that it replaced, if the delivery says.
+    before: object
 
 
 def is_signed(forge: Kind, secret: str, headers: Mapping[str, str], body: bytes) -> bool:
@@ -35,8 +37,8 @@ def push_in(forge: Kind, body: bytes) -> Push | None:
                 "action": "opened" | "reopened" | "synchronize" | "ready_for_review",
                 "repository": {"full_name": str(project)},
                 "pull_request": {"number": int(number), "head": {"sha": str(head)}},
-            }:
-                return Push(project, number, head)
+            } as event:
+                return Push(project, number, head, event.get("before"))
             case "gitlab", {
                 "object_kind": "merge_request",
                 "project": {"path_with_namespace": str(project)},
@@ -46,5 +48,5 @@ def push_in(forge: Kind, body: bytes) -> Push | None:
                     "last_commit": {"id": str(head)},
                 } as request,
             } if request.get("state", "opened") == "opened":
-                return Push(project, number, head)
+                return Push(project, number, head, request.get("oldrev"))
     return None

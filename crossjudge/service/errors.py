@@ -56,6 +56,8 @@ def explain_errors(app: FastAPI) -> None:
     async def invalid(_: Request, errors: RequestValidationError) -> Response:
         error = errors.errors()[0]
         cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}."
+        if error["type"] == "json_invalid":
+            cause = "The body is not valid JSON."
         return Refusal(422, "bad_input", cause, "See /openapi.json.").response()
 
     @app.exception_handler(HTTPException)

@@ -198,3 +198,14 @@ def test_a_full_queue_refuses_a_burst_and_takes_runs_again_once_it_drains(site):
     gate.set()
     assert {server.finished(run)["outcome"] for run in taken} == {"pass"}
     server.start("review", diff=site.diff)
+
+
+def test_an_empty_diff_is_refused_and_a_stage_that_was_not_reached_says_so(site):
+    site.pair()
+    server = site.serve()
+    empty = server.client.post("/api/runs", json={"protocol": "review", "input": {"diff": "\n"}})
+    assert (empty.status_code, server.get("/api/runs")["runs"]) == (422, [])
+    run = server.start("review", {"until": "r1"}, diff=site.repo.git("diff", "main").decode())
+    server.finished(run)
+    states = [server.get(f"/api/runs/{run}/state", after=stage) for stage in ("r1", "converge")]
+    assert [state["reached"] for state in states] == [True, False]

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from crossjudge.providers.forges import client
+from crossjudge.service.routes import webhooks
 from tests.support.forge import NUMBER, PROJECT
 from tests.support.forge_github import GitHubServer
 from tests.support.forge_gitlab import GitLabServer
@@ -72,6 +73,11 @@ def test_a_signed_delivery_reviews_each_head_once(site, monkeypatch, kind):
     assert [(note.path, note.line) for note in forge.inline] == [("prices.py", 11)]
     again = deliver(pushed)
     assert (again.status_code, again.json()) == (200, first.json())
+
+    early = event(forge.kind, "b" * 40) | {"before": forge.history.head}
+    early.get("object_attributes", {})["oldrev"] = forge.history.head
+    monkeypatch.setattr(webhooks, "_WAITS_FOR_THE_FORGE", (0,))
+    assert deliver(early).status_code == 503
 
     # Two pushes, whose deliveries both come after the second.
     heads = []

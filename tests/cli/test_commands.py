@@ -245,3 +245,17 @@ class TestPythonApi:
 
 def test_the_entry_point_prints_the_version():
     assert crossjudge_process("--version").out == f"crossjudge {api.__version__}\n"
+
+
+def test_the_shell_completes_runs_and_demos(monkeypatch):
+    run = crossjudge("demo", "--format", "json").json["run"]
+    monkeypatch.setenv("_CROSSJUDGE_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_CWORD", "2")
+    for words, offered in ((f"show {run[:3]}", [run]), ("demo c", ["challenge", "claim"])):
+        monkeypatch.setenv("COMP_WORDS", f"crossjudge {words}")
+        assert crossjudge().out.split() == offered
+
+
+def test_no_summary_is_cut_short(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in crossjudge("--help").out.partition("Commands:")[2]

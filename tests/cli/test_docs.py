@@ -22,7 +22,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 COMMANDS_INTRODUCTION = """# Commands
 
-This page is the output of `--help`. The result goes to stdout; progress, digests and banners go to stderr. Nothing prompts without a terminal.
+This page is the output of `--help`. The result goes to stdout; progress, digests and banners go to stderr. Nothing prompts without a terminal. `crossjudge --install-completion` sets up your shell.
 
 Protocols, `resume` and `fork` exit by outcome. Commands that read the log exit 0 whatever the outcome was. An interrupted command exits 130.
 """  # noqa: E501

@@ -17,14 +17,17 @@ from crossjudge.state.report import Report
 _FOLDER = Path(__file__).parent
 
 
+def demo_names() -> list[str]:
+    return sorted(path.parent.name for path in _FOLDER.glob("*/seats.toml"))
+
+
 def demo(
     protocol: str = "review", *, ledger: Location | None = None, observer: Observer | None = None
 ) -> Report:
     """The example is copied out, so that no repository or waiver around it can change it."""
     from shutil import copytree
 
-    known = sorted(path.parent.name for path in _FOLDER.glob("*/seats.toml"))
-    if protocol not in known:
+    if protocol not in (known := demo_names()):
         raise UsageError(f"There is no demo of '{protocol}'.", suggestion(protocol, known))
     start: Callable[..., Report] = import_module(f"{__name__}.{protocol}").start
     with TemporaryDirectory() as scratch:

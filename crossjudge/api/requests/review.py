@@ -29,6 +29,9 @@ class Input(Submission):
     async def start(self, desk: Desk) -> Report:
         if (self.diff is None) == (self.pr is None):
             raise UsageError("A review needs one subject.", "Give either diff or pr.")
+        if self.diff is not None and not self.diff.strip():
+            # It would pass, and is more often what a failed `git diff` left in a pipe.
+            raise UsageError("The diff is empty.", "Check the command that made it.")
         pull, post = None, False
         if self.pr:
             if not desk.repository:

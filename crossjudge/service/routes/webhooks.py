@@ -1,5 +1,7 @@
 """Reviewing a pull request once for each head that its forge announces."""
 
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
@@ -8,14 +10,19 @@ from crossjudge.api.hosting import Host
 from crossjudge.ledger.store import RequestKey
 from crossjudge.providers.forges.servers import Kind
 from crossjudge.service.bodies import Accepted, NewRun
-from crossjudge.service.deliveries import is_signed, push_in
+from crossjudge.service.deliveries import Push, is_signed, push_in
 from crossjudge.service.dispatch import request_key
 from crossjudge.service.errors import Refusal
+from crossjudge.service.logs import log, masked
 from crossjudge.service.routes.given import Dispatching
 from crossjudge.service.routes.starting import accepted
+from crossjudge.state.errors import CrossjudgeError
 from crossjudge.state.runs import RunStart
 
 router = APIRouter()
+
+# A forge gives a delivery ten seconds.
+_WAITS_FOR_THE_FORGE = (1, 2)
 
 
 @router.post("/webhooks/{forge}", status_code=202)
@@ -40,20 +47,38 @@ async def webhook(
         cure = "Add it to [service.repositories], with its url."
         raise Refusal(403, "wrong_project", "That secret is not for this project.", cure)
     page = repository.pull_request(push.number)
-    host = _OncePerHead(
-        dispatch.host.settings, dispatch.host.ledger, key=_key(page, push.head), page=page
-    )
+    key, settings = _key(page, push.head), dispatch.host.settings
+    host = _OncePerHead(settings, dispatch.host.ledger, key=key, page=page, push=push)
     asked = NewRun(protocol="review", input={"pr": push.number}, repository=repository.name)
-    return accepted(await dispatch.start_under(host, asked), response)
+    try:
+        for wait in _WAITS_FOR_THE_FORGE:
+            with suppress(_ForgeBehind):
+                return accepted(await dispatch.start_under(host, asked), response)
+            await asyncio.sleep(wait)
+        return accepted(await dispatch.start_under(host, asked), response)
+    except CrossjudgeError as error:
+        # Nobody reads the answer to a delivery.
+        log.warning("%s was not reviewed. %s", page, masked(str(error)))
+        raise
+
+
+class _ForgeBehind(Refusal):
+    def __init__(self) -> None:
+        cause = "The forge still serves the head that this push replaced."
+        super().__init__(503, "not_ready", cause, "Deliver the event again.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class _OncePerHead(Host):
     page: str
+    push: Push
 
     def key_for(self, start: RunStart) -> RequestKey:
         """A late delivery names an old head, while the forge serves the newest."""
-        return _key(self.page, start.input["source"]["head"])
+        head = start.input["source"]["head"]
+        if head == self.push.before != self.push.head:
+            raise _ForgeBehind
+        return _key(self.page, head)
 
 
 def _key(page: str, head: str) -> RequestKey:
