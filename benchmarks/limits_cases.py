@@ -198,9 +198,10 @@ def challenges() -> Iterator[Iterator[Attempt]]:
     symptoms = ("challenge a.diff --symptoms {}", "symptoms.md")
     spec = ("challenge plan.md --filter-spec {}", "spec.md")
     items = partial(lines, line="- Order {} is lost.".format)
+    too_long = "longer than a seat can read"
     yield limit("challenge target, bytes", 2 * MB, "2 MB", *plan, prose)
-    yield strain("challenge target, one line", *plan, lambda: one_line(2 * MB))
-    yield strain("challenge target, one word", *plan, lambda: "a" * 2 * MB)
+    yield strain("challenge target, one line", *plan, lambda: one_line(2 * MB), too_long)
+    yield strain("challenge target, one word", *plan, lambda: "a" * 2 * MB, too_long)
     yield limit("symptoms, count", 200, "200", *symptoms, items)
     yield strain("symptoms, nesting", *symptoms, lambda: nested(ABYSS))
     yield limit("filter spec, sections", 200, "200", *spec, items)

@@ -4,8 +4,8 @@ The main text is not guessed at, since a price or a limit often looks like boile
 """
 
 import re
-from collections import defaultdict
 import warnings
+from collections import defaultdict
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
