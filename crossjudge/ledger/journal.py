@@ -1,7 +1,5 @@
 """Appending to one run."""
 
-import asyncio
-import logging
 from collections.abc import Callable
 from functools import partial
 
@@ -12,7 +10,6 @@ from crossjudge.ledger.store import RequestKey, Store, UnreachableError
 from crossjudge.state.base import Json
 
 _PAUSE_SECONDS = 0.5
-_logger = logging.getLogger(__name__)
 
 
 class Journal:
@@ -23,6 +20,9 @@ class Journal:
     """
 
     def __init__(self, store: Store, run: str, on_event: Callable[[Event], None]) -> None:
+        # Commands that only read import this module, and should not pay for asyncio.
+        import asyncio
+
         self.log = RunLog.load(store, run)
         self.log.hold()
         self._store = store
@@ -47,10 +47,15 @@ class Journal:
         return event
 
     async def _persist(self, commit: Callable[[], None]) -> None:
+        import asyncio
+        import logging
+
         try:
             return commit()
         except UnreachableError as error:
-            _logger.warning("Run %s waits for its ledger. %s", self._run, error.cause)
+            logging.getLogger(__name__).warning(
+                "Run %s waits for its ledger. %s", self._run, error.cause
+            )
         while True:
             await asyncio.sleep(_PAUSE_SECONDS)
             try:

@@ -144,7 +144,7 @@ def test_a_bad_target_is_refused_with_the_way_forward(audits, tmp_path):
         for target in targets:
             ran = audits.audit(target)
             assert (ran.code, words in ran.err) == (2, True), target
-    assert "overwrite" in audits.audit("prices.py", "--output", "prices.py").err
+    assert "would replace" in audits.audit("prices.py", "--output", "prices.py").err
     audits.settings = {"max_bytes": 100}
     assert "Name a smaller folder" in audits.audit(".").err
     assert not audits.ledger.exists()
@@ -227,7 +227,11 @@ def test_a_confused_or_failed_matcher_loses_nothing_and_can_be_replaced(audits):
     assert ran.json["findings"][0]["notes"] == [
         "Near miss with inside-2: only the scope is the same."
     ]
-    assert (ran.code, ran.codes, ran.json["residual_bias"]) == (0, ["self_matched"], "medium")
+    assert (ran.code, ran.codes, ran.json["residual_bias"]) == (
+        0,
+        ["pairs_ignored", "self_matched"],
+        "medium",
+    )
     audits.assert_sound(ran)
 
 

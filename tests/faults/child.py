@@ -9,10 +9,13 @@ import signal
 from importlib import import_module
 
 import crossjudge
-from crossjudge.providers.models.worker import load_gateway
+from crossjudge.providers.models import preload
 
-load_gateway().result()
+for name in ("review", "claim", "blindspot", "challenge", "audit"):
+    import_module(f"crossjudge.api.demo.{name}")
 import_module("crossjudge.graphs.runner")
+import_module("crossjudge.nodes.switchboard")
+preload(rehearsing=True)
 
 
 class Witness(crossjudge.Observer):

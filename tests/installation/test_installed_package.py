@@ -61,7 +61,7 @@ def files_in(package: Path) -> set[Path]:
     return {path.relative_to(package) for path in files if "__pycache__" not in path.parts}
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.parametrize("source", [wheel, pytest.param(git_url, marks=pytest.mark.slow)])
 def test_an_installed_copy_runs_the_demos_and_a_review(source, tmp_path, bench):
     programs, packages = environment_in(tmp_path / "venv")
     pip(programs / "python", "install", source(tmp_path / "source"))

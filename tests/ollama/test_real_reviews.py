@@ -26,6 +26,7 @@ def test_two_seats_review_a_commit_and_the_run_outlives_the_server(stopped_ollam
     bench.assert_sound(ran)
 
 
+@pytest.mark.slow
 def test_the_model_judges_another_familys_finding(stopped_ollama, bench):
     bench.seat("finder", "openai", reviewer([finding()]))
     bench.settings = {"finders": ["finder"], "judges": ["judge"], "tool_turns": 0}

@@ -53,7 +53,9 @@ def test_until_pauses_and_resume_goes_on(bench, stage):
     assert resumed.json["head"] in bench.run("verify", "last", "--head", paused.json["head"]).out
 
 
-@pytest.mark.parametrize("stage", STAGES[1:])
+@pytest.mark.parametrize(
+    "stage", ["r2", *(pytest.param(each, marks=pytest.mark.slow) for each in ("r1", "escalate"))]
+)
 def test_after_kill_9_only_the_call_in_flight_is_made_again(bench, stage):
     reached = threading.Event()
 

@@ -258,7 +258,7 @@ def test_a_run_of_a_later_protocol_version_is_shown_but_not_executed(bench, expo
         "update events set time = '2020' where seq = 3",
         "delete from events where seq = 5",
         "update events set seq = 99 where seq = 5",
-        "update blobs set body = (select max(body) from blobs)",
+        "update blobs set body = (select body from blobs order by length(body) limit 1)",
         "delete from blobs",
     ],
 )
