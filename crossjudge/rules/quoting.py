@@ -24,10 +24,16 @@ def is_quoted_in(quote: str, source: str) -> bool:
     start = squeezed.find(wanted)
     while start >= 0:
         first, last = offsets[start], offsets[start + len(wanted) - 1]
-        if not _runs_on(text, first - 1, -1) and not _runs_on(text, last + 1, 1):
+        is_whole = not _runs_on(text, first - 1, -1) and not _runs_on(text, last + 1, 1)
+        if is_whole and _numbers(text[first : last + 1]) == _numbers(_plain(quote)):
             return True
         start = squeezed.find(wanted, start + 1)
     return False
+
+
+def _numbers(text: str) -> list[str]:
+    """Spacing matters between digits, unless it groups thousands: 1 and 2 do not make 12."""
+    return re.findall(r"\d+", re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", text))
 
 
 def _runs_on(text: str, beyond: int, step: int) -> bool:

@@ -18,7 +18,7 @@ Rule = Literal[
 ]
 
 SUPPORTED_FLOOR = 90
-_NEXT_BIN_DOWN = {"near_certain": 95, "highly_probable": 79, "probable": 59, "possible": 29}
+_NEXT_BIN_DOWN = {"highly_probable": 79, "probable": 59, "possible": 29}
 INTERNAL_DOMAINS = ("internal_system", "proprietary")
 
 
