@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -43,9 +43,9 @@ def table(figures: Sequence[tuple[str, Figure]]) -> str:
 
 
 def save(path: Path, benchmark: str, figures: Sequence[Figure]) -> None:
-    """Other benchmarks' figures stay as they are."""
+    """Results alone, so that no goal or detail can vouch for a wrong figure in the README."""
     saved = json.loads(path.read_bytes()) if path.exists() else {}
-    saved[benchmark] = [asdict(each) | {"value": round(each.value, 4)} for each in figures]
+    saved[benchmark] = {each.what: round(each.value, 4) for each in figures}
     path.write_text(json.dumps(saved, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
