@@ -1,5 +1,6 @@
 """Keeps every test away from the user's keys, settings and network."""
 
+import gc
 import os
 import re
 import socket
@@ -7,6 +8,8 @@ import socket
 import pytest
 from hypothesis import settings
 
+# As the command line does. With LiteLLM loaded, collections are a large share of the time.
+gc.set_threshold(200_000, 20, 50)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

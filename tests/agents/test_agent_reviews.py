@@ -71,6 +71,7 @@ def test_each_program_reads_finds_and_judges(bench, tmp_path, monkeypatch):
     assert checks["blind"] == "unprovable"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "said"),
     [

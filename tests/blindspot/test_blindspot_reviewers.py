@@ -209,6 +209,7 @@ PIECES = [
 PIECES += ["\\ud800", "\\0", "\\U99999999", "? ", "- ", "%YAML 9", "\t", "\x85", "é"]
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 @example('description: "\\ud800 \\U99999999"')
 @example("name: " + "[" * 2_000)

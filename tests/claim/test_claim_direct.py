@@ -111,6 +111,7 @@ def test_an_imported_run_runs_nothing(court, asking):
     assert (court.run("resume", "last").code, asking.exists()) == (2, False)
 
 
+@pytest.mark.slow
 def test_another_terminal_can_answer(court, asking):
     court.claim("--mode", "direct")
     ours, theirs = pty.openpty()

@@ -25,6 +25,7 @@ def listed(*arguments) -> list[str]:
     return [run["run"] for run in crossjudge("runs", "--format", "json", *arguments).json]
 
 
+@pytest.mark.slow
 def test_the_demo_is_labelled_and_the_commands_that_it_shows_work():
     ran = crossjudge("demo")
     assert ran.code == 0
@@ -143,6 +144,7 @@ def test_tracing_variables_upload_nothing(monkeypatch):
         assert server.other_paths == []
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_live_progress_and_no_escape_from_a_model(bench, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     hostile = reviewer([finding("Title \x1b]0;owned\x07", rationale="\x1b[2J\nPASS: all is well")])

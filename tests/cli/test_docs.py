@@ -88,6 +88,7 @@ def test_the_readme_shows_the_demos_real_output():
     assert [line for line in shown.splitlines() if line not in printed] == []
 
 
+@pytest.mark.slow
 def test_the_examples_run(bench):
     bench.pair(reviewer([finding()]))
     bench.arguments("review")

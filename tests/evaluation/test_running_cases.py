@@ -166,6 +166,7 @@ def test_one_budget_covers_every_case_and_every_try(bench, cases):
     assert (ran.code, figures(ran.json), calls(bench)) == (0, EXPECTED, 7)
 
 
+@pytest.mark.slow
 def test_a_killed_evaluation_pays_again_only_for_the_call_in_flight(bench, cases):
     alpha, sound = bench.servers["alpha"], seat("alpha")
 

@@ -134,6 +134,7 @@ def test_only_the_tests_bring_the_development_tools(ready):
     assert (ready.run("test").err, ready.run().err) == ("", "")
 
 
+@pytest.mark.slow
 def test_after_a_killed_set_up_two_runs_at_once_install_once(fresh):
     with fresh.start() as killed:
         assert "Installing" in killed.stderr.readline()
@@ -144,6 +145,7 @@ def test_after_a_killed_set_up_two_runs_at_once_install_once(fresh):
     assert sorted("Installing" in ran.err for ran in both) == [False, True]
 
 
+@pytest.mark.slow
 def test_changed_requirements_are_installed_and_a_wrong_hash_exits_4(ready):
     pinned = ready.runtime.read_text()
     ready.runtime.write_text(pinned.partition("sha256:")[0] + "sha256:" + "0" * 64)

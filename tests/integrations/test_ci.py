@@ -154,6 +154,7 @@ def test_the_gitlab_example_posts_fails_the_job_and_keeps_its_files(tmp_path):
     assert all((repo.path / path).exists() for path in kept)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("on_path")
 @pytest.mark.parametrize(
     ("findings", "second", "verdict"),

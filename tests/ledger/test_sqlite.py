@@ -84,6 +84,7 @@ def test_a_file_that_is_no_ledger_is_refused_and_left_alone(tmp_path):
         assert file.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_eight_processes_start_on_one_new_ledger(path):
     command = [*COMMAND, "demo", "--ledger", path, "--format", "json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -93,6 +94,7 @@ def test_eight_processes_start_on_one_new_ledger(path):
     assert [crossjudge("verify", run, "--ledger", path).code for run in runs] == [0] * 8
 
 
+@pytest.mark.slow
 def test_more_runs_can_be_pruned_than_files_can_be_open(open_store, path):
     events = [Event.after(None, f"r{number}", "run_started", "", {}) for number in range(150)]
     open_store().append(events, {})

@@ -20,6 +20,7 @@ def review_a_table(bench, seat: dict, lines: int):
     return bench.review()
 
 
+@pytest.mark.slow
 def test_a_prompt_far_past_the_default_context_is_read_whole(ollama, bench):
     lines = 800
     ran = review_a_table(bench, ollama.seat("one", THIN_MODEL, max_tokens=5), lines)

@@ -91,6 +91,7 @@ def events(bench):
     return bench.run("inspect", "last", "--events").json
 
 
+@pytest.mark.slow
 def test_a_run_cut_after_any_event_resumes_with_exactly_the_missing_calls(bench):
     """A kill can fall between any two commits, so every prefix of a log is tried."""
     bench.pair(reviewer(FIVE), reviewer([finding("Other")]))

@@ -136,6 +136,7 @@ def test_markup_in_a_diff_a_path_and_a_reply_shows_as_text(bench, page, tmp_path
     expect(page.locator(".headline")).to_have_css("border-radius", "8px")
 
 
+@pytest.mark.slow
 def test_the_keyboard_alone_steps_triages_and_verifies(bench, page):
     bench.pair(reviewer([DIVISION]))
     service = served(bench)
@@ -190,6 +191,7 @@ def test_a_judge_saw_the_allegation_and_not_its_author_or_fix(bench, page):
         expect(withheld).to_contain_text("the name of alpha")
 
 
+@pytest.mark.slow
 def test_each_other_protocol_shows_its_findings_and_what_its_first_seat_saw(bench, page):
     service = served(bench)
     for protocol, said, seen, unseen in [
@@ -226,6 +228,7 @@ def test_an_incomplete_run_says_so_on_every_tab_and_resumes(bench, page):
     expect(node(page, "r1/beta")).to_contain_class("done")
 
 
+@pytest.mark.slow
 def test_filtering_the_list_and_comparing_two_runs_in_either_theme(bench, page):
     alpha, _ = bench.pair(reviewer([DIVISION]))
     service = served(bench)

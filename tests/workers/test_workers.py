@@ -45,6 +45,7 @@ def judging(fleet, service) -> str:
     return run
 
 
+@pytest.mark.slow
 def test_serve_only_queues_and_a_worker_needs_nothing_but_the_database(fleet):
     with fleet.serving() as service:
         run = fleet.start(service)
