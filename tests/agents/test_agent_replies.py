@@ -46,12 +46,19 @@ def test_a_reply_names_its_model_tokens_and_cost(agent, seat, server):
 @pytest.mark.parametrize(
     ("answer", "codes"),
     [
-        pytest.param(Answer(CLEAN, stop="filter"), {"filter"}, id="filtered"),
+        pytest.param(
+            Answer(CLEAN, stop="filter"), {"filter"}, id="filtered", marks=pytest.mark.slow
+        ),
         pytest.param(Answer(CLEAN, stop=None), {"unknown_stop", "connection"}, id="broken off"),
         pytest.param(Answer(f"Slow down, {KEY}", status=429), {"rate_limit"}, id="429"),
-        pytest.param(Answer(f"Down, {KEY}", status=503), {"server"}, id="503"),
         pytest.param(
-            Answer(json.dumps(CLEAN), tool_calls=[(PLACEHOLDER, {})]), {"malformed"}, id="tool"
+            Answer(f"Down, {KEY}", status=503), {"server"}, id="503", marks=pytest.mark.slow
+        ),
+        pytest.param(
+            Answer(json.dumps(CLEAN), tool_calls=[(PLACEHOLDER, {})]),
+            {"malformed"},
+            id="tool",
+            marks=pytest.mark.slow,
         ),
     ],
 )

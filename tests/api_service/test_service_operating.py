@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.resources import files
 from unittest import mock
 
+import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -83,6 +84,7 @@ def test_serve_needs_no_set_up_holds_its_port_and_stops_cleanly(tmp_path):
     assert crossjudge("verify", run, cwd=tmp_path).code == 0
 
 
+@pytest.mark.slow
 def test_the_calls_that_warm_litellm_up_succeed_with_no_server(monkeypatch):
     preload()
     from crossjudge.providers.models import rehearsal

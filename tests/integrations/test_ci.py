@@ -70,7 +70,7 @@ def test_the_action_posts_uploads_and_then_fails_a_blocked_change(tmp_path):
     [
         ([], "", 3, "incomplete"),
         ([], "--allow-degraded\r\n", 0, "incomplete"),
-        ([finding()], "", 1, "blocked"),
+        pytest.param([finding()], "", 1, "blocked", marks=pytest.mark.slow),
     ],
 )
 def test_the_action_uploads_no_incomplete_run(tmp_path, findings, arguments, code, outcome):

@@ -26,6 +26,7 @@ def test_init_finds_the_model_through_ollama_host(ollama, monkeypatch):
     assert tomllib.loads(uncommented)["seats"][MODEL]["model"] == f"ollama/{MODEL}:latest"
 
 
+@pytest.mark.slow
 def test_doctor_reaches_the_model_through_ollama_host(ollama, bench, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", ollama.host)
     params = OPTIONS | {"temperature": 0}

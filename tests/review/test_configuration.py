@@ -151,7 +151,7 @@ PASTED = "sk-proj-Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4z"
     ("text", "cause"),
     [
         ("[seats.a", "not valid TOML"),
-        ("x = " + "[" * 5000, "not valid TOML"),
+        ("x = " + "[" * 5000, "nested over 32 deep"),
         ('[seat.a]\nmodel = "x"', "Did you mean 'seats'?"),
         ('[seats.a]\nmodle = "x"', "seats.a.modle. Did you mean 'model'?"),
         (MODEL + "price = { inptu = 1, output = 1 }", "Did you mean 'input'?"),

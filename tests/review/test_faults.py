@@ -40,8 +40,16 @@ def failing(stage, fault):
     return reviewer(verdict="refute", **{stage: lambda request: fault(good(request))})
 
 
-@pytest.mark.parametrize("format", ["openai", "anthropic", "gemini"])
-@pytest.mark.parametrize("stage", ["r1", "r2"])
+@pytest.mark.parametrize(
+    ("format", "stage"),
+    [
+        *(("openai", "r1"), ("anthropic", "r2")),
+        *(
+            pytest.param(*each, marks=pytest.mark.slow)
+            for each in (("openai", "r2"), ("anthropic", "r1"), ("gemini", "r1"), ("gemini", "r2"))
+        ),
+    ],
+)
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_in_either_round_is_incomplete(bench, format, stage, fault):
     bench.seat("sound", "compatible", reviewer([finding(severity="minor")]))

@@ -294,6 +294,7 @@ def test_a_reader_signs_in_and_can_change_nothing(bench, page):
     assert unsigned.status == 401
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damaged", [True, False])
 def test_an_altered_or_unknown_run_shows_no_report(bench, page, damaged):
     bench.pair(reviewer([DIVISION]))
