@@ -41,7 +41,7 @@ async def run_process(
     `enough` sees each whole line of either stream, and ends the program by returning true.
     """
     loop = asyncio.get_running_loop()
-    transport, child = await loop.subprocess_exec(
+    starting = loop.subprocess_exec(
         lambda: _Child(most_bytes, enough),
         *argv,
         cwd=cwd,
@@ -51,6 +51,16 @@ async def run_process(
         stderr=PIPE,
         start_new_session=True,
     )
+    started = asyncio.ensure_future(starting)
+    try:
+        transport, child = await asyncio.shield(started)
+    except asyncio.CancelledError:
+        # Cancelled half-way, asyncio would end the program alone and then wait for its children.
+        with suppress(OSError):
+            transport, _ = await started
+            _end_group(transport)
+            transport.close()
+        raise
     feed = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
     try:
         feed.write(stdin)

@@ -73,6 +73,21 @@ def test_no_grandchild_outlives_the_call(ending, lifeline):
     assert next_from(lifeline) == b""
 
 
+def test_a_call_cancelled_while_it_starts_leaves_no_grandchild(lifeline):
+    async def scenario():
+        task = asyncio.create_task(run("exec 3>lifeline; sleep 20 & echo up >&3; wait; echo >&3"))
+        for _ in range(2):
+            await asyncio.sleep(0)
+        # Blocking the loop here keeps asyncio from connecting the pipes.
+        assert next_from(lifeline) == b"up\n"
+        task.cancel()
+        await asyncio.wait([task], timeout=15)
+        assert task.cancelled()
+
+    asyncio.run(scenario())
+    assert next_from(lifeline) == b""
+
+
 def test_a_missing_program_raises():
     with pytest.raises(FileNotFoundError):
         asyncio.run(run_process(["./absent"], cwd=".", env={}, timeout=60, most_bytes=1))
