@@ -1,13 +1,11 @@
 """The few places where `resume`, `fork` and publishing depend on the protocol."""
 
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from crossjudge.api.project import Project
 from crossjudge.api.seating import contradictions, seated
-from crossjudge.graphs.protocols import BUILT_IN, protocol_named
+from crossjudge.graphs.protocols import protocol_named
 from crossjudge.providers.git import find_root
 from crossjudge.state.document import Document
 from crossjudge.state.errors import UsageError
@@ -17,8 +15,7 @@ from crossjudge.state.seats import Seat
 
 
 class Hooks:
-    """These suit a protocol with plain roles. One that needs more puts a subclass's instance
-    in `api/<name>/continuing.py`, as HOOKS."""
+    """These suit a protocol with plain roles. One that needs more has a subclass."""
 
     def project_of(self, start: RunStart, *, trusted: bool) -> Project:
         """Where the run's config is read from now. An imported run is not `trusted`."""
@@ -54,9 +51,19 @@ class Hooks:
 
 
 def hooks_for(protocol: str) -> Hooks:
-    package = f"crossjudge.api.{protocol}"
-    spec = find_spec(package) if protocol in BUILT_IN else None
-    if spec and spec.submodule_search_locations and find_spec(f"{package}.continuing"):
-        hooks: Hooks = import_module(f"{package}.continuing").HOOKS
-        return hooks
-    return Hooks()
+    """Each is imported by name, so a file that moves is an error and never a dropped guard."""
+    hooks: Hooks
+    match protocol:
+        case "review":
+            from crossjudge.api.review.continuing import HOOKS as hooks
+        case "claim":
+            from crossjudge.api.claim.continuing import HOOKS as hooks
+        case "blindspot":
+            from crossjudge.api.blindspot.continuing import HOOKS as hooks
+        case "challenge":
+            from crossjudge.api.challenge.continuing import HOOKS as hooks
+        case "walk":
+            from crossjudge.api.walk.continuing import HOOKS as hooks
+        case _:
+            hooks = Hooks()
+    return hooks
