@@ -9,11 +9,11 @@ import argparse
 import subprocess
 from collections import Counter
 
-from crossjudge.rules.decoys import decoys_for
-from crossjudge.rules.diffs import parse_diff
-from crossjudge.rules.splitting import split_diff
+from crossjudge.nodes.review.decoys import decoys_for
 from crossjudge.state.findings import Draft
-from tests.decoys.reading import is_true
+from crossjudge.text.diffs import parse_diff
+from crossjudge.text.splitting import split_diff
+from tests.nodes.review.decoys.reading import is_true
 
 COMMITS, WANTED = 100, 3
 MODEL = Draft(

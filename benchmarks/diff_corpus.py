@@ -12,8 +12,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from crossjudge.rules.diffs import diff_text, parse_diff
 from crossjudge.state.errors import UsageError
+from crossjudge.text.diffs import diff_text, parse_diff
 
 
 def compare(data: bytes, expected: list[dict[str, Any]]) -> str:

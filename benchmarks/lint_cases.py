@@ -15,8 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, get_args
 
-from crossjudge.rules.linting import lint_text
-from crossjudge.state.briefs import Mechanism
+from crossjudge.doccheck.briefs import lint_text
+from crossjudge.state.doccheck import Mechanism
 
 
 def ours(text: str) -> set[str]:

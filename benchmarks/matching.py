@@ -14,10 +14,10 @@ from itertools import groupby, product
 from pathlib import Path
 from typing import NamedTuple
 
-from crossjudge.rules import matching
-from crossjudge.rules.evaluation.baseline import MERGE_AT, tokens
-from crossjudge.rules.intervals import percentile, resamples
-from crossjudge.rules.matching import Tuning, likeness, similarity, wording
+from crossjudge.evaluation.intervals import percentile, resamples
+from crossjudge.evaluation.matchers import MERGE_AT, tokens
+from crossjudge.text import similarity as matching
+from crossjudge.text.similarity import Tuning, likeness, similarity, wording
 
 # Above the .95 that is wanted, because precision falls on data that a threshold has not seen.
 AIMED_PRECISION = 0.97

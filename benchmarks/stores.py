@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, ratio
 from crossjudge.api import demo
-from crossjudge.api.ledgers import open_ledger
+from crossjudge.config.ledgers import open_ledger
 from crossjudge.ledger.blobs import Raw, pack
 from crossjudge.ledger.events import Event
 from tests.support.postgres import Cluster, find_binaries

@@ -1,51 +1,30 @@
 """Auditing a report. Everything is read and run here, so bad input leaves no run."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
-from crossjudge.api.authors import author_named
-from crossjudge.api.checking.briefs import neutral_brief
-from crossjudge.api.checking.figures import TIMEOUT, check_options, write_outlines
-from crossjudge.api.checking.packets import gather_packet
-from crossjudge.api.launching import RunOptions, Setup, check_ready, run_once, taking
-from crossjudge.api.ledgers import Location
-from crossjudge.api.sync import blocking
-from crossjudge.api.tracing import Sources, read_sources
+from crossjudge.api.start import run_once
+from crossjudge.config.options import with_keyword_options
+from crossjudge.config.setup import Setup, author_named, check_ready
+from crossjudge.config.sync import blocking
+from crossjudge.doccheck.briefs.lint import neutral_brief
+from crossjudge.doccheck.figures.render import check_options, write_outlines
+from crossjudge.doccheck.numbers.data.commands import outputs_of
+from crossjudge.doccheck.numbers.records import Allowance, Caution, Material
+from crossjudge.doccheck.numbers.trace import Sources, read_sources
+from crossjudge.doccheck.packet import gather_packet
 from crossjudge.graphs.audit import PROTOCOL
+from crossjudge.nodes.audit.options import AuditOptions
 from crossjudge.nodes.audit.steps import OWN_BRIEF
-from crossjudge.providers.data.commands import outputs_of
-from crossjudge.rules.figures import MIN_RATIO, SCALE
-from crossjudge.rules.secrets import mask
-from crossjudge.rules.text import well_formed
-from crossjudge.rules.tracing.records import Allowance, Caution, Material
 from crossjudge.state.audit import AuditInput, AuditReport, Author, Measured
+from crossjudge.state.doccheck import Drawing
 from crossjudge.state.errors import UsageError
-from crossjudge.state.figures import Drawing
 from crossjudge.state.report import Notice, Subject
 from crossjudge.state.seats import Seat
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.secrets import mask
 
 MOST_EVIDENCE_BYTES = 200 * 10**6
-
-
-@dataclass(frozen=True)
-class AuditOptions(RunOptions):
-    doc: Location
-    _: KW_ONLY
-    data: Sequence[Location] = ()
-    derive: Sequence[str] = ()
-    allow: Location | None = None
-    strict: bool = False
-    vague: bool = True
-    figures: Sequence[Location] = ()
-    scale: float = SCALE
-    min_ratio: float = MIN_RATIO
-    outline: Location | None = None
-    figure_timeout: float = TIMEOUT
-    author: str | None = None
-    brief: Location | None = None
-    # Files that are no evidence although a data folder holds them, such as the report's own.
-    exclude: Sequence[Location] = ()
 
 
 async def _audit(options: AuditOptions) -> AuditReport:
@@ -95,7 +74,7 @@ async def _audit(options: AuditOptions) -> AuditReport:
     return await run_once(setup, start, AuditReport)
 
 
-aaudit = taking(AuditOptions, _audit)
+aaudit = with_keyword_options(AuditOptions, _audit)
 audit = blocking(aaudit)
 
 
@@ -136,7 +115,7 @@ def _material(
 async def _figures(
     setup: Setup, options: AuditOptions, outline: Path | None
 ) -> tuple[Measured, ...]:
-    from crossjudge.providers.figures import measure
+    from crossjudge.doccheck.figures.script import measure
 
     if outline and not options.figures:
         raise UsageError("There is no figure to outline.", "Name its script with --figure.")

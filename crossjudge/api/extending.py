@@ -1,19 +1,23 @@
 """What a protocol that is defined outside this package builds on."""
 
-from crossjudge.api.launching import RunOptions, Setup, run_once, subject_of
-from crossjudge.api.requests.base import Desk, Submission
-from crossjudge.graphs.protocols import Protocol, register
-from crossjudge.nodes.asking import ask
-from crossjudge.nodes.notices import failed_seats
-from crossjudge.nodes.prompts import Prompt, View, load_templates
-from crossjudge.nodes.protocol import Conclusion, Node, Role, Step
-from crossjudge.nodes.requests import Form
-from crossjudge.nodes.verifying import shown_alike
-from crossjudge.rules import replies, schemas
+from crossjudge.api.start import run_once
+from crossjudge.config.options import RunOptions
+from crossjudge.config.setup import Setup, subject_of
+from crossjudge.config.submission import Desk, Submission
+from crossjudge.engine import schemas
+from crossjudge.engine.ask import ask
+from crossjudge.engine.checks import shown_alike
+from crossjudge.engine.notices import failed_seats
+from crossjudge.engine.prompts import Prompt, View, load_templates
+from crossjudge.engine.protocol import Conclusion, Node, Protocol, Step
+from crossjudge.engine.replies import Form
+from crossjudge.graphs.registry import register
 from crossjudge.state import document
 from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
 from crossjudge.state.report import Notice, Report
+from crossjudge.state.runs import Role
+from crossjudge.text import answers as replies
 
 __all__ = [
     "Conclusion",

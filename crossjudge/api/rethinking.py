@@ -1,23 +1,15 @@
 """Examining a line of thinking."""
 
-from dataclasses import KW_ONLY, dataclass
 from typing import get_args
 
-from crossjudge.api.launching import RunOptions, Setup, check_ready, run_once, subject_of, taking
-from crossjudge.api.ledgers import Location
-from crossjudge.api.sync import blocking
+from crossjudge.api.start import run_once
+from crossjudge.config.options import with_keyword_options
+from crossjudge.config.setup import Setup, check_ready, subject_of
+from crossjudge.config.sync import blocking
 from crossjudge.graphs.rethink import PROTOCOL
+from crossjudge.nodes.rethink.options import RethinkOptions
 from crossjudge.state.errors import UsageError
 from crossjudge.state.rethink import Lane, RethinkInput, RethinkReport
-
-
-@dataclass(frozen=True)
-class RethinkOptions(RunOptions):
-    text: str | None = None
-    _: KW_ONLY
-    lane: Lane
-    file: Location | None = None
-    problem: str | None = None
 
 
 async def _rethink(options: RethinkOptions) -> RethinkReport:
@@ -45,5 +37,5 @@ async def _rethink(options: RethinkOptions) -> RethinkReport:
     return await run_once(setup, start, RethinkReport)
 
 
-arethink = taking(RethinkOptions, _rethink)
+arethink = with_keyword_options(RethinkOptions, _rethink)
 rethink = blocking(arethink)

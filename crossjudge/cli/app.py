@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from crossjudge import __version__
 from crossjudge.cli import (
     auditing,
     blindspots,
@@ -21,6 +20,7 @@ from crossjudge.cli import (
     working,
 )
 from crossjudge.cli.command import Command
+from crossjudge.version import __version__
 
 app = typer.Typer(
     no_args_is_help=True,

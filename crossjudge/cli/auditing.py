@@ -10,7 +10,7 @@ from crossjudge.cli import options as shared
 from crossjudge.cli.console import say
 
 if TYPE_CHECKING:
-    from crossjudge.graphs.observer import Observer
+    from crossjudge.ledger.journal import Observer
     from crossjudge.state.report import Report
 
 Figures = Annotated[

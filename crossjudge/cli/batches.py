@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from crossjudge.cli.console import announce, check_output, emit, emit_result, say
-from crossjudge.graphs.observer import Observer
 from crossjudge.ledger.events import Event
-from crossjudge.reports.batches import batch_document, batch_json
+from crossjudge.ledger.journal import Observer
+from crossjudge.nodes.claim.report import batch_document, batch_json
 from crossjudge.reports.formats import Format
 from crossjudge.state.claim import ClaimReport
 from crossjudge.state.report import Notice
@@ -55,7 +55,7 @@ def run_each_to_exit(
         reports = start(bar)
     document = batch_document(reports)
     if format == "sarif":
-        from crossjudge.api.rendering import render_together
+        from crossjudge.api.reports import render_together
 
         emit(render_together(reports), output)
     else:

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from crossjudge.api.blindspot.options import Chooser
-from crossjudge.api.blindspot.reviewers import ReviewerOffer
-from crossjudge.api.blindspot.seats import ExternalOffer
-from crossjudge.api.seating import not_ready
 from crossjudge.cli.console import asked, say
 from crossjudge.cli.progress import Progress
+from crossjudge.config.seats import not_ready
+from crossjudge.nodes.blindspot.intake.reviewers import ReviewerOffer
+from crossjudge.nodes.blindspot.intake.seats import ExternalOffer
+from crossjudge.nodes.blindspot.options import Chooser
+from crossjudge.nodes.blindspot.rules.reviewers import named
 from crossjudge.providers.seats import price_of
-from crossjudge.rules.blindspot.reviewers import named
-from crossjudge.rules.text import listed
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import Seat
+from crossjudge.text.wording import listed
 
 Item = TypeVar("Item")
 

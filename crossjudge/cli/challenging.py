@@ -8,7 +8,7 @@ from typer import Argument, Option
 from crossjudge.cli import options as shared
 
 if TYPE_CHECKING:
-    from crossjudge.graphs.observer import Observer
+    from crossjudge.ledger.journal import Observer
     from crossjudge.state.report import Report
 
 

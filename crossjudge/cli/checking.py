@@ -28,7 +28,7 @@ def lint(
 ) -> None:
     """Find the words in a brief that lead its reader."""
     from crossjudge.api import checking
-    from crossjudge.reports.checking import lint_document
+    from crossjudge.doccheck.report import lint_document
 
     result = checking.lint(brief)
     emit_result(result.model_dump, lambda: lint_document(result), format, output)
@@ -51,7 +51,7 @@ def render(
 ) -> None:
     """Check that the text in a script's figures can be read."""
     from crossjudge.api import checking
-    from crossjudge.reports.checking import render_document
+    from crossjudge.doccheck.report import render_document
     from crossjudge.state.layers import blind_spot
 
     check_output(output)
@@ -80,7 +80,7 @@ def packet(
 ) -> None:
     """Bundle a brief, documents and data for a cold reader."""
     from crossjudge.api import checking
-    from crossjudge.reports.checking import packet_document, packet_summary
+    from crossjudge.doccheck.report import packet_document, packet_summary
     from crossjudge.reports.formats import written
     from crossjudge.reports.text import TextStyle
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def say(text: str, *, masked: bool = False) -> None:
     if masked:
-        from crossjudge.rules.secrets import mask, secret_values
+        from crossjudge.text.secrets import mask, secret_values
 
         text = mask(text, secret_values(os.environ)).text
     with suppress(OSError):
@@ -83,7 +83,7 @@ def emit_result(
 
 
 def emit_report(report: "Report", format: "Format", output: Path | None) -> None:
-    from crossjudge.api.rendering import render
+    from crossjudge.api.reports import render
 
     emit(render(report, format, _style(output)), output)
 

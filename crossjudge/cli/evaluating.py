@@ -10,7 +10,7 @@ from crossjudge.cli.console import announce, check_output, emit_result, say
 from crossjudge.state.errors import UsageError
 
 if TYPE_CHECKING:
-    from crossjudge.state.evaluation import Evaluation
+    from crossjudge.evaluation.models import Evaluation
 
 
 def eval_(
@@ -66,9 +66,8 @@ def eval_(
     It scores each family alone, their union, their agreement, and what cross-examination confirms,
     from one set of calls. Run it again to resume. Exits 3 if a case could not be scored.
     """
-    from crossjudge.api.evaluation import evaluating
-    from crossjudge.api.evaluation.files import write_labelled, write_panel
-    from crossjudge.reports import evaluation, plots
+    from crossjudge.evaluation import evaluator, plots, report
+    from crossjudge.evaluation.files import write_labelled, write_panel
 
     asked: dict[str, Any] = {
         "file": file,
@@ -90,30 +89,30 @@ def eval_(
     if plot:
         plots.check_plot(plot)
     if save_cases:
-        write_labelled(save_cases, cases := evaluating.eval_cases(**asked))
+        write_labelled(save_cases, cases := evaluator.eval_cases(**asked))
         say(f"Cases written to {save_cases}: {len(cases)}.")
     if dry_run:
-        costs = evaluating.estimate_eval(**asked)
+        costs = evaluator.estimate_eval(**asked)
         data = {"cases": [each.model_dump() for each in costs]}
-        emit_result(lambda: data, lambda: evaluation.estimate_document(costs), format, output)
+        emit_result(lambda: data, lambda: report.estimate_document(costs), format, output)
     if save_cases or dry_run:
         return
     result = _followed(asked)
-    document = evaluation.evaluation_document(result)
+    document = report.evaluation_document(result)
     emit_result(result.model_dump, lambda: document, format, output)
     announce(document, format, output)
     if save_panel:
         write_panel(save_panel, result)
     if plot and result.scores:
-        evaluation.plot_evaluation(result, plot)
+        report.plot_evaluation(result, plot)
     elif plot:
         say(f"{plot} was not written, since no case was scored.")
     raise Exit(0 if result.complete else 3)
 
 
 def _followed(asked: dict[str, Any]) -> "Evaluation":
-    from crossjudge.api.evaluation.evaluating import evaluate
     from crossjudge.cli.batches import Bar
+    from crossjudge.evaluation.evaluator import evaluate
 
     bar = Bar("reviews")
     try:

@@ -10,7 +10,7 @@ from crossjudge.state.errors import CrossjudgeError
 
 
 def run_ids(incomplete: str) -> list[str]:
-    from crossjudge.api.listing import runs
+    from crossjudge.api.run_list import runs
 
     with suppress(CrossjudgeError):
         return ["last", *(each.run for each in runs(limit=50))]
@@ -18,7 +18,7 @@ def run_ids(incomplete: str) -> list[str]:
 
 
 def protocols(incomplete: str) -> list[str]:
-    from crossjudge.graphs.protocols import BUILT_IN
+    from crossjudge.graphs.registry import BUILT_IN
 
     return list(BUILT_IN)
 

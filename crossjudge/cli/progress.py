@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from crossjudge.api.rendering import document_of
+from crossjudge.api.reports import document_of
 from crossjudge.cli.console import announce, check_output, confirmed, emit_report, program, say
-from crossjudge.graphs.observer import Observer
 from crossjudge.ledger.events import Event
+from crossjudge.ledger.journal import Observer
 from crossjudge.reports.formats import Format
 from crossjudge.reports.safety import one_line
 from crossjudge.state.report import Notice, Question, Report

@@ -16,10 +16,10 @@ def runs(
     output: shared.Output = None,
 ) -> None:
     """List runs, newest first."""
-    from crossjudge.api import listing
+    from crossjudge.api import run_list
     from crossjudge.reports.listings import runs_document
 
-    found = listing.runs(limit=limit or None, ledger=ledger)
+    found = run_list.runs(limit=limit or None, ledger=ledger)
     emit_result(
         lambda: [run.model_dump() for run in found], lambda: runs_document(found), format, output
     )
@@ -34,7 +34,7 @@ def show(
     output: shared.Output = None,
 ) -> None:
     """Print a run's report again, in any format."""
-    from crossjudge.api import reading
+    from crossjudge.api import runs as reading
 
     emit_report(reading.show(run, at=at, ledger=ledger), format, output)
 
@@ -55,8 +55,8 @@ def inspect(
     output: shared.Output = None,
 ) -> None:
     """Look inside a run: its steps, state, prompts and replies."""
-    from crossjudge.api import inspecting
-    from crossjudge.graphs.protocols import protocol_named
+    from crossjudge.api import runs as inspecting
+    from crossjudge.graphs.registry import protocol_named
     from crossjudge.reports import inspection as layouts
 
     if events:
@@ -86,7 +86,7 @@ def compare(
     output: shared.Output = None,
 ) -> None:
     """Show where two runs differ, finding by finding."""
-    from crossjudge.api import comparing
+    from crossjudge.api import runs as comparing
     from crossjudge.reports.listings import comparison_document
 
     comparison = comparing.compare(first, second, ledger=ledger)
@@ -103,7 +103,7 @@ def graph(
     output: shared.Output = None,
 ) -> None:
     """Print a protocol's graph as Mermaid."""
-    from crossjudge.api import reading
+    from crossjudge.api import runs as reading
 
     emit(reading.graph(protocol), output)
 

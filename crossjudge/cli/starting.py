@@ -40,9 +40,9 @@ def demo(
 ) -> None:
     """Run a bundled example with scripted seats: no key, no network."""
     from crossjudge.api import demo as bundled
-    from crossjudge.api.ledgers import shown
     from crossjudge.cli.progress import following
-    from crossjudge.graphs.protocols import protocol_named
+    from crossjudge.graphs.registry import protocol_named
+    from crossjudge.ledger.lookup import shown
 
     check_output(output)
     with following() as progress:
@@ -77,10 +77,10 @@ def init(
     ledger: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """Find keys, agent CLIs and Ollama, and write a config."""
-    from crossjudge.api import starting
-    from crossjudge.api.configuration import user_config_path
+    from crossjudge.api import init_config
+    from crossjudge.config.settings import user_config_path
 
-    path, seated, spare = starting.init(
+    path, seated, spare = init_config.init(
         config or (user_config_path() if user else None), force=force
     )
     lines = [f"Wrote {path}"]
@@ -100,7 +100,7 @@ def doctor(
     output: shared.Output = None,
 ) -> None:
     """Try each seat with one tiny call, and name the cure. Exits 1 on a problem."""
-    from crossjudge.api import diagnosing
+    from crossjudge.api import doctor as diagnosing
     from crossjudge.reports.listings import diagnoses_document
 
     found = diagnosing.doctor(seats=seats or (), timeout=timeout, config=config, ledger=ledger)

@@ -75,9 +75,9 @@ def trace(
 
     Calls no model. Blind spot: a right number in a false sentence passes.
     """
-    from crossjudge.api.tracing import read_material
-    from crossjudge.reports.tracing import trace_document
-    from crossjudge.rules.tracing.deciding import decide
+    from crossjudge.doccheck.numbers.report import trace_document
+    from crossjudge.doccheck.numbers.statuses import decide
+    from crossjudge.doccheck.numbers.trace import read_material
     from crossjudge.state.layers import blind_spot
 
     check_output(output)

@@ -33,7 +33,7 @@ def walk(
     output: shared.Output = None,
 ) -> None:
     """Accept, dismiss or defer each of a run's findings."""
-    from crossjudge.api.walk import running
+    from crossjudge.api import walk as running
     from crossjudge.cli.keys import has_terminal
     from crossjudge.cli.progress import following
 
@@ -80,8 +80,8 @@ def stats(
     output: shared.Output = None,
 ) -> None:
     """Show which seat is worth its price."""
-    from crossjudge.api import statistics
-    from crossjudge.reports.statistics import stats_document
+    from crossjudge.evaluation import stats as statistics
+    from crossjudge.evaluation.stats_report import stats_document
 
     check_output(output)
     found = statistics.stats(since=since, protocol=protocol, plot=plot, ledger=ledger)
@@ -89,11 +89,11 @@ def stats(
 
 
 def _sit(report: "WalkReport", ledger: str | None) -> "WalkReport":
-    from crossjudge.api.ledgers import open_ledger
-    from crossjudge.api.sync import blocking
-    from crossjudge.api.walk.deciding import Walk
+    from crossjudge.api.walk import Walk
     from crossjudge.cli.keys import full_screen
     from crossjudge.cli.triage import Sitting
+    from crossjudge.config.ledgers import open_ledger
+    from crossjudge.config.sync import blocking
 
     with open_ledger(ledger) as opened:
         walk = Walk(opened, report.walked.run)
@@ -110,10 +110,10 @@ def _sit(report: "WalkReport", ledger: str | None) -> "WalkReport":
 
 def _listing(report: "WalkReport", ledger: str | None) -> "Document":
     """The report, after the undecided findings in full."""
-    from crossjudge.api.ledgers import open_ledger
-    from crossjudge.api.rendering import document_of
-    from crossjudge.api.walk.deciding import Walk
-    from crossjudge.nodes.walk.layout import card
+    from crossjudge.api.reports import document_of
+    from crossjudge.api.walk import Walk
+    from crossjudge.config.ledgers import open_ledger
+    from crossjudge.nodes.walk.report import card
 
     with open_ledger(ledger) as opened:
         pairs = zip(Walk(opened, report.walked.run).items, report.findings, strict=False)

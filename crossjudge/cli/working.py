@@ -21,7 +21,7 @@ def replay(
     output: shared.Output = None,
 ) -> None:
     """Execute a run again from its log alone. Exits 1 on a mismatch."""
-    from crossjudge.api import reading
+    from crossjudge.api import runs as reading
 
     report, mismatch = reading.replay(run, at=at, ledger=ledger)
     if mismatch or not report:
@@ -49,7 +49,7 @@ def resume(
     output: shared.Output = None,
 ) -> None:
     """Continue a run, without repeating a recorded call."""
-    from crossjudge.api import continuing
+    from crossjudge.api import resume as continuing
     from crossjudge.cli.progress import run_to_exit
 
     run_to_exit(
@@ -90,7 +90,7 @@ def fork(
 
     --seat fills the roles from that stage on. In a review, from r2 it names the judges.
     """
-    from crossjudge.api import continuing
+    from crossjudge.api import resume as continuing
     from crossjudge.cli.progress import run_to_exit
 
     run_to_exit(
@@ -133,7 +133,7 @@ def verify(
     output: shared.Output = None,
 ) -> None:
     """Check a run's chain, blindness, verdict and signature, offline. Exits 1 on a mismatch."""
-    from crossjudge.api import verifying
+    from crossjudge.api import verify as verifying
     from crossjudge.reports.listings import verification_document
 
     result = verifying.verify(
@@ -155,11 +155,11 @@ def export(
     output: shared.Output = None,
 ) -> None:
     """Write a run as JSON Lines that stand alone. They hold the reviewed code."""
-    from crossjudge.api import keeping
+    from crossjudge.api import transfer
 
     if sign and output and sign.resolve() == output.resolve():
         raise UsageError(f"{output} is the key.", "Write to another file.")
-    emit(keeping.export_run(run, at=at, sign=sign, passphrase=_passphrase, ledger=ledger), output)
+    emit(transfer.export_run(run, at=at, sign=sign, passphrase=_passphrase, ledger=ledger), output)
 
 
 def _passphrase() -> str | None:
@@ -179,10 +179,10 @@ def import_(
     output: shared.Output = None,
 ) -> None:
     """Add an exported run to the ledger, with its hashes intact."""
-    from crossjudge.api import keeping
+    from crossjudge.api import transfer
     from crossjudge.state.document import Document
 
-    run = keeping.import_run(file, ledger=ledger)
+    run = transfer.import_run(file, ledger=ledger)
     emit_result(lambda: {"run": run}, lambda: Document([], f"Imported run {run}."), format, output)
 
 
@@ -199,10 +199,10 @@ def prune(
     output: shared.Output = None,
 ) -> None:
     """Remove whole runs, and the blobs that only they used."""
-    from crossjudge.api import keeping
+    from crossjudge.api import transfer
     from crossjudge.reports.listings import pruned_document
 
-    pruned = keeping.prune(
+    pruned = transfer.prune(
         runs or (), older_than=older_than, keep=keep, dry_run=dry_run, ledger=ledger
     )
     emit_result(pruned.model_dump, lambda: pruned_document(pruned), format, output)

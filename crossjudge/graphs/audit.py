@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from crossjudge.graphs.protocols import Protocol
-from crossjudge.nodes.audit.conclusion import conclude, independent, same_subject
+from crossjudge.engine.protocol import Protocol
+from crossjudge.nodes.audit.outcome import conclude, independent, same_subject
+from crossjudge.nodes.audit.report import lay_out
 from crossjudge.nodes.audit.steps import READ, RENDER, TRACE, Audit, audit_templates
-from crossjudge.nodes.protocol import Role
-from crossjudge.reports.auditing import lay_out
 from crossjudge.state.audit import AuditReport, AuditState
+from crossjudge.state.runs import Role
 
 if TYPE_CHECKING:
     from crossjudge.graphs.wiring import Wiring

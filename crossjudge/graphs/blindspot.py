@@ -2,16 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from crossjudge.graphs.protocols import Protocol
+from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.blindspot import checks
-from crossjudge.nodes.blindspot.auditing import AUDIT, CIRCULARITY, COLLECT, SELECT
 from crossjudge.nodes.blindspot.case import Blindspot
-from crossjudge.nodes.blindspot.conclusion import conclude
-from crossjudge.nodes.blindspot.converging import CONVERGE, MATCH
-from crossjudge.nodes.blindspot.layout import lay_out
+from crossjudge.nodes.blindspot.outcome import conclude
+from crossjudge.nodes.blindspot.report import lay_out
+from crossjudge.nodes.blindspot.steps import AUDIT, CIRCULARITY, COLLECT, CONVERGE, MATCH, SELECT
 from crossjudge.nodes.blindspot.views import blindspot_templates
-from crossjudge.nodes.protocol import Role
 from crossjudge.state.blindspot import BlindspotReport, BlindspotState
+from crossjudge.state.runs import Role
 
 if TYPE_CHECKING:
     from crossjudge.graphs.wiring import Wiring

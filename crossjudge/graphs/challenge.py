@@ -2,17 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from crossjudge.graphs.protocols import Protocol
+from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.challenge import checks
-from crossjudge.nodes.challenge.attacking import ATTACK, COLLECT, SCOPE
 from crossjudge.nodes.challenge.case import Target
-from crossjudge.nodes.challenge.conclusion import CONVERGE, conclude
-from crossjudge.nodes.challenge.layout import lay_out
-from crossjudge.nodes.challenge.probing import PROBE
-from crossjudge.nodes.challenge.refuting import RATE, REFUTE, REFUTE_STRICTLY, TALLY, WEIGH
+from crossjudge.nodes.challenge.outcome import CONVERGE, conclude
+from crossjudge.nodes.challenge.report import lay_out
+from crossjudge.nodes.challenge.steps import (
+    ATTACK,
+    COLLECT,
+    PROBE,
+    RATE,
+    REFUTE,
+    REFUTE_STRICTLY,
+    SCOPE,
+    TALLY,
+    WEIGH,
+)
 from crossjudge.nodes.challenge.views import challenge_templates
-from crossjudge.nodes.protocol import Role
 from crossjudge.state.challenge import ChallengeReport, ChallengeState
+from crossjudge.state.runs import Role
 
 if TYPE_CHECKING:
     from crossjudge.graphs.wiring import Wiring

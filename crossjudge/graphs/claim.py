@@ -2,17 +2,24 @@
 
 from typing import TYPE_CHECKING, Any
 
-from crossjudge.graphs.protocols import Protocol
+from crossjudge.engine.protocol import Node, Protocol
 from crossjudge.nodes.claim import checks
 from crossjudge.nodes.claim.case import Claim, for_observing, mode_of
-from crossjudge.nodes.claim.conclusion import GATE, conclude
-from crossjudge.nodes.claim.evidence import GATHER, INQUIRE
-from crossjudge.nodes.claim.layout import lay_out
-from crossjudge.nodes.claim.observing import PERMIT, PROPOSE, REASSESS, RUN
-from crossjudge.nodes.claim.rubric import ROUTE, RUBRIC
+from crossjudge.nodes.claim.outcome import GATE, conclude
+from crossjudge.nodes.claim.report import lay_out
+from crossjudge.nodes.claim.steps import (
+    GATHER,
+    INQUIRE,
+    PERMIT,
+    PROPOSE,
+    REASSESS,
+    ROUTE,
+    RUBRIC,
+    RUN,
+)
 from crossjudge.nodes.claim.views import claim_templates
-from crossjudge.nodes.protocol import Node, Role
 from crossjudge.state.claim import ClaimReport, ClaimState
+from crossjudge.state.runs import Role
 
 if TYPE_CHECKING:
     from crossjudge.graphs.wiring import Wiring

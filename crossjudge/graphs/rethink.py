@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from crossjudge.graphs.protocols import Protocol
-from crossjudge.nodes.protocol import Role
-from crossjudge.nodes.rethink.conclusion import conclude, lay_out, same_subject
+from crossjudge.engine.protocol import Protocol
+from crossjudge.nodes.rethink.outcome import conclude, lay_out, same_subject
 from crossjudge.nodes.rethink.steps import EXAMINE, SOLVE, rethink_templates
 from crossjudge.state.rethink import RethinkInput, RethinkReport, RethinkState
+from crossjudge.state.runs import Role
 
 if TYPE_CHECKING:
     from crossjudge.graphs.wiring import Wiring

@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from crossjudge.graphs.protocols import Protocol
+from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.review import checks
 from crossjudge.nodes.review.case import Review
-from crossjudge.nodes.review.conclusion import CONVERGE, conclude
-from crossjudge.nodes.review.discovery import COLLECT, FIND, PREPARE
-from crossjudge.nodes.review.examination import JUDGE, REJUDGE, TALLY
-from crossjudge.nodes.review.layout import lay_out
+from crossjudge.nodes.review.outcome import CONVERGE, conclude
+from crossjudge.nodes.review.report import lay_out
+from crossjudge.nodes.review.steps import COLLECT, FIND, JUDGE, PREPARE, REJUDGE, TALLY
 from crossjudge.nodes.review.views import review_templates
 from crossjudge.state.review import ReviewReport, ReviewState
 

@@ -7,25 +7,28 @@ from contextlib import asynccontextmanager, contextmanager
 from decimal import Decimal
 from typing import NamedTuple
 
-from crossjudge import __version__
-from crossjudge.graphs.envelope import seal_for
-from crossjudge.graphs.execution import Execution
-from crossjudge.graphs.observer import Observer
-from crossjudge.graphs.records import executable_protocol, sealed_report, settings_of, start_of
-from crossjudge.graphs.verification import verify_log
+from crossjudge.engine.budget import Budget
+from crossjudge.engine.execution import Execution
+from crossjudge.engine.seal import (
+    executable_protocol,
+    seal_for,
+    sealed_report,
+    settings_of,
+    start_of,
+)
+from crossjudge.engine.verify import verify_log
 from crossjudge.graphs.wiring import Wiring
 from crossjudge.ledger.chain import check_chain
-from crossjudge.ledger.donor import Donor
-from crossjudge.ledger.journal import Journal
+from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog
-from crossjudge.ledger.recorder import NotRecordedError
+from crossjudge.ledger.recorder import NotRecordedError, ReuseSource
 from crossjudge.ledger.store import RequestKey, RunBusyError, Store
 from crossjudge.ledger.usage import spent
-from crossjudge.nodes.budget import Budget
-from crossjudge.rules.replies import MalformedReplyError
 from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.report import Report
 from crossjudge.state.runs import PassStart, RunStart
+from crossjudge.text.answers import MalformedReplyError
+from crossjudge.version import __version__
 
 
 class Replay(NamedTuple):
@@ -131,16 +134,16 @@ async def _execute(
     budget: Budget,
     stop: asyncio.Event | None = None,
 ) -> Report:
-    from crossjudge.nodes.switchboard import Switchboard
+    from crossjudge.engine.calls import SeatCaller
 
     donor = _donor(store, journal.log)
-    execution = Execution(journal.log, journal, donor, observer, Switchboard(budget, stop))
+    execution = Execution(journal.log, journal, donor, observer, SeatCaller(budget, stop))
     await Wiring(execution.protocol, execution).run()
     await journal.append("sealed", "", seal_for(execution.report()))
     return sealed_report(journal.log)
 
 
-def _donor(store: Store, log: RunLog) -> Donor | None:
+def _donor(store: Store, log: RunLog) -> ReuseSource | None:
     """If the earlier run has been pruned, what was not yet copied is simply asked again."""
     if not (reuse := start_of(log).reuse):
         return None
@@ -149,5 +152,5 @@ def _donor(store: Store, log: RunLog) -> Donor | None:
         if event.hash == reuse.head:
             source = RunLog(source.events[: event.seq + 1], source.fetch)
             check_chain(source)
-            return Donor(source, reuse.stages if reuse.kind == "fork" else None)
+            return ReuseSource(source, reuse.stages if reuse.kind == "fork" else None)
     return None

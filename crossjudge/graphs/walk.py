@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from crossjudge.graphs.protocols import Protocol
-from crossjudge.nodes.walk.conclusion import conclude, independent
-from crossjudge.nodes.walk.layout import lay_out
+from crossjudge.engine.protocol import Protocol
+from crossjudge.nodes.walk.outcome import conclude, independent
+from crossjudge.nodes.walk.report import lay_out
 from crossjudge.nodes.walk.steps import CONSULT, DECIDE, SUM_UP, walk_templates
 from crossjudge.state.walk import WalkInput, WalkReport, WalkState
 

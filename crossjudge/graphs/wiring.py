@@ -7,9 +7,8 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 from langsmith import tracing_context
 
-from crossjudge.graphs.execution import Execution
-from crossjudge.graphs.protocols import Protocol
-from crossjudge.nodes.protocol import Node
+from crossjudge.engine.execution import Execution
+from crossjudge.engine.protocol import Node, Protocol
 from crossjudge.state.base import Json
 
 AnyNode = Node[Any, Any]

@@ -1,6 +1,6 @@
-"""Appending to one run."""
+"""Appending to one run, and following it as it grows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from crossjudge.ledger.blobs import pack
@@ -8,6 +8,7 @@ from crossjudge.ledger.events import Event, EventType
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.store import RequestKey, Store, UnreachableError
 from crossjudge.state.base import Json
+from crossjudge.state.report import Notice, Question
 
 _PAUSE_SECONDS = 0.5
 
@@ -62,3 +63,23 @@ class Journal:
                 return await asyncio.to_thread(commit)
             except UnreachableError:
                 continue
+
+
+class Observer:
+    """Follows a live run. Subclass it; by default it does nothing."""
+
+    def notice(self, notice: Notice) -> None:
+        """Something that the report will not say, such as how posting went."""
+
+    def expect(self, runs: int) -> None:
+        """Several runs are about to start together."""
+
+    def event(self, event: Event) -> None:
+        """An event was committed."""
+
+    def digest(self, stage: str, lines: Sequence[str]) -> None:
+        """A stage's results, in brief."""
+
+    def approve(self, question: Question) -> bool | None:
+        """A person's answer. With None the run pauses, and `resume` asks again."""
+        return None

@@ -5,16 +5,40 @@ recorder that those steps are given.
 """
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from crossjudge.ledger.blobs import pack
-from crossjudge.ledger.donor import Donor
 from crossjudge.ledger.events import digest
 from crossjudge.ledger.journal import Journal
-from crossjudge.ledger.log import EffectKey, RunLog
+from crossjudge.ledger.log import Attempt, EffectKey, RunLog
 from crossjudge.state.base import Json
+
+# These depend on nothing but their request. Anything read from the world is read again.
+_REUSABLE_ANYWHERE = ("model", "seed")
+
+
+class ReuseSource:
+    def __init__(self, log: RunLog, stages: Sequence[str] | None) -> None:
+        """With `stages` it gives all their effects; without, answers to identical requests."""
+        self.log = log
+        log.hold()
+        self._by_step = stages is not None
+        self._successes: dict[EffectKey, Attempt] = {}
+        for key, attempts in log.effects().items():
+            data = attempts[-1].intent.data
+            offered = data["kind"] in _REUSABLE_ANYWHERE
+            if stages is not None:
+                offered = data["stage"] in stages or data["kind"] == "seed"
+            if offered and attempts[-1].succeeded:
+                self._successes[self._slot(key)] = attempts[-1]
+
+    def find(self, key: EffectKey) -> Attempt | None:
+        return self._successes.get(self._slot(key))
+
+    def _slot(self, key: EffectKey) -> EffectKey:
+        return key if self._by_step else key._replace(step="")
 
 
 class NotRecordedError(Exception):
@@ -70,7 +94,7 @@ class Effect:
 
 class Recorder:
     def __init__(
-        self, log: RunLog, journal: Journal | None = None, donor: Donor | None = None
+        self, log: RunLog, journal: Journal | None = None, donor: ReuseSource | None = None
     ) -> None:
         """Without a journal it replays: failures stand, and nothing new may happen."""
         self.log = log

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossjudge.providers.evidence.cleaning import Cleaner
-from crossjudge.providers.processes import Finished, run_process
-from crossjudge.rules.secrets import mask, secret_values
-from crossjudge.rules.text import decode_document
+from crossjudge.providers.process import Finished, run_process
 from crossjudge.state.evidence import Observed
+from crossjudge.text.encoding import decode_document
+from crossjudge.text.secrets import mask, secret_values
 
 __all__ = ["Observed", "keyless_environment", "problem_with", "run_probe"]
 

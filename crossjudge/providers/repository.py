@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from crossjudge.providers.git import Revision
-from crossjudge.rules.secrets import is_secret_path, mask, secret_values
-from crossjudge.rules.text import split_lines, well_formed
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.sources import Checkout
+from crossjudge.text.encoding import split_lines, well_formed
+from crossjudge.text.secrets import is_secret_path, mask, secret_values
 
 _MOST_LINES = 400
 _MOST_MATCHES = 60

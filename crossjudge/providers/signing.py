@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from crossjudge.providers.files import read_bytes
-from crossjudge.rules.text import decode_document
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError, missing_extra
+from crossjudge.text.encoding import decode_document
 
 try:
     from cryptography.exceptions import UnsupportedAlgorithm

@@ -10,13 +10,13 @@ from pathlib import Path, PurePosixPath
 
 from crossjudge.providers.git.objects import LARGEST_FILE, path_text
 from crossjudge.providers.git.process import Git, GitMissingError, records
-from crossjudge.providers.ignoring import Ignores
-from crossjudge.rules.diffs import is_true_binary, source_lines
-from crossjudge.rules.secrets import is_secret_path
-from crossjudge.rules.text import well_formed
-from crossjudge.rules.texts import joint_hash
+from crossjudge.providers.ignores import Ignores
 from crossjudge.state.errors import UsageError
-from crossjudge.state.texts import Exemption, Skipped, Unread
+from crossjudge.state.sources import Exemption, Skipped, Unread
+from crossjudge.text.diffs import is_true_binary, source_lines
+from crossjudge.text.documents import joint_hash
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.secrets import is_secret_path
 
 MOST_FILES = 20_000
 MOST_BYTES = 50_000_000

@@ -1,6 +1,5 @@
 """Putting a protocol's layout inside the frame that all reports share."""
 
-from crossjudge.rules.text import plural
 from crossjudge.state.document import (
     Block,
     Bullets,
@@ -12,6 +11,7 @@ from crossjudge.state.document import (
     Tone,
 )
 from crossjudge.state.report import Outcome, Report, Usage
+from crossjudge.text.wording import plural
 
 _TONES: dict[Outcome, Tone] = {
     "pass": "good",

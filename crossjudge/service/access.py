@@ -8,7 +8,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from crossjudge.state.base import Frozen
-from crossjudge.state.settings.service import Access, ServiceSettings, TokenSettings
+from crossjudge.state.config import Access, ServiceSettings, TokenSettings
 
 
 class Caller(Frozen):

@@ -11,14 +11,11 @@ from tempfile import TemporaryDirectory
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from crossjudge import __version__
-from crossjudge.api.carrying import stranded
-from crossjudge.api.hosting import Host
-from crossjudge.api.ledgers import is_postgres
-from crossjudge.api.repositories import offered_repositories
+from crossjudge.api.queued_runs import Host, stranded
 from crossjudge.api.requests import inputs
-from crossjudge.api.requests.base import Submission
-from crossjudge.graphs.observer import Observer
+from crossjudge.config.ledgers import is_postgres
+from crossjudge.config.submission import Submission, offered_repositories
+from crossjudge.ledger.journal import Observer
 from crossjudge.service.bodies import Refused
 from crossjudge.service.dispatch import Dispatch
 from crossjudge.service.errors import explain_errors
@@ -31,6 +28,7 @@ from crossjudge.service.routes import operating, reading, starting, webhooks
 from crossjudge.service.telemetry import tracing
 from crossjudge.service.viewer import routes as viewer
 from crossjudge.state.base import Json
+from crossjudge.version import __version__
 
 _INTAKE_THREADS = 4
 

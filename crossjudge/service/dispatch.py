@@ -12,20 +12,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from crossjudge.api.answering import answers_to
-from crossjudge.api.carrying import awaits_queue, carry_on
-from crossjudge.api.configuration import overrides
-from crossjudge.api.earlier import Earlier
-from crossjudge.api.hosting import Host
-from crossjudge.api.repositories import Repository
-from crossjudge.api.requests.base import Desk, Submission
-from crossjudge.api.validation import validated
-from crossjudge.graphs.observer import Observer
-from crossjudge.graphs.records import sealed_report
+from crossjudge.api.queued_runs import Host, awaits_queue
+from crossjudge.api.resume import RecordedRun, answers_to
+from crossjudge.config.settings import overrides, validated
+from crossjudge.config.submission import Desk, Repository, Submission
+from crossjudge.engine.seal import sealed_report
+from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
 from crossjudge.service.bodies import Answers, Fork, Limits, NewRun
 from crossjudge.service.errors import Refusal
 from crossjudge.service.queue import Queue
+from crossjudge.service.recovery import carry_on
 from crossjudge.state.base import Frozen
 from crossjudge.state.errors import UsageError, suggestion
 
@@ -157,11 +154,11 @@ class Dispatch:
                 cause = error.cause.replace(f"{scratch}{os.sep}", "")
                 raise UsageError(cause, error.cure) from None
 
-    async def _earlier(self, run: str, limits: Limits) -> Earlier:
+    async def _earlier(self, run: str, limits: Limits) -> RecordedRun:
         self._check_budget(limits)
         ledger, flags = self.host.ledger, overrides(budget=limits.budget)
         return await asyncio.to_thread(
-            lambda: Earlier(ledger, ledger.log(run), self.host.settings, flags)
+            lambda: RecordedRun(ledger, ledger.log(run), self.host.settings, flags)
         )
 
     def _check_seats(self, names: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crossjudge.service.access import Caller, caller_of, is_our_host, is_our_origin
 from crossjudge.service.errors import Refusal, our_fault
-from crossjudge.state.settings.service import ServiceSettings
+from crossjudge.state.config import ServiceSettings
 
 # Everything else holds no record: the viewer's shell, health, and webhooks, which are signed.
 _PRIVATE = ("/api/", "/metrics")

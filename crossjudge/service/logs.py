@@ -3,8 +3,8 @@
 import logging
 import os
 
-from crossjudge.rules.secrets import mask, secret_values
 from crossjudge.state.errors import CrossjudgeError
+from crossjudge.text.secrets import mask, secret_values
 
 log = logging.getLogger("crossjudge.service")
 

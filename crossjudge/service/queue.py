@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Protocol
 
-from crossjudge.api.carrying import carry_on
-from crossjudge.api.ledgers import Ledger
-from crossjudge.graphs.observer import Observer
+from crossjudge.ledger.journal import Observer
+from crossjudge.ledger.lookup import Ledger
 from crossjudge.service.logs import describe, log
+from crossjudge.service.recovery import carry_on
 
 
 class Queue(Protocol):

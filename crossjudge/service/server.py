@@ -8,18 +8,19 @@ from pathlib import Path
 import uvicorn
 from starlette.concurrency import run_in_threadpool
 
-from crossjudge.api.carrying import warm_up
-from crossjudge.api.configuration import Settings, load_settings, named_config
-from crossjudge.api.hosting import Host
-from crossjudge.api.ledgers import Location, open_ledger
-from crossjudge.api.project import Project
-from crossjudge.api.seating import NO_SEATS, Seating, readiness
+from crossjudge.api.queued_runs import Host
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.config.project import Project
+from crossjudge.config.seats import NO_SEATS, Seating, readiness
+from crossjudge.config.settings import Settings, load_settings, named_config
+from crossjudge.ledger.lookup import Location
 from crossjudge.providers.git import find_root
 from crossjudge.service.access import is_loopback
 from crossjudge.service.app import application
 from crossjudge.service.logs import log, masked
+from crossjudge.service.recovery import warm_up
+from crossjudge.state.config import ServiceSettings
 from crossjudge.state.errors import UsageError
-from crossjudge.state.settings.service import ServiceSettings
 
 _SECONDS_TO_STOP = 5
 

@@ -11,9 +11,9 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 
-from crossjudge import __version__
 from crossjudge.ledger.events import Event
 from crossjudge.service.calls import Call, Calls, moment_of
+from crossjudge.version import __version__
 
 
 @contextmanager

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from crossjudge.graphs.observer import Observer
 from crossjudge.ledger.events import Event
+from crossjudge.ledger.journal import Observer
 from crossjudge.service.logs import log, masked
 from crossjudge.state.report import Notice
 

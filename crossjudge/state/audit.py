@@ -1,13 +1,11 @@
-"""The audit protocol's input, state and report."""
+"""The audit protocol's settings, input, state and report."""
 
 from crossjudge.state.base import Frozen
-from crossjudge.state.briefs import PacketFile
 from crossjudge.state.calls import Failure
-from crossjudge.state.figures import Problem
+from crossjudge.state.doccheck import PacketFile, Problem, TraceResult
 from crossjudge.state.findings import Grounded
 from crossjudge.state.layers import Layer
 from crossjudge.state.report import Report
-from crossjudge.state.trace import TraceResult
 
 
 class Measured(Frozen):
@@ -82,3 +80,9 @@ class AuditReport(Report):
     read: bool
     packet: PacketSummary
     blind_spots: dict[Layer, str]
+
+
+class AuditSettings(Frozen):
+    reader: str | None = None
+    author: str | None = None
+    single_family: bool = False

@@ -1,12 +1,14 @@
-"""The blindspot protocol's input, state and report."""
+"""The blindspot protocol's settings, input, state and report."""
 
 from typing import Annotated, Literal
+
+from pydantic import Field
 
 from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
 from crossjudge.state.findings import Grounded, Threshold
 from crossjudge.state.report import Report
-from crossjudge.state.texts import Skipped, TextFile, Unread
+from crossjudge.state.sources import Skipped, TextFile, Unread
 
 ReviewerCategory = Literal["code", "skill-tool", "unknown"]
 # In the order in which they take a name.
@@ -207,3 +209,21 @@ class BlindspotReport(Report):
     independent: bool
     residual_bias: Bias
     transparency: Transparency
+
+
+class BlindspotSettings(Frozen):
+    inside: str | None = None
+    external: str | None = None
+    matcher: str | None = None
+    # Folders, besides the working directory and ~/.claude, in which a target may lie.
+    roots: tuple[str, ...] = ()
+    # Folders that hold reviewers.
+    reviewers: tuple[str, ...] = ()
+    built_in_reviewers: bool = True
+    templates: dict[str, str] = {}
+    fail_on: Threshold = "never"
+    exclude: tuple[str, ...] = ()
+    max_bytes: Annotated[int, Field(gt=0, le=50_000_000)] = 20_000_000
+    part_tokens: Annotated[int, Field(ge=200)] | None = None
+    tool_turns: Annotated[int, Field(ge=0, le=50)] = 8
+    tool_bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000

@@ -1,6 +1,8 @@
-"""The challenge protocol's input, state and report."""
+"""The challenge protocol's settings, input, state and report."""
 
 from typing import Annotated, Literal, get_args
+
+from pydantic import Field
 
 from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
@@ -8,8 +10,7 @@ from crossjudge.state.findings import SourceLine, Status
 from crossjudge.state.report import Report
 from crossjudge.state.review import ToolLimits
 from crossjudge.state.seats import Seconds
-from crossjudge.state.sources import Checkout, Source
-from crossjudge.state.texts import TextFile
+from crossjudge.state.sources import Checkout, Source, TextFile
 
 Dimension = Literal[
     "assumptions", "missing_cases", "security", "architecture", "complexity", "root_cause"
@@ -344,3 +345,19 @@ class ChallengeReport(Report):
         if self.status == "unsupported":
             return 2
         return super().exit_code(allow_degraded=allow_degraded)
+
+
+class ChallengeSettings(Frozen):
+    attacker: str | None = None
+    refuter: str | None = None
+    cross_check: str | None = None
+    single_family: bool = False
+    templates: dict[str, str] = {}
+    part_tokens: Annotated[int, Field(ge=200)] | None = None
+    tool_turns: Annotated[int, Field(ge=0, le=50)] = 8
+    tool_bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000
+    # The rest are for a filter.
+    readers: tuple[str, ...] = ()
+    classifier: tuple[str, ...] | str = ()
+    generator: tuple[str, ...] | str = ()
+    command_timeout: Seconds = 30

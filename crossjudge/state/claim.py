@@ -1,4 +1,4 @@
-"""The claim protocol's input, state and report."""
+"""The claim protocol's settings, input, state and report."""
 
 from typing import Annotated, Literal
 
@@ -8,6 +8,7 @@ from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
 from crossjudge.state.evidence import SearchSettings
 from crossjudge.state.report import Question, Report
+from crossjudge.state.seats import Seconds
 
 Mode = Literal["quick", "full", "direct", "mixed"]
 Kind = Literal["public", "internal", "mixed"]
@@ -228,3 +229,17 @@ class ClaimReport(Report):
     queue: tuple[Remarked, ...]
     commands: tuple[CommandRun, ...]
     facts: tuple[Fact, ...]
+
+
+class ClaimSettings(Frozen):
+    rubric: str | None = None
+    evidence: str | None = None
+    single_family: bool = False
+    sources: tuple[str, ...] = ()
+    search: SearchSettings | None = None
+    high_priority: tuple[str, ...] = ()
+    low_priority: tuple[str, ...] = ()
+    allow_private: bool | tuple[str, ...] = False
+    lenses: dict[str, str] = {}
+    allow: tuple[str | tuple[str, ...], ...] = ()
+    command_timeout: Seconds = 30

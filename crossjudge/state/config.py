@@ -1,15 +1,20 @@
 """`crossjudge.toml`."""
 
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from crossjudge.state.audit import AuditSettings
 from crossjudge.state.base import Frozen
-from crossjudge.state.decoys import DecoyCount
+from crossjudge.state.blindspot import BlindspotSettings
+from crossjudge.state.challenge import ChallengeSettings
+from crossjudge.state.claim import ClaimSettings
 from crossjudge.state.findings import Threshold, Waiver
-from crossjudge.state.seats import Dollars, SeatSettings, Seconds
-from crossjudge.state.settings.audit import AuditSettings
-from crossjudge.state.settings.blindspot import BlindspotSettings
-from crossjudge.state.settings.challenge import ChallengeSettings
-from crossjudge.state.settings.claim import ClaimSettings, RethinkSettings
-from crossjudge.state.settings.review import ReviewSettings
-from crossjudge.state.settings.service import ServiceSettings
+from crossjudge.state.rethink import RethinkSettings
+from crossjudge.state.review import DecoyCount, ReviewSettings
+from crossjudge.state.seats import Count, Dollars, SeatSettings, Seconds
+
+Access = Literal["read", "write"]
 
 # The keys of each table that name seats.
 ROLE_KEYS = {
@@ -20,6 +25,31 @@ ROLE_KEYS = {
     "challenge": ("attacker", "refuter", "cross_check"),
     "audit": ("reader",),
 }
+
+
+class TokenSettings(Frozen):
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
+    access: Access = "read"
+
+
+class RepositorySettings(Frozen):
+    # A clone on the server, which seats may read.
+    path: str | None = None
+    # The project's page on its forge.
+    url: str | None = None
+    forge: Literal["github", "gitlab"] | None = None
+    webhook_secret_env: str | None = None
+    post: bool = False
+
+
+class ServiceSettings(Frozen):
+    tokens: dict[str, TokenSettings] = {}
+    hosts: tuple[str, ...] = ()
+    repositories: dict[str, RepositorySettings] = {}
+    max_body_bytes: Count = 10_000_000
+    max_queued: Count = 1_000
+    max_running: Count = 200
+    allow_approvals: bool = False
 
 
 class Config(Frozen):

@@ -1,4 +1,4 @@
-"""The rethink protocol's input, state and report."""
+"""The rethink protocol's settings, input, state and report."""
 
 from typing import Literal
 
@@ -44,3 +44,8 @@ class RethinkReport(Report):
     reframing: str | None
     cold_answer: str | None
     claim_commands: tuple[str, ...]
+
+
+class RethinkSettings(Frozen):
+    examiner: str | None = None
+    solver: str | None = None

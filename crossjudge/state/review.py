@@ -1,15 +1,46 @@
-"""The review protocol's input, state and report."""
+"""The review protocol's settings, input, state and report."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
-from crossjudge.state.decoys import Decoy, DecoyCount, DecoyResult
-from crossjudge.state.findings import Draft, Finding, Grounded, Status, Threshold, Verdict, Waiver
+from crossjudge.state.findings import (
+    Draft,
+    Finding,
+    Grounded,
+    Status,
+    Threshold,
+    Verdict,
+    Vote,
+    Waiver,
+)
 from crossjudge.state.report import Report
+from crossjudge.state.seats import Count
 from crossjudge.state.sources import Checkout, Source
+
+DecoyCount = Annotated[int, Field(ge=0, le=25)]
+
+
+class Decoy(Frozen):
+    kind: str
+    draft: Draft
+    # What the source shows instead.
+    truth: str
+    verdict: Verdict | None = None
+
+
+class DecoyResult(Frozen):
+    """It leaves out the allegation's words, so that nobody can take it for a finding."""
+
+    id: str
+    judge: str
+    kind: str
+    place: str
+    truth: str
+    verdict: Vote | None
+    strict_verdict: Vote | None
 
 
 class Finder(Frozen):
@@ -141,3 +172,30 @@ class ReviewReport(Report):
     judges: tuple[JudgeSummary, ...]
     coverage: tuple[Coverage, ...]
     decoys: tuple[DecoyResult, ...] = ()
+
+
+class FinderSettings(Frozen):
+    seat: str
+    lens: str = "all"
+
+
+class ReviewSettings(Frozen):
+    finders: Annotated[tuple[FinderSettings, ...], Field(min_length=1)] | None = None
+    judges: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    fail_on: Threshold = "important"
+    single_family: bool = False
+    decoys: DecoyCount = 0
+    max_lines: Count = 5_000
+    max_bytes: Count = 1_000_000
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    part_tokens: Annotated[int, Field(ge=200)] | None = None
+    tool_turns: Annotated[int, Field(ge=0, le=50)] = 8
+    tool_bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000
+
+    @field_validator("finders", mode="before")
+    @classmethod
+    def _names_are_finders(cls, finders: Any) -> Any:
+        if not isinstance(finders, list):
+            return finders
+        return [{"seat": each} if isinstance(each, str) else each for each in finders]

@@ -1,12 +1,16 @@
 """What a run is started with. The first event holds it."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pydantic import Field
 
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.report import Notice, Question, Subject
 from crossjudge.state.seats import Dollars, Seat
+
+if TYPE_CHECKING:
+    pass
+
 
 FORMAT_VERSION = 1
 
@@ -48,3 +52,10 @@ class RunStart(PassStart):
     config_file: str | None = None
     reuse: Reuse | None = None
     notices: tuple[Notice, ...] = ()
+
+
+class Role(NamedTuple):
+    name: str
+    stage: str
+    # The role whose seat also plays this one.
+    follows: str | None = None

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import crossjudge as api
-from crossjudge.api.starting import DIRECT
-from crossjudge.providers.models import known_model
+from crossjudge.config.default_models import DIRECT
+from crossjudge.providers.seats.litellm import known_model
 from tests.support.cli import COMMAND, crossjudge, crossjudge_process
 from tests.support.models import Answer, ModelServer
 from tests.support.reviews import finding, reviewer
@@ -122,7 +122,7 @@ def test_prune_removes_whole_runs_only_when_told_which():
 
 
 def test_a_fault_of_our_own_is_exit_4(monkeypatch):
-    monkeypatch.setattr("crossjudge.api.listing.runs", lambda **_: 1 / 0)
+    monkeypatch.setattr("crossjudge.api.run_list.runs", lambda **_: 1 / 0)
     ran = crossjudge("runs")
     assert (ran.code, "no verdict" in ran.err) == (4, True)
 
@@ -239,7 +239,7 @@ class TestPythonApi:
             api.review(bsae="main")
 
     def test_every_exported_name_resolves_and_is_typed(self):
-        source = Path(api.__file__).read_text()
+        source = Path(api.__file__).with_suffix(".pyi").read_text()
         for name in api.__all__:
             assert getattr(api, name)
             assert f"import {name} as {name}" in source

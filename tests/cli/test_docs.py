@@ -5,19 +5,18 @@ import re
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
 
 import crossjudge as api
 from crossjudge.cli.app import app
-from crossjudge.graphs.protocols import BUILT_IN, protocol_named
+from crossjudge.graphs.registry import BUILT_IN, protocol_named
 from crossjudge.state import config, findings, seats
+from tests.support import ROOT
 from tests.support.cli import crossjudge
 from tests.support.reviews import finding, reviewer
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 COMMANDS_INTRODUCTION = """# Commands

@@ -4,16 +4,15 @@ import json
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
 import typer
 
 from crossjudge.cli.app import app
+from tests.support import ROOT
 from tests.support.cli import crossjudge
 from tests.support.reviews import config_text, finding, reviewer
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These wait for ever, for a person or for another machine. Their own tests run them.
 ONLY_PARSED = re.compile(

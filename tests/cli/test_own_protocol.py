@@ -2,19 +2,19 @@
 
 import asyncio
 import runpy
-from pathlib import Path
 
 import pytest
 
-from crossjudge.graphs import protocols
+from crossjudge.graphs import registry
+from tests.support import ROOT
 from tests.support.models import Answer
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "clarity.py"
+EXAMPLE = ROOT / "examples" / "clarity.py"
 
 
 @pytest.fixture
 def clarity(bench, monkeypatch):
-    monkeypatch.setattr(protocols, "_registered", {})
+    monkeypatch.setattr(registry, "_registered", {})
     (installed := bench.folder / "site" / "clarity-1.dist-info").mkdir(parents=True)
     (installed / "METADATA").write_text("Name: clarity\nVersion: 1\n")
     (installed / "entry_points.txt").write_text("[crossjudge.protocols]\nclarity=clarity:PROTOCOL")
@@ -25,7 +25,7 @@ def clarity(bench, monkeypatch):
         bench.arguments("clarity")
         start = runpy.run_path(str(EXAMPLE))["clarity"]
         report = asyncio.run(start(text, config=bench.config, ledger=bench.ledger))
-        protocols._registered.clear()
+        registry._registered.clear()
         return report
 
     return run

@@ -8,9 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.rules.diffs import apply_hunks, fits, parse_diff
-from crossjudge.rules.evaluation.reversing import cleaned
-from crossjudge.rules.evaluation.sources import code_only, is_fix, is_source
+from crossjudge.evaluation.history import cleaned, code_only, is_fix, is_source
+from crossjudge.text.diffs import apply_hunks, fits, parse_diff
 from tests.support.cli import crossjudge
 from tests.support.evaluations import figures
 from tests.support.models import Answer

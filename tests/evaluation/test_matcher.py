@@ -5,12 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import matching as benchmark
-from crossjudge.rules.diffs import parse_diff
-from crossjudge.rules.evaluation.baseline import token_links, tokens
-from crossjudge.rules.evaluation.labels import described_defect
-from crossjudge.rules.matching import Remark, grouped, likeness, links, same_defect, wording
-from crossjudge.state.evaluation import Defect
+from crossjudge.evaluation.matchers import described_defect, token_links, tokens
+from crossjudge.evaluation.models import Defect
 from crossjudge.state.findings import Grounded
+from crossjudge.text.diffs import parse_diff
+from crossjudge.text.similarity import Remark, grouped, likeness, links, same_defect, wording
 from tests.support.reviews import finding
 
 UNAWAITED = "`saveOrder` is not awaited, so a failed write is silently lost"

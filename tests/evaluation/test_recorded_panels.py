@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.api.evaluation import evaluating
-from crossjudge.rules.evaluation.panels import credited
-from crossjudge.rules.evaluation.scoring import score
-from crossjudge.state.evaluation import Trial
+from crossjudge.evaluation import evaluator
+from crossjudge.evaluation.models import Trial
+from crossjudge.evaluation.panels import credited
+from crossjudge.evaluation.scores import score
 from tests.support.cli import crossjudge
 from tests.support.evaluations import figures, jsonl
 
@@ -89,7 +89,7 @@ def test_part_of_a_panel_and_its_cost():
         "agreement": (1.75,),
     }
     assert figures(scored(panel).json, "cost_usd")["union of all 3"] == (None,)
-    assert evaluating.evaluate("cases.jsonl", reviewers="a").scores[0].name == "a alone"
+    assert evaluator.evaluate("cases.jsonl", reviewers="a").scores[0].name == "a alone"
 
 
 def test_saying_one_defect_twice_earns_it_once():
@@ -131,7 +131,7 @@ def test_a_review_that_is_missing_is_not_one_that_found_nothing(panel, lacks):
 
 def test_intervals_hold_the_truth_about_as_often_as_they_claim(monkeypatch):
     """Each case is easy or hard, so its defects are far from independent. True recall is .5."""
-    monkeypatch.setattr("crossjudge.rules.evaluation.scoring.RESAMPLES", 200)
+    monkeypatch.setattr("crossjudge.evaluation.scores.RESAMPLES", 200)
     random, held = Random(1), 0
     for _ in range(100):
         trials = []

@@ -5,11 +5,10 @@ import asyncio
 import pytest
 
 from crossjudge.ledger import journal as journals
-from crossjudge.ledger.donor import Donor
 from crossjudge.ledger.events import digest
 from crossjudge.ledger.journal import Journal
 from crossjudge.ledger.log import RunLog
-from crossjudge.ledger.recorder import Place, Recorder, Result
+from crossjudge.ledger.recorder import Place, Recorder, Result, ReuseSource
 from crossjudge.ledger.store import RequestKey, UnreachableError
 
 HERE, ASKED = Place("r1", "r1/opus"), {"question": 1}
@@ -84,7 +83,7 @@ def test_each_try_and_each_repeat_has_the_next_number():
 def test_an_effect_is_known_by_its_last_try_and_only_until_it_is_used(succeeded):
     store = Store()
     perform(opened(store), False, False, succeeded)
-    fork = opened(store, "b", Donor(RunLog.load(store, "a"), ["r1"]))
+    fork = opened(store, "b", ReuseSource(RunLog.load(store, "a"), ["r1"]))
     for recorder in (opened(store), fork):
         assert recorder.knows(HERE, "model", ASKED) is succeeded
         assert perform(recorder, True) == Result(True, LONG, succeeded and recorder is fork)
@@ -94,7 +93,7 @@ def test_an_effect_is_known_by_its_last_try_and_only_until_it_is_used(succeeded)
 def test_a_copy_names_its_source_and_stays_a_copy():
     store = Store()
     perform(opened(store), True)
-    perform(opened(store, "b", Donor(RunLog.load(store, "a"), None)))
+    perform(opened(store, "b", ReuseSource(RunLog.load(store, "a"), None)))
     copy, source = store.events("b")[1].data, store.events("a")[2]
     assert copy["reused_from"] == {"run": "a", "seq": 2, "hash": source.hash}
     assert copy["variant"] == {"model": "fallback"}

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crossjudge.api.ledgers import open_ledger
+from crossjudge.config.ledgers import open_ledger
 from crossjudge.ledger.blobs import Raw
 from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import Event
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.xdist_group("postgres")
 
 HOLDER = """
 import sys
-from crossjudge.api.ledgers import open_ledger
+from crossjudge.config.ledgers import open_ledger
 with open_ledger(sys.argv[1]) as ledger, ledger.store.writer("a"):
     print("held", flush=True)
     sys.stdin.read()

@@ -6,11 +6,10 @@ from decimal import Decimal
 import pytest
 
 from crossjudge.ledger.blobs import pack
-from crossjudge.ledger.donor import Donor
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Journal
 from crossjudge.ledger.log import RunLog
-from crossjudge.ledger.recorder import NotRecordedError, Place, Recorder
+from crossjudge.ledger.recorder import NotRecordedError, Place, Recorder, ReuseSource
 from crossjudge.ledger.sqlite import SqliteStore
 
 HERE = Place("stage", "step")
@@ -107,7 +106,7 @@ def test_a_fork_copies_only_the_successes_of_its_stages(store):
     recorder = live(store)
     for place in (HERE, later, failed):
         perform(recorder, "old", place=place, ok=place != failed)
-    fork = live(store, "b", Donor(RunLog.load(store, "a"), ["stage"]))
+    fork = live(store, "b", ReuseSource(RunLog.load(store, "a"), ["stage"]))
     assert [perform(fork, "new", place=p)[1] for p in (HERE, later, failed)] == [
         "old",
         "new",
@@ -120,7 +119,10 @@ def test_reuse_copies_answers_and_reads_the_world_again(store):
     recorder = live(store)
     for kind in ("model", "tool"):
         perform(recorder, "old", kind=kind)
-    again, moved = live(store, "b", Donor(RunLog.load(store, "a"), None)), Place("stage", "moved")
+    again, moved = (
+        live(store, "b", ReuseSource(RunLog.load(store, "a"), None)),
+        Place("stage", "moved"),
+    )
     assert [perform(again, "new", kind=k, place=moved)[1] for k in ("model", "tool")] == [
         "old",
         "new",

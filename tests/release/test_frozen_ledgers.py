@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from crossjudge.graphs.protocols import BUILT_IN
+from crossjudge.graphs.registry import BUILT_IN
 from tests.support.cli import crossjudge
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))

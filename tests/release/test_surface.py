@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 import crossjudge
 from crossjudge.cli.app import app
-from crossjudge.graphs.protocols import BUILT_IN, protocol_named
+from crossjudge.graphs.registry import BUILT_IN, protocol_named
 from crossjudge.service.mcp.tools import TOOLS
 from crossjudge.state.config import Config, Overrides, WaiverFile
 from tests.support.service import serving

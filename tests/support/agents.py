@@ -7,13 +7,14 @@ from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from crossjudge.providers import agents
-from crossjudge.rules.schemas import object_schema
+from crossjudge.engine.schemas import object_schema
+from crossjudge.providers.seats import agents
 from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat
+from tests.support import ROOT
 
 AGENTS = ("claude", "codex", "gemini")
-PROGRAMS = Path(__file__).parents[2] / ".cache/agents/node_modules/.bin"
+PROGRAMS = ROOT / ".cache/agents/node_modules/.bin"
 # Each program's usual variables for its endpoint and its key.
 VARIABLES = {
     "claude": ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from jsonschema import Draft4Validator
 
+from tests.support import ROOT
 from tests.support.forge import Request, Response
 
-_CACHED = Path(__file__).parents[2] / ".cache/github-openapi.json"
+_CACHED = ROOT / ".cache/github-openapi.json"
 # Read on import, since each test starts by clearing such variables.
 _FILE = Path(os.environ.get("GITHUB_OPENAPI") or _CACHED)
 # GitHub's guides give these for every operation; the description lists them for few.

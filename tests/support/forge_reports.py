@@ -1,14 +1,14 @@
 """Review reports made by hand, for tests of posting that need no models."""
 
-from crossjudge.api.posting import Posted, post_review
-from crossjudge.nodes.review.layout import lay_out
+from crossjudge.nodes.review.posting import Posted, post_review
+from crossjudge.nodes.review.report import lay_out
 from crossjudge.providers.forges import named_pull_request
 from crossjudge.reports.compose import compose
-from crossjudge.rules.grounding import FileText, ground
 from crossjudge.state.findings import Draft, Finding
 from crossjudge.state.report import Notice, Subject, Usage
 from crossjudge.state.review import Coverage, ReviewReport
 from crossjudge.state.sources import PullRequest, Source
+from crossjudge.text.quotes import FileText, ground
 from tests.support.forge import ForgeServer
 
 RUN = "20260101-abc123"

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import ROOT
+
 PASSWORD = "kept-0ut-of-s1ght"
 # Where .ci/install-postgres puts it.
-_CACHE = (
-    Path("/var/cache/crossjudge") if os.geteuid() == 0 else Path(__file__).parents[2] / ".cache"
-)
+_CACHE = Path("/var/cache/crossjudge") if os.geteuid() == 0 else ROOT / ".cache"
 _CONDA = _CACHE / "postgres" / "bin"
 
 

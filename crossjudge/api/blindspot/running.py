@@ -3,27 +3,34 @@
 import os
 from pathlib import Path
 
-from crossjudge.api.blindspot.options import BlindspotOptions, Chooser
-from crossjudge.api.blindspot.reviewers import Candidate, Catalog, ReviewerOffer
-from crossjudge.api.blindspot.seats import ExternalOffer, external_seat, matcher_seat
-from crossjudge.api.blindspot.sizing import USUAL_PART_TOKENS, part_tokens
-from crossjudge.api.blindspot.targets import shown_path, take_target
-from crossjudge.api.blindspot.ties import author_of, ties_of
-from crossjudge.api.configuration import overrides
-from crossjudge.api.launching import Setup, check_ready, run_once, taking
-from crossjudge.api.ledgers import Location
-from crossjudge.api.sync import blocking
-from crossjudge.api.templates import templates_for
+from crossjudge.api.start import run_once
+from crossjudge.config.options import with_keyword_options
+from crossjudge.config.settings import overrides
+from crossjudge.config.setup import Setup, check_ready
+from crossjudge.config.sync import blocking
+from crossjudge.engine.custom_templates import templates_for
 from crossjudge.graphs.blindspot import PROTOCOL
-from crossjudge.rules.blindspot.circularity import barred_families, circularity_of
-from crossjudge.rules.blindspot.reviewers import DEFAULT_FOCUS, suggest
-from crossjudge.rules.blindspot.targets import KINDS
-from crossjudge.rules.text import listed, well_formed
-from crossjudge.rules.texts import hash_of
-from crossjudge.rules.tokens import most_tokens
+from crossjudge.ledger.lookup import Location
+from crossjudge.nodes.blindspot.intake.reviewers import Candidate, Catalog, ReviewerOffer
+from crossjudge.nodes.blindspot.intake.seats import (
+    USUAL_PART_TOKENS,
+    ExternalOffer,
+    external_seat,
+    matcher_seat,
+    part_tokens,
+)
+from crossjudge.nodes.blindspot.intake.targets import author_of, shown_path, take_target, ties_of
+from crossjudge.nodes.blindspot.options import BlindspotOptions, Chooser
+from crossjudge.nodes.blindspot.rules.circularity import barred_families, circularity_of
+from crossjudge.nodes.blindspot.rules.reviewers import DEFAULT_FOCUS, suggest
+from crossjudge.nodes.blindspot.rules.targets import KINDS
 from crossjudge.state.blindspot import BlindspotInput, BlindspotReport, Target, TargetKind
 from crossjudge.state.report import Notice, Subject
-from crossjudge.state.texts import TextFile
+from crossjudge.state.sources import TextFile
+from crossjudge.text.documents import hash_of
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.tokens import most_tokens
+from crossjudge.text.wording import listed
 
 MOST_COMPANION_CHARACTERS = 40_000
 _PROSE = (".md", ".txt")
@@ -77,7 +84,7 @@ async def _blindspot(options: BlindspotOptions) -> BlindspotReport:
     return await run_once(setup, start, BlindspotReport)
 
 
-ablindspot = taking(BlindspotOptions, _blindspot)
+ablindspot = with_keyword_options(BlindspotOptions, _blindspot)
 blindspot = blocking(ablindspot)
 
 

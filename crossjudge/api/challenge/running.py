@@ -1,9 +1,10 @@
 """Challenging a target."""
 
-from crossjudge.api.challenge.intake import take_in
-from crossjudge.api.challenge.options import ChallengeOptions
-from crossjudge.api.launching import run_once, taking
-from crossjudge.api.sync import blocking
+from crossjudge.api.start import run_once
+from crossjudge.config.options import with_keyword_options
+from crossjudge.config.sync import blocking
+from crossjudge.nodes.challenge.intake import take_in
+from crossjudge.nodes.challenge.options import ChallengeOptions
 from crossjudge.state.challenge import ChallengeReport
 
 
@@ -15,5 +16,5 @@ async def _challenge(options: ChallengeOptions) -> ChallengeReport:
     return await run_once(setup, start, ChallengeReport)
 
 
-achallenge = taking(ChallengeOptions, _challenge)
+achallenge = with_keyword_options(ChallengeOptions, _challenge)
 challenge = blocking(achallenge)

@@ -2,9 +2,11 @@
 
 import asyncio
 
-from crossjudge.api.claim.intake import ClaimOptions, take_in
-from crossjudge.api.launching import launcher, run_once, taking
-from crossjudge.api.sync import blocking
+from crossjudge.api.start import launcher, run_once
+from crossjudge.config.options import with_keyword_options
+from crossjudge.config.sync import blocking
+from crossjudge.nodes.claim.intake import take_in
+from crossjudge.nodes.claim.options import ClaimOptions
 from crossjudge.state.claim import ClaimReport
 from crossjudge.state.runs import RunStart
 
@@ -32,7 +34,7 @@ async def _claim_each(options: ClaimOptions) -> list[ClaimReport]:
         return await asyncio.gather(*map(check, starts))
 
 
-aclaim = taking(ClaimOptions, _claim)
+aclaim = with_keyword_options(ClaimOptions, _claim)
 claim = blocking(aclaim)
-aclaim_each = taking(ClaimOptions, _claim_each)
+aclaim_each = with_keyword_options(ClaimOptions, _claim_each)
 claim_each = blocking(aclaim_each)

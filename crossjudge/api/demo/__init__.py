@@ -9,8 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from crossjudge.api.ledgers import Location, locate
-from crossjudge.graphs.observer import Observer
+from crossjudge.config.ledgers import locate
+from crossjudge.ledger.journal import Observer
+from crossjudge.ledger.lookup import Location
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Report
 

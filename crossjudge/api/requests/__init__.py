@@ -8,8 +8,8 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 
-from crossjudge.api.requests.base import Submission
-from crossjudge.graphs.protocols import BUILT_IN
+from crossjudge.config.submission import Submission
+from crossjudge.graphs.registry import BUILT_IN
 
 
 def inputs() -> dict[str, type[Submission]]:

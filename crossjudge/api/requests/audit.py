@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from crossjudge.api.auditing import aaudit
-from crossjudge.api.requests.base import Desk, Files, Submission
+from crossjudge.config.submission import Desk, Files, Submission
 from crossjudge.state.report import Report
 
 

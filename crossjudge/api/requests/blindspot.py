@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from crossjudge.api.blindspot.running import ablindspot
-from crossjudge.api.requests.base import Desk, Files, Submission
+from crossjudge.config.submission import Desk, Files, Submission
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.findings import Threshold
 from crossjudge.state.report import Report

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from crossjudge.api.challenge.running import achallenge
-from crossjudge.api.requests.base import Desk, Files, Submission
+from crossjudge.config.submission import Desk, Files, Submission
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Report
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from crossjudge.api.claim.running import aclaim
-from crossjudge.api.requests.base import Desk, Files, Submission, file_name
+from crossjudge.config.submission import Desk, Files, Submission, file_name
 from crossjudge.graphs.claim import PROTOCOL
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Report

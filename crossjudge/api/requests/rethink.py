@@ -1,7 +1,7 @@
 """Asking for a line of thinking to be examined."""
 
-from crossjudge.api.requests.base import Desk, Submission
 from crossjudge.api.rethinking import arethink
+from crossjudge.config.submission import Desk, Submission
 from crossjudge.state.report import Report
 from crossjudge.state.rethink import Lane
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crossjudge.api.requests.base import Desk, Submission
 from crossjudge.api.review.running import areview
-from crossjudge.state.decoys import DecoyCount
+from crossjudge.config.submission import Desk, Submission
 from crossjudge.state.errors import UsageError
 from crossjudge.state.findings import Threshold
 from crossjudge.state.report import Report
+from crossjudge.state.review import DecoyCount
 
 Globs = Annotated[tuple[Annotated[str, Field(max_length=200)], ...], Field(max_length=100)]
 

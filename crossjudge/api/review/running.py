@@ -1,13 +1,13 @@
 """Reviewing a change."""
 
-from crossjudge.api.launching import launcher, taking
-from crossjudge.api.review.estimates import check_size, estimate
-from crossjudge.api.review.intake import take_in
-from crossjudge.api.review.options import ReviewOptions
-from crossjudge.api.review.panel import check_usable
-from crossjudge.api.review.reusing import choose_donor
-from crossjudge.api.sync import blocking
+from crossjudge.api.start import launcher
+from crossjudge.config.options import with_keyword_options
+from crossjudge.config.sync import blocking
 from crossjudge.nodes.review.case import Review
+from crossjudge.nodes.review.intake import choose_donor, take_in
+from crossjudge.nodes.review.intake.estimates import check_size, estimate
+from crossjudge.nodes.review.intake.panel import check_usable
+from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.state.listings import Estimate
 from crossjudge.state.review import ReviewReport
 
@@ -36,6 +36,6 @@ async def _estimate_review(options: ReviewOptions) -> Estimate:
     return estimate(Review(intake.start), [*intake.unready, *intake.start.notices])
 
 
-areview = taking(ReviewOptions, _review)
+areview = with_keyword_options(ReviewOptions, _review)
 review = blocking(areview)
-estimate_review = blocking(taking(ReviewOptions, _estimate_review))
+estimate_review = blocking(with_keyword_options(ReviewOptions, _estimate_review))

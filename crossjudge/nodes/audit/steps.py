@@ -5,27 +5,30 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from crossjudge.nodes.asking import ask
-from crossjudge.nodes.findings import findings_form_with
-from crossjudge.nodes.prompts import Prompt, View, fenced, load_templates
-from crossjudge.nodes.protocol import Node, Step
-from crossjudge.rules.auditing import reader_findings, trace_findings
-from crossjudge.rules.figures import problems_in
-from crossjudge.rules.packets import assemble
-from crossjudge.rules.tracing.deciding import decide
-from crossjudge.rules.tracing.records import Material
+from crossjudge.doccheck import DEFAULT_BRIEF
+from crossjudge.doccheck.figures.rules import problems_in
+from crossjudge.doccheck.numbers.records import Material
+from crossjudge.doccheck.numbers.statuses import decide
+from crossjudge.doccheck.packet_text import assemble
+from crossjudge.engine.ask import ask
+from crossjudge.engine.prompts import Prompt, View, load_templates
+from crossjudge.engine.protocol import Node, Step
+from crossjudge.engine.replies import findings_form_with
+from crossjudge.nodes.audit.rules import reader_findings, trace_findings
 from crossjudge.state.audit import AuditInput, AuditState, Rendered
 from crossjudge.state.base import Json
-from crossjudge.state.figures import Drawing
+from crossjudge.state.doccheck import Drawing
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
+from crossjudge.text.wording import fenced
 
 # The template that holds the user's brief, if there is one.
 OWN_BRIEF = "own_brief"
 
 
 def audit_templates() -> dict[str, str]:
-    return load_templates(Path(__file__).with_name("templates"))
+    brief = DEFAULT_BRIEF.read_text(encoding="utf-8")
+    return load_templates(Path(__file__).with_name("templates")) | {"brief": brief}
 
 
 @dataclass(frozen=True)

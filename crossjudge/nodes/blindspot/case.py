@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from crossjudge.rules.anonymity import neutral_id
-from crossjudge.rules.blindspot.circularity import circularity_of
-from crossjudge.rules.texts import TextPart, TextSplit, split_texts
+from crossjudge.engine.anonymity import neutral_id
+from crossjudge.nodes.blindspot.rules.circularity import circularity_of
 from crossjudge.state.blindspot import (
     Auditor,
     AuditStatus,
@@ -17,6 +16,7 @@ from crossjudge.state.blindspot import (
 from crossjudge.state.findings import Grounded
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
+from crossjudge.text.documents import TextPart, TextSplit, split_texts
 
 AUDITORS: tuple[Auditor, ...] = ("inside", "external")
 

@@ -1,12 +1,12 @@
 """Blindspot's own part of `verify`."""
 
+from crossjudge.engine.protocol import Evidence
 from crossjudge.nodes.blindspot.case import Blindspot
-from crossjudge.nodes.protocol import Evidence
-from crossjudge.rules.blindspot.circularity import barred_families
-from crossjudge.rules.text import listed, plural
-from crossjudge.rules.texts import hash_of
+from crossjudge.nodes.blindspot.rules.circularity import barred_families
 from crossjudge.state.blindspot import BlindspotState
 from crossjudge.state.checks import Check, CheckStatus
+from crossjudge.text.documents import hash_of
+from crossjudge.text.wording import listed, plural
 
 BlindspotEvidence = Evidence[Blindspot, BlindspotState]
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import ClassVar
 
-from crossjudge.nodes.prompts import View, load_templates
-from crossjudge.nodes.requests import Form
-from crossjudge.rules.blindspot.pairing import SIGNALS, read_pairs
-from crossjudge.rules.schemas import BOOLEAN, TEXT, answer, list_of, object_schema
+from crossjudge.engine.prompts import View, load_templates
+from crossjudge.engine.replies import Form
+from crossjudge.engine.schemas import BOOLEAN, TEXT, answer, list_of, object_schema
+from crossjudge.nodes.blindspot.rules.pairs import SIGNALS, read_pairs
 from crossjudge.state.base import Frozen
 from crossjudge.state.blindspot import ArtifactType, Pair
 

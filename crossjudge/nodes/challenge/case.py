@@ -1,23 +1,42 @@
-"""What follows from a challenge's first event: the target, its parts, and who does what."""
+"""A challenge's target, its parts, who does what, and what has become of each challenge so far."""
 
 import posixpath
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from crossjudge.nodes.protocol import Step
-from crossjudge.nodes.sources import Sources
-from crossjudge.nodes.tools import RepositoryTools
-from crossjudge.rules.diffs import parse_diff
-from crossjudge.rules.grounding import resolve_path
-from crossjudge.rules.splitting import split_diff
-from crossjudge.rules.text import split_lines
-from crossjudge.rules.texts import split_texts
+from crossjudge.engine.protocol import Step
+from crossjudge.engine.sources import Sources
+from crossjudge.engine.tools import RepositoryTools
+from crossjudge.nodes.challenge.rules.filters import is_bypass
+from crossjudge.nodes.challenge.rules.references import placed, readings_of
+from crossjudge.nodes.challenge.rules.severity import FEWEST_FOR_A_PATTERN, Sorted, sort_out
+from crossjudge.state.base import Json
 from crossjudge.state.calls import ToolCall
-from crossjudge.state.challenge import Attack, ChallengeInput, ChallengeState, Decline, Side
+from crossjudge.state.challenge import (
+    Attack,
+    Cell,
+    Challenge,
+    ChallengeInput,
+    ChallengeState,
+    Charge,
+    Decline,
+    Hearing,
+    Place,
+    Refutation,
+    Side,
+    SymptomAnswer,
+    Tested,
+)
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
+from crossjudge.text.diffs import parse_diff
+from crossjudge.text.documents import split_texts
+from crossjudge.text.encoding import split_lines
+from crossjudge.text.quotes import resolve_path
+from crossjudge.text.splitting import split_diff
 
 if TYPE_CHECKING:
     from crossjudge.providers.repository import Repository
@@ -136,3 +155,105 @@ class Target:
         return {each.path: each.text for each in lists if each} | {
             self.input.target: self.input.text
         }
+
+
+class Grounder:
+    """One step's recorded reads."""
+
+    def __init__(self, step: Step, target: Target) -> None:
+        self._target, self._sources = target, target.sources(step)
+
+    async def place(self, reference: str, quote: str | None = None) -> Place:
+        readings = [
+            each._replace(path=self._target.path_meant(each.path))
+            for each in readings_of(reference)
+        ]
+        for reading in readings:
+            if file := await self._sources.file(reading.path):
+                return placed(reference, quote, reading, file)
+        return placed(reference, quote, readings[0], None)
+
+    async def challenge(self, id: str, charge: Charge) -> Challenge:
+        place = await self.place(charge.reference, charge.quote)
+        places = [place, *[await self.place(each) for each in charge.occurrences]]
+        found = len({each.where for each in places if each.grounded})
+        note = None
+        if len({each.where for each in places}) > 1 and found < FEWEST_FOR_A_PATTERN:
+            note = (
+                f"It is no pattern: that needs {FEWEST_FOR_A_PATTERN} occurrences, and code found"
+                f" {found} of the places."
+            )
+        return Challenge(**dict(charge) | dict(place), id=id, note=note)
+
+    async def symptom(self, answer: SymptomAnswer) -> SymptomAnswer:
+        if answer.status != "resolved" or await self._is_code(answer.reference):
+            return answer
+        reason = f"Called resolved without citing a line of the code. {answer.reason}"
+        return answer.model_copy(update={"status": "unverified", "reason": reason})
+
+    async def cell(self, cell: Cell) -> Cell:
+        return cell.model_copy(update={"grounded": await self._is_code(cell.reference)})
+
+    async def _is_code(self, reference: str) -> bool:
+        """A line of the symptoms or of the grammar only repeats the question."""
+        given, place = self._target.input, await self.place(reference)
+        questions = {each.path for each in (given.symptoms, given.grammar) if each}
+        return bool(place.grounded and place.line and place.path not in questions)
+
+
+def sorted_out(target: Target, state: ChallengeState) -> Sorted:
+    return sort_out(tested(target, state), (name for name, _ in target.input.signatures))
+
+
+def tested(target: Target, state: ChallengeState) -> list[Tested]:
+    if target.declined(state):
+        return []
+    argued = (
+        _argued(target, state, branch, challenge)
+        for branch, attack in target.attacks(state).items()
+        for challenge in attack.challenges
+    )
+    return [*argued, *_probed(target, state)]
+
+
+def ruling_on(id: str, hearings: Mapping[str, Hearing], branch: str) -> Refutation | None:
+    return hearings[branch].rulings.get(id) if branch in hearings else None
+
+
+def _argued(target: Target, state: ChallengeState, branch: str, challenge: Challenge) -> Tested:
+    side, id = target.sorties[branch][0], challenge.id
+    seat = target.roles[side]
+    fields: Json = {"id": (state.ids or {}).get(id, id), "source": side}
+    strict = ruling_on(id, state.strict_refutations, branch)
+    if refutation := strict or ruling_on(id, state.refutations, branch):
+        fields |= {
+            "verdict": refutation.verdict,
+            "refuter": target.refuter_of(side).name,
+            "refutation": refutation.attempt,
+            "unstated_fact": refutation.unstated_fact,
+            "strict": bool(strict),
+            "status": "rejected" if refutation.verdict == "refuted" else "confirmed",
+        }
+    if (rating := ruling_on(id, state.ratings, id)) and rating.severity:
+        fields |= {"severity": rating.severity, "rating": rating.attempt}
+    return Tested(**dict(challenge) | fields, origin=seat.name, family=seat.family)
+
+
+def _probed(target: Target, state: ChallengeState) -> Iterator[Tested]:
+    """The classifier's answer is the whole test, and no model can argue it away."""
+    if not state.probing:
+        return
+    answered = (each for each in state.probing.probes if each.result)
+    for probe, challenge in zip(answered, state.probing.challenges, strict=True):
+        seat = target.roles.get(probe.source)
+        meant = "as it should" if probe.result == probe.expected else "though it should not"
+        yield Tested(
+            **dict(challenge),
+            source=probe.source,
+            origin=seat.name if seat else probe.source,
+            family=seat.family if seat else None,
+            verdict="stands" if is_bypass(probe) else "refuted",
+            refuter="classifier",
+            refutation=f"It {probe.result} the input, {meant}.",
+            status="confirmed" if is_bypass(probe) else "rejected",
+        )

@@ -2,11 +2,11 @@
 
 from hashlib import sha256
 
+from crossjudge.engine.protocol import Evidence
 from crossjudge.nodes.challenge.case import Target
-from crossjudge.nodes.protocol import Evidence
-from crossjudge.rules.text import plural
 from crossjudge.state.challenge import ChallengeState
 from crossjudge.state.checks import Check, CheckStatus
+from crossjudge.text.wording import plural
 
 ChallengeEvidence = Evidence[Target, ChallengeState]
 

@@ -1,12 +1,11 @@
 """What an attacker and a refuter may see, and what each must answer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from crossjudge.nodes.prompts import View, load_templates
-from crossjudge.nodes.requests import Form
-from crossjudge.rules.challenge.replies import Put, read_challenges, read_refutations
-from crossjudge.rules.schemas import (
+from crossjudge.engine.prompts import Prompt, View, load_templates
+from crossjudge.engine.replies import Form
+from crossjudge.engine.schemas import (
     BOOLEAN,
     OPTIONAL_TEXT,
     TEXT,
@@ -16,6 +15,9 @@ from crossjudge.rules.schemas import (
     object_schema,
     one_of,
 )
+from crossjudge.nodes.challenge.case import Target
+from crossjudge.nodes.challenge.rules.radius import described
+from crossjudge.nodes.challenge.rules.replies import Put, read_challenges, read_refutations
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.challenge import (
     CELL_STATUSES,
@@ -26,12 +28,16 @@ from crossjudge.state.challenge import (
     RULINGS,
     SEVERITIES,
     SYMPTOM_STATUSES,
+    BlastRadius,
+    Checklist,
     Dimension,
     Entry,
     Impact,
     Refutation,
     Severity,
+    Side,
 )
+from crossjudge.text.documents import numbered_text
 
 Rulings = tuple[dict[str, Refutation], int]
 
@@ -135,3 +141,60 @@ def _variant_fields(template: str) -> dict[str, Json]:
             )
             return {"probes": list_of(probe)}
     return {}
+
+
+def attack_prompt(target: Target, side: Side, part: int, radius: BlastRadius) -> Prompt:
+    given, shared = target.input, target_view(target, part)
+    grammar, commands = given.grammar, given.commands
+    fills_table = grammar and side == "attacker"
+    writes_probes = side == "cross_check" and commands and not commands.generator
+    view = AttackView(
+        **dict(shared),
+        blast_radius=described(radius),
+        signatures="\n".join(": ".join(filter(None, each)) for each in given.signatures),
+        symptoms=given.symptoms.entries if given.symptoms else (),
+        sections=grammar.entries if grammar else (),
+        readers="\n".join(given.readers) if fills_table else "",
+    )
+    wanted = {
+        "blast_radius": True,
+        "attack": True,
+        "severity": True,
+        "signatures": given.signatures,
+        "challenges": True,
+        "after_fix": given.symptoms,
+        "filter": grammar,
+        "coverage": fills_table,
+        "readers": view.readers,
+        "probes": writes_probes,
+    }
+    return _prompt(target, view, [name for name, applies in wanted.items() if applies])
+
+
+def refuter_prompt(
+    target: Target, part: int, challenges: Sequence[Allegation], task: Sequence[str]
+) -> Prompt:
+    view = RefuterView(**dict(target_view(target, part)), challenges=tuple(challenges))
+    return _prompt(target, view, task)
+
+
+def target_view(target: Target, part: int) -> TargetView:
+    def numbered(checklist: Checklist | None) -> str:
+        return numbered_text({checklist.path: checklist.text}) if checklist else ""
+
+    return TargetView(
+        target=target.parts.texts[part],
+        report=numbered(target.input.symptoms),
+        grammar=numbered(target.input.grammar),
+    )
+
+
+def _prompt(target: Target, view: TargetView, task: Sequence[str]) -> Prompt:
+    context = {
+        "part": len(target.parts.texts) > 1,
+        "no_code": not target.has_code,
+        "report": view.report,
+        "grammar": view.grammar,
+    }
+    subject = "diff" if target.changed else "document"
+    return Prompt(view, "system", subject, (*(n for n, on in context.items() if on), *task))

@@ -4,8 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossjudge.rules.claims.gate import INTERNAL_DOMAINS
-from crossjudge.rules.claims.scoring import needs_a_check
+from crossjudge.nodes.claim.rules import INTERNAL_DOMAINS, needs_a_check
 from crossjudge.state.claim import ClaimInput, ClaimState, Mode, Scored
 from crossjudge.state.runs import RunStart
 

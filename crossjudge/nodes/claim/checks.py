@@ -1,11 +1,11 @@
 """The claim's own part of `verify`."""
 
+from crossjudge.engine.checks import shown_alike
+from crossjudge.engine.protocol import Evidence
 from crossjudge.nodes.claim.case import Claim, for_evidence
-from crossjudge.nodes.protocol import Evidence
-from crossjudge.nodes.verifying import shown_alike
-from crossjudge.rules.text import plural
 from crossjudge.state.checks import Check, CheckStatus
 from crossjudge.state.claim import ClaimState
+from crossjudge.text.wording import plural
 
 ClaimEvidence = Evidence[Claim, ClaimState]
 

@@ -3,17 +3,17 @@
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
+from crossjudge.engine.prompts import Prompt
+from crossjudge.engine.protocol import Step
+from crossjudge.engine.tools import tool, whole_number, within
 from crossjudge.ledger.blobs import Raw
 from crossjudge.ledger.recorder import Effect, Result
 from crossjudge.nodes.claim.case import Claim
-from crossjudge.nodes.prompts import Prompt
-from crossjudge.nodes.protocol import Step
-from crossjudge.nodes.tools import tool, whole_number, within
-from crossjudge.rules.claims.sources import Seen, is_web, key_of
-from crossjudge.rules.replies import arguments_of
+from crossjudge.nodes.claim.rules import Seen, is_web, key_of
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, SeatError, Signature, ToolCall
 from crossjudge.state.evidence import EvidenceError
+from crossjudge.text.answers import arguments_of
 
 _PAGE_CHARACTERS = 12_000
 _MOST_FILES_NAMED = 30

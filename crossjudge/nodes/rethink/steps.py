@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import get_args
 
-from crossjudge.nodes.asking import ask
-from crossjudge.nodes.prompts import Prompt, View, load_templates
-from crossjudge.nodes.protocol import Node, Step
-from crossjudge.nodes.requests import Form
-from crossjudge.rules.replies import (
+from crossjudge.engine.ask import ask
+from crossjudge.engine.prompts import Prompt, View, load_templates
+from crossjudge.engine.protocol import Node, Step
+from crossjudge.engine.replies import Form
+from crossjudge.engine.schemas import OPTIONAL_TEXT, TEXT, answer, list_of, object_schema, one_of
+from crossjudge.state.base import Json
+from crossjudge.state.rethink import Advice, Examination, Point, RethinkInput, RethinkState
+from crossjudge.text.answers import (
     items_of,
     optional_text,
     present_text,
@@ -15,9 +18,6 @@ from crossjudge.rules.replies import (
     required_word,
     texts_of,
 )
-from crossjudge.rules.schemas import OPTIONAL_TEXT, TEXT, answer, list_of, object_schema, one_of
-from crossjudge.state.base import Json
-from crossjudge.state.rethink import Advice, Examination, Point, RethinkInput, RethinkState
 
 
 def rethink_templates() -> dict[str, str]:

@@ -2,13 +2,13 @@
 
 import hashlib
 
-from crossjudge.nodes.protocol import Evidence
+from crossjudge.engine.protocol import Evidence
 from crossjudge.nodes.review.case import Review
-from crossjudge.nodes.review.decoys import decoy_ids
-from crossjudge.rules.families import infer_family
-from crossjudge.rules.text import plural
+from crossjudge.nodes.review.decoys.results import decoy_ids
 from crossjudge.state.checks import Check, CheckStatus
 from crossjudge.state.review import ReviewState
+from crossjudge.text.families import infer_family
+from crossjudge.text.wording import plural
 
 ReviewEvidence = Evidence[Review, ReviewState]
 

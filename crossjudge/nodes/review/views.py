@@ -4,12 +4,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import ClassVar
 
-from crossjudge.nodes.prompts import View, load_templates
-from crossjudge.nodes.requests import Form
-from crossjudge.rules.normalising import Ballot, read_verdicts
-from crossjudge.rules.schemas import OPTIONAL_TEXT, TEXT, listing, object_schema, one_of
+from crossjudge.engine.prompts import View, load_templates
+from crossjudge.engine.replies import Form
+from crossjudge.engine.schemas import OPTIONAL_TEXT, TEXT, listing, object_schema, one_of
 from crossjudge.state.base import Frozen
 from crossjudge.state.findings import VOTES, Category, Severity
+from crossjudge.text.drafts import Ballot, read_verdicts
 
 
 def review_templates() -> dict[str, str]:

@@ -5,15 +5,15 @@ from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
+from crossjudge.engine.ask import Asked, ask
+from crossjudge.engine.cross_examine import cross_examine
+from crossjudge.engine.prompts import Prompt, View, load_templates
+from crossjudge.engine.protocol import Node, Step
 from crossjudge.ledger.recorder import NotRecordedError
-from crossjudge.nodes.asking import Asked, ask
-from crossjudge.nodes.hearing import hear
-from crossjudge.nodes.prompts import Prompt, View, load_templates
-from crossjudge.nodes.protocol import Node, Step
 from crossjudge.nodes.review.views import verdicts_form
-from crossjudge.rules.normalising import Ballot
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.walk import Decision, Decisions, Opinions, WalkInput, WalkState
+from crossjudge.text.drafts import Ballot
 
 DECISION = "decision"
 
@@ -75,7 +75,7 @@ async def _consult(step: Step, given: WalkInput, state: WalkState) -> Json:
 
     # A pass that records a decision calls nobody, and takes the opinions that there are.
     with suppress(NotRecordedError):
-        await hear(step, seat, referred, put, beside="", most=10)
+        await cross_examine(step, seat, referred, put, beside="", most=10)
     ballots = [each.answer.verdicts for each in reversed(answers) if each.answer]
     opinions = Opinions(
         verdicts={ids[name]: verdict for ballot in ballots for name, verdict in ballot.items()},

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterable
 
-from crossjudge.rules.secrets import mask, secret_values
-from crossjudge.rules.text import well_formed
 from crossjudge.state.evidence import EvidenceError
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.secrets import mask, secret_values
 
 # A terminal's colour codes, and other control characters.
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")

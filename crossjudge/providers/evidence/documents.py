@@ -6,7 +6,7 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from crossjudge.rules.text import decode_document, wide_encoding
+from crossjudge.text.encoding import decode_document, wide_encoding
 
 LARGEST_DOCUMENT = 20_000_000
 _LARGEST_HTML = 8_000_000

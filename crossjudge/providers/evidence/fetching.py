@@ -22,7 +22,7 @@ async def fetch_page(url: str, *, allow_private: bool | Sequence[str] = False) -
 
     from crossjudge.providers.evidence.download import RefusedError, download
     from crossjudge.providers.evidence.web import reason_for
-    from crossjudge.providers.models.worker import in_thread
+    from crossjudge.providers.seats.litellm.worker import in_thread
 
     cleaner = Cleaner()
     url = url.strip()

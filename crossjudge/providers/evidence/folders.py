@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from crossjudge.providers.ignoring import Ignores
-from crossjudge.rules.secrets import is_secret_path
+from crossjudge.providers.ignores import Ignores
+from crossjudge.text.secrets import is_secret_path
 
 # No one expects words from these, so leaving them out is not worth a warning.
 _WORDLESS = re.compile(

@@ -9,7 +9,7 @@ import unicodedata
 from pypdf import PageObject, PdfReader
 
 from crossjudge.providers.evidence.documents import Document, UnreadableError
-from crossjudge.rules.text import listed
+from crossjudge.text.wording import listed
 
 MOST_PAGES = 2000
 _SECONDS = 120

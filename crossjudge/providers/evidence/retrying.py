@@ -18,7 +18,7 @@ from crossjudge.providers.evidence.web import (
     read_body,
     reason_for,
 )
-from crossjudge.providers.models.ollama import LOOPBACK
+from crossjudge.providers.seats.litellm.ollama import LOOPBACK
 from crossjudge.state.evidence import EvidenceError
 
 FIRST_WAIT = 0.25

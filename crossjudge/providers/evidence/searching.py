@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from crossjudge.providers.evidence.cleaning import Cleaner
 from crossjudge.providers.evidence.services import SERVICES, Service
-from crossjudge.providers.models.grounding import host_names
+from crossjudge.providers.seats.litellm.citations import host_names
 from crossjudge.state.evidence import EvidenceError, Hit, SearchSettings
 
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_]{1,40}")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from crossjudge.providers.models.formats import dig
-from crossjudge.rules.text import listed
+from crossjudge.providers.seats.litellm.formats import dig
 from crossjudge.state.base import Json
 from crossjudge.state.evidence import EvidenceError
+from crossjudge.text.wording import listed
 
 # Brave's limits. Tavily has the same ones on characters and results.
 _MOST_CHARACTERS, _MOST_WORDS, _MOST_RESULTS = 400, 50, 20

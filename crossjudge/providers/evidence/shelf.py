@@ -13,7 +13,7 @@ from crossjudge.providers.evidence.documents import (
     UnreadableError,
     read_document,
 )
-from crossjudge.rules.text import listed
+from crossjudge.text.wording import listed
 
 MOST_FILES = 5000
 MOST_CHARACTERS = 50_000_000

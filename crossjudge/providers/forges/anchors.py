@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from crossjudge.providers.forges.errors import ForgeError
 from crossjudge.providers.forges.forge import Anchor, Forge
 from crossjudge.providers.forges.sections import listed_section, parsed_section
-from crossjudge.rules.diffs import parse_diff
 from crossjudge.state.diffs import FileDiff, Side
 from crossjudge.state.sources import PullRequest
+from crossjudge.text.diffs import parse_diff
 
 Place = tuple[str, Side, int]
 

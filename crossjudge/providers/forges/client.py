@@ -16,9 +16,9 @@ from crossjudge.providers.forges.addresses import parse_address
 from crossjudge.providers.forges.errors import FETCH_COMMITS, ForgeError, OversizeError
 from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE, NAMES, Server
 from crossjudge.providers.forges.waits import rate_limit_wait
-from crossjudge.rules.secrets import MASK, mask, secret_values
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
+from crossjudge.text.secrets import MASK, mask, secret_values
 
 Shape = TypeVar("Shape")
 Query = Mapping[str, str | int]

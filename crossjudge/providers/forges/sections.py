@@ -1,10 +1,10 @@
 """A forge's changed files as sections of a diff in git's format."""
 
 from crossjudge.providers.forges.forge import ChangedFile
-from crossjudge.rules.diffs import diff_text, parse_diff
-from crossjudge.rules.diffs.names import quote
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
+from crossjudge.text.diffs import diff_text, parse_diff
+from crossjudge.text.diffs.names import quote
 
 PLAIN_MODE = "100644"
 

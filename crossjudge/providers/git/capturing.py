@@ -15,9 +15,9 @@ from crossjudge.providers.git.patches import diff_trees
 from crossjudge.providers.git.repository import open_repository
 from crossjudge.providers.git.scratch import scratch_for
 from crossjudge.providers.git.snapshot import stage_working_tree, undo_new_attributes, write_tree
-from crossjudge.rules.text import well_formed
 from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import Checkout, Source
+from crossjudge.text.encoding import well_formed
 
 
 @dataclass(frozen=True)

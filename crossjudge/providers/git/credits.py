@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from crossjudge.providers.git.process import Git, GitMissingError, records
-from crossjudge.rules.text import decode
+from crossjudge.text.encoding import decode
 
 MOST_COMMITS = 5_000
 

@@ -10,9 +10,9 @@ from crossjudge.providers.git.patches import diff_trees
 from crossjudge.providers.git.process import records
 from crossjudge.providers.git.repository import open_repository
 from crossjudge.providers.git.scratch import Scratch, scratch_for
-from crossjudge.rules.diffs import diff_text, parse_diff
-from crossjudge.rules.text import decode
 from crossjudge.state.diffs import FileDiff
+from crossjudge.text.diffs import diff_text, parse_diff
+from crossjudge.text.encoding import decode
 
 
 class Commit(NamedTuple):

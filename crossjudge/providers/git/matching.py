@@ -5,10 +5,10 @@ from pathlib import Path
 from crossjudge.providers.git.objects import Entry, list_tree, read_blobs
 from crossjudge.providers.git.process import Git
 from crossjudge.providers.git.repository import open_repository
-from crossjudge.rules.diffs import apply_hunks, fits, source_lines
-from crossjudge.rules.diffs.lineage import Lineage, lineages
 from crossjudge.state.diffs import SUBMODULE_MODE, FileDiff
 from crossjudge.state.sources import Checkout
+from crossjudge.text.diffs import apply_hunks, fits, source_lines
+from crossjudge.text.diffs.sides import Lineage, lineages
 
 
 def matching_checkout(root: Path, files: list[FileDiff]) -> Checkout | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crossjudge.providers.git.process import FETCH_MISSING, Git, records
-from crossjudge.rules.diffs.narrow import decode_narrow
 from crossjudge.state.errors import UsageError
+from crossjudge.text.diffs.narrow import decode_narrow
 
 LARGEST_FILE = 5_000_000
 _MOST_VERSIONS = 100

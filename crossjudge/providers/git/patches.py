@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from crossjudge.providers.git.objects import path_text, read_blobs
 from crossjudge.providers.git.scratch import Scratch
-from crossjudge.rules.diffs.formats import is_true_binary, wide_text
-from crossjudge.rules.diffs.names import quote
+from crossjudge.text.diffs.formats import is_true_binary, wide_text
+from crossjudge.text.diffs.names import quote
 
 _SECTION_START = re.compile(rb"\n(?=diff --git )")
 _BINARY_LINE = b"\nBinary files "

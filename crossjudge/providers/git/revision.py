@@ -16,11 +16,11 @@ from crossjudge.providers.git.objects import (
     read_blobs,
 )
 from crossjudge.providers.git.process import Git, records
-from crossjudge.rules.diffs import apply_hunks, is_true_binary, source_lines
-from crossjudge.rules.diffs.lineage import Lineage, lineages
-from crossjudge.rules.secrets import is_secret_path
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.sources import Checkout
+from crossjudge.text.diffs import apply_hunks, is_true_binary, source_lines
+from crossjudge.text.diffs.sides import Lineage, lineages
+from crossjudge.text.secrets import is_secret_path
 
 _FILES_PER_READ = 50
 

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from crossjudge.providers.git.process import Git
 from crossjudge.providers.git.repository import Repository
-from crossjudge.rules.diffs.names import quote
 from crossjudge.state.errors import UsageError
+from crossjudge.text.diffs.names import quote
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from crossjudge.providers.git.objects import path_text
 from crossjudge.providers.git.process import Git, as_input, records
 from crossjudge.providers.git.scratch import Scratch
-from crossjudge.rules.diffs.names import quote
 from crossjudge.state.errors import UsageError
+from crossjudge.text.diffs.names import quote
 
 _OWN_FOLDER = b".crossjudge/"
 # The attributes that rewrite a file's content on its way into the index.

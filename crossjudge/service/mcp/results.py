@@ -4,14 +4,14 @@ import os
 
 from mcp.types import CallToolResult, TextContent
 
-from crossjudge.api.rendering import render
+from crossjudge.api.reports import render
 from crossjudge.reports.listings import runs_document, verification_document
 from crossjudge.reports.text import TextStyle
-from crossjudge.rules.secrets import mask, secret_values
 from crossjudge.state.base import Json
 from crossjudge.state.checks import Verification
 from crossjudge.state.listings import RunSummary
 from crossjudge.state.report import Report
+from crossjudge.text.secrets import mask, secret_values
 
 _NOT_WHOLE = "NOT A PASS: the check is not whole, so a lack of findings means nothing."
 _RETRY = "The resume tool retries what failed. If that does not complete it, tell the user."

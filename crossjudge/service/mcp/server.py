@@ -20,17 +20,16 @@ from mcp.types import (
     ToolAnnotations,
 )
 
-from crossjudge import __version__
-from crossjudge.api.configuration import overrides
-from crossjudge.api.validation import validated
-from crossjudge.graphs.observer import Observer
+from crossjudge.config.settings import overrides, validated
 from crossjudge.ledger.events import Event
+from crossjudge.ledger.journal import Observer
 from crossjudge.reports.safety import one_line
 from crossjudge.service.mcp.results import error_result
 from crossjudge.service.mcp.tools import TOOLS, Call
-from crossjudge.service.mcp.workplace import Workplace
+from crossjudge.service.mcp.workplace import McpSettings
 from crossjudge.state.errors import CrossjudgeError, suggestion
 from crossjudge.state.report import Notice
+from crossjudge.version import __version__
 
 INSTRUCTIONS = """\
 Models of other families check your work. Use it once the work is finished: a check costs money \
@@ -56,7 +55,7 @@ def serve(
     """Returns when the client closes standard input."""
     # A bad option should stop the server, not fail each call.
     overrides(seats=seats, budget=budget, timeout=timeout)
-    place = Workplace(config=config, ledger=ledger, seats=seats, budget=budget, timeout=timeout)
+    place = McpSettings(config=config, ledger=ledger, seats=seats, budget=budget, timeout=timeout)
     server = server_for(place)
 
     async def run() -> None:
@@ -66,7 +65,7 @@ def serve(
     asyncio.run(run())
 
 
-def server_for(place: Workplace) -> Server[Any]:
+def server_for(place: McpSettings) -> Server[Any]:
     async def list_tools(*_: object) -> ListToolsResult:
         return ListToolsResult(tools=[_described(name, call) for name, call in TOOLS.items()])
 
@@ -107,7 +106,7 @@ def _described(name: str, call: type[Call]) -> Tool:
     return Tool(name=name, description=description, input_schema=schema, annotations=hints)
 
 
-async def _perform(params: CallToolRequestParams, place: Workplace) -> CallToolResult:
+async def _perform(params: CallToolRequestParams, place: McpSettings) -> CallToolResult:
     try:
         call = validated(TOOLS[params.name], params.arguments or {}, f"The {params.name} tool")
         return await call.perform(place)

@@ -15,7 +15,7 @@ from crossjudge.api.auditing import aaudit
 from crossjudge.api.blindspot.running import ablindspot
 from crossjudge.api.challenge.running import achallenge
 from crossjudge.service.mcp.results import report_result, runs_result, verification_result
-from crossjudge.service.mcp.workplace import Workplace
+from crossjudge.service.mcp.workplace import McpSettings
 from crossjudge.state.base import Frozen
 from crossjudge.state.rethink import Lane
 
@@ -30,7 +30,7 @@ class Call(Frozen):
     read_only: ClassVar[bool] = False
 
     @abstractmethod
-    async def perform(self, place: Workplace) -> CallToolResult: ...
+    async def perform(self, place: McpSettings) -> CallToolResult: ...
 
 
 class Review(Call):
@@ -43,7 +43,7 @@ class Review(Call):
     staged: bool = Field(False, description="Review what is staged.")
     reuse: bool = Field(False, description="Pay only for what changed since an earlier review.")
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         return report_result(await crossjudge.areview(**self.model_dump(), **place.for_a_run))
 
 
@@ -59,7 +59,7 @@ class Claim(Call):
         " sources; direct: by commands that the user allows.",
     )
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         evidence = list(map(place.file, self.evidence))
         return report_result(
             await crossjudge.aclaim(self.text, evidence=evidence, mode=self.mode, **place.for_a_run)
@@ -77,7 +77,7 @@ class Rethink(Call):
     )
     problem: str | None = Field(None, description="The problem alone, with no hint of an answer.")
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         return report_result(await crossjudge.arethink(**self.model_dump(), **place.for_a_run))
 
 
@@ -88,7 +88,7 @@ class Challenge(Call):
     file: Name | None = Field(None, description="The plan's file in the project.")
     text: str | None = Field(None, description="The plan alone, with no case for it.")
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         target = place.file(self.file) if self.file else None
         return report_result(await achallenge(target, text=self.text, **place.for_a_run))
 
@@ -100,7 +100,7 @@ class Blindspot(Call):
     target: Name = Field(description="A file or folder in the project.")
     author: str | None = Field(None, max_length=200, description="The model that wrote it.")
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         target = place.file(self.target)
         return report_result(
             await ablindspot(target, author=self.author, yes=True, **place.for_a_run)
@@ -114,7 +114,7 @@ class Audit(Call):
     doc: Name = Field(description="The report's file in the project.")
     data: Names = Field([], description="The files or folders that its numbers come from.")
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         doc, data = place.file(self.doc), list(map(place.file, self.data))
         return report_result(await aaudit(doc, data=data, **place.for_a_run))
 
@@ -125,7 +125,7 @@ class Resume(Call):
 
     run: RunId
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         return report_result(await crossjudge.aresume(self.run, **place.for_resuming))
 
 
@@ -135,7 +135,7 @@ class Runs(Call):
     read_only = True
     limit: int = Field(20, ge=1, le=200)
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         return runs_result(await to_thread(crossjudge.runs, limit=self.limit, ledger=place.ledger))
 
 
@@ -145,7 +145,7 @@ class Show(Call):
     read_only = True
     run: RunId = "last"
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         return report_result(await to_thread(crossjudge.show, self.run, ledger=place.ledger))
 
 
@@ -157,7 +157,7 @@ class Verify(Call):
     run: RunId = "last"
     head: str | None = Field(None, description="The `head` of a report that was noted earlier.")
 
-    async def perform(self, place: Workplace) -> CallToolResult:
+    async def perform(self, place: McpSettings) -> CallToolResult:
         found = await to_thread(crossjudge.verify, self.run, head=self.head, ledger=place.ledger)
         return verification_result(found)
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from crossjudge.graphs.observer import Observer
+from crossjudge.ledger.journal import Observer
 from crossjudge.providers.git import find_root
-from crossjudge.rules.secrets import is_secret_path
 from crossjudge.state.errors import UsageError
+from crossjudge.text.secrets import is_secret_path
 
 
 @dataclass(frozen=True, kw_only=True)
-class Workplace:
+class McpSettings:
     config: Path | None = None
     ledger: str | None = None
     seats: Sequence[str] = ()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Request
 
-from crossjudge.api.ledgers import Ledger
+from crossjudge.ledger.lookup import Ledger
 from crossjudge.service.access import Caller
 from crossjudge.service.dispatch import Dispatch
 from crossjudge.service.errors import Refusal

@@ -5,11 +5,11 @@ import asyncio
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from crossjudge import __version__
 from crossjudge.service.errors import Refusal
 from crossjudge.service.logs import describe, log
 from crossjudge.service.routes.given import Asking, Dispatching, Records
 from crossjudge.state.base import Json
+from crossjudge.version import __version__
 
 router = APIRouter()
 

@@ -8,10 +8,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Header, Query, Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from crossjudge.api import inspecting, keeping, reading, verifying
-from crossjudge.api.listing import summary_of
-from crossjudge.api.rendering import render
-from crossjudge.api.walk.deciding import arecord_decision, decisions_of
+from crossjudge.api import runs, transfer
+from crossjudge.api import verify as verifying
+from crossjudge.api.reports import render
+from crossjudge.api.run_list import summary_of
+from crossjudge.api.walk import arecord_decision, decisions_of
 from crossjudge.ledger.store import Ends
 from crossjudge.reports.formats import Format, as_json
 from crossjudge.service.bodies import NewDecision, Page
@@ -58,14 +59,14 @@ def list_runs(
 @router.get("/{run}", response_model=Report)
 def report(run: RunId, ledger: Records, at: At = None, format: Format = "json") -> Response:
     """What `crossjudge show` prints. `head` is null until the pass is sealed."""
-    text = render(reading.show(run, at=at, ledger=ledger.location), format)
+    text = render(runs.show(run, at=at, ledger=ledger.location), format)
     return Response(text.encode(errors="replace"), media_type=_MEDIA_TYPES[format])
 
 
 @router.get("/{run}/state")
 def state(run: RunId, ledger: Records, after: str | None = None, at: At = None) -> Response:
     """The steps, findings and state, up to and including the stage `after`."""
-    found = inspecting.inspect(run, after=after, at=at, ledger=ledger.location)
+    found = runs.inspect(run, after=after, at=at, ledger=ledger.location)
     return Response(as_json(found), media_type="application/json")
 
 
@@ -90,7 +91,7 @@ def verify(run: RunId, ledger: Records, head: str | None = None) -> Verification
 def export(run: RunId, ledger: Records, at: At = None) -> Response:
     """JSON Lines that `crossjudge verify` and `crossjudge import` take."""
     return Response(
-        keeping.export_run(run, at=at, ledger=ledger.location),
+        transfer.export_run(run, at=at, ledger=ledger.location),
         headers={"Content-Disposition": f'attachment; filename="{run}.jsonl"'},
         media_type="application/x-ndjson",
     )

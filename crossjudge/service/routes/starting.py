@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Response
 
-from crossjudge.graphs.protocols import protocol_named
+from crossjudge.graphs.registry import protocol_named
 from crossjudge.ledger.store import RequestKey
 from crossjudge.service.access import Caller
 from crossjudge.service.bodies import Accepted, Answers, Fork, Limits, NewRun

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
 
-from crossjudge.api.hosting import Host
+from crossjudge.api.queued_runs import Host
 from crossjudge.ledger.store import RequestKey
 from crossjudge.providers.forges.servers import Kind
 from crossjudge.service.bodies import Accepted, NewRun

@@ -7,14 +7,15 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import FileResponse
 
-from crossjudge.api.comparing import compare
-from crossjudge.api.ledgers import Location, open_ledger
-from crossjudge.graphs.records import well_formed
+from crossjudge.api.runs import compare
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.seal import well_formed
+from crossjudge.ledger.lookup import Location
 from crossjudge.reports.html import STYLESHEET, drawn
 from crossjudge.reports.listings import comparison_document
 from crossjudge.service.viewer.changes import change_of
-from crossjudge.service.viewer.moments import moment_of
-from crossjudge.service.viewer.sight import sight_of
+from crossjudge.service.viewer.snapshots import moment_of
+from crossjudge.service.viewer.step_view import sight_of
 from crossjudge.state.base import Json
 
 STATIC = Path(__file__).with_name("static")

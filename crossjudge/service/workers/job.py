@@ -7,12 +7,13 @@ from contextlib import closing, contextmanager
 from procrastinate import JobContext
 from procrastinate.job_context import AbortReason
 
-from crossjudge.api.carrying import awaits_queue, carry_on
-from crossjudge.api.ledgers import Ledger
-from crossjudge.graphs.observer import Observer
+from crossjudge.api.queued_runs import awaits_queue
+from crossjudge.ledger.journal import Observer
+from crossjudge.ledger.lookup import Ledger
 from crossjudge.ledger.postgres.store import PostgresStore
 from crossjudge.ledger.store import RunBusyError, RunLostError, UnreachableError
 from crossjudge.service.logs import describe, log
+from crossjudge.service.recovery import carry_on
 from crossjudge.service.workers.queue import id_of
 
 _PAUSE_SECONDS = 1

@@ -5,8 +5,8 @@ import time
 
 from procrastinate.jobs import Job, Status
 
-from crossjudge.api.carrying import awaits_queue
-from crossjudge.api.ledgers import Ledger
+from crossjudge.api.queued_runs import awaits_queue
+from crossjudge.ledger.lookup import Ledger
 from crossjudge.ledger.store import UNFINISHED
 from crossjudge.service.logs import log
 from crossjudge.service.workers.lease import Lease

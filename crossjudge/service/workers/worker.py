@@ -8,10 +8,11 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 from procrastinate import App, JobContext
 
-from crossjudge.api.carrying import warm_up
-from crossjudge.api.ledgers import Ledger, Location, locate
-from crossjudge.graphs.observer import Observer
+from crossjudge.config.ledgers import locate
+from crossjudge.ledger.journal import Observer
+from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.service.logs import log
+from crossjudge.service.recovery import warm_up
 from crossjudge.service.telemetry import tracing
 from crossjudge.service.workers.job import do_job
 from crossjudge.service.workers.lease import Lease

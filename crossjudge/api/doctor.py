@@ -1,0 +1,161 @@
+"""`doctor`: trying each seat, and naming the cure."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from crossjudge.config.ledgers import locate, open_ledger
+from crossjudge.config.project import Project
+from crossjudge.config.seats import Seating, not_ready
+from crossjudge.config.settings import Settings, load_settings, named_config, overrides
+from crossjudge.config.sync import blocking
+from crossjudge.engine.calls import exchange
+from crossjudge.engine.replies import Form, ModelRequest
+from crossjudge.engine.schemas import TEXT, listing, object_schema
+from crossjudge.graphs.review import PROTOCOL
+from crossjudge.ledger.lookup import Location, shown
+from crossjudge.ledger.store import NoLedgerError
+from crossjudge.nodes.review.intake.panel import choose_panel, part_tokens, with_lenses
+from crossjudge.providers import seats
+from crossjudge.providers.files import check_writable
+from crossjudge.providers.git import find_root
+from crossjudge.providers.seats import agents
+from crossjudge.state.calls import Failure, Message
+from crossjudge.state.errors import CrossjudgeError
+from crossjudge.state.listings import Diagnosis
+from crossjudge.state.seats import Seat
+from crossjudge.text.answers import items_of
+
+_TASK = 'This is a connection test. Answer with `findings`: the JSON object {"findings": []}.'
+
+_LONGEST_WAIT_SECONDS = 120
+
+
+async def try_seat(seat: Seat, model: str) -> Failure | str:
+    """Why it failed, or a phrase on how it answered."""
+    if problem := await seats.get_ready(seat, model):
+        return problem
+    answer = listing("findings", "Give your answer.", object_schema(title=TEXT))
+    request = ModelRequest(
+        messages=(Message(role="user", parts=(_TASK,)),),
+        form=Form(answer, lambda reply: items_of(reply, "findings")),
+        tools=(),
+        may_read=False,
+        reminder="",
+    )
+    began = time.monotonic()
+    for by_schema in (True, False):
+        variant = {"model": model, "reminded": False, "schema": by_schema}
+        outcome = await exchange(seat, request, variant)
+        if outcome.get("failure", {}).get("code") != "schema_refused":
+            break
+    if "failure" in outcome:
+        return Failure.model_validate(outcome["failure"])
+    taken = time.monotonic() - began
+    price = "" if seats.price_of(seat, model) else "; its price is unknown"
+    return f"answered in {taken:.1f} s, with a context of {seat.context_tokens:,} tokens{price}"
+
+
+async def adoctor(
+    *,
+    seats: Sequence[str] = (),
+    timeout: float | None = None,
+    config: Location | None = None,
+    ledger: Location | None = None,
+) -> list[Diagnosis]:
+    """Makes one tiny call to each model, fallbacks too. It reads the config as it is on disk."""
+    flags = overrides(seats=seats, timeout=timeout)
+    root = find_root(Path.cwd())
+    project = Project(root or Path.cwd(), in_git=bool(root))
+    settings = load_settings(project, named_config(config))
+    seating = Seating(settings, project, flags.timeout)
+    diagnoses = [_git(), _ledger(ledger)]
+    for choice in flags.seats or settings.config.seats:
+        try:
+            seating.chosen(choice)
+        except CrossjudgeError as error:
+            diagnoses.append(_problem(choice, error))
+    trials = [
+        (seat, model)
+        for seat in seating.seats.values()
+        for model in (seat.model or seat.label, *seat.fallbacks)
+    ]
+    results = await asyncio.gather(*(_try(seat, model) for seat, model in trials))
+    working = {seat.name for (seat, _), result in zip(trials, results, strict=True) if result.ok}
+    panel = _panel(settings, seating, project, flags.seats, working)
+    return [*diagnoses, *results, panel, *_spare_agents(seating)]
+
+
+doctor = blocking(adoctor)
+
+
+async def _try(seat: Seat, model: str) -> Diagnosis:
+    name = seat.name if model not in seat.fallbacks else f"{seat.name} (fallback)"
+    detail = f"{model}, family {seat.family}"
+    if seat.kind in ("script", "command"):
+        outcome = not_ready(seat) or "not tried, since it is no model"
+    else:
+        brief = seat.model_copy(update={"timeout": min(seat.timeout, _LONGEST_WAIT_SECONDS)})
+        outcome = await try_seat(brief, model)
+    if isinstance(outcome, Failure):
+        detail = f"{detail}: {outcome.message.rstrip('.')}."
+        return Diagnosis(name=name, ok=False, detail=detail, cure=outcome.cure)
+    if seat.agent:
+        outcome += f". {agents.status(seat.agent).detail.rstrip('.')}"
+    return Diagnosis(name=name, ok=True, detail=f"{detail}: {outcome}.")
+
+
+def _panel(
+    settings: Settings,
+    seating: Seating,
+    project: Project,
+    choices: Sequence[str],
+    working: set[str],
+) -> Diagnosis:
+    single = settings.config.review.single_family
+    try:
+        panel = choose_panel(settings, seating, choices, single_family=single)
+        templates = with_lenses(
+            PROTOCOL.templates(), panel.finders, settings.folder_of("review/finders"), project
+        )
+        part_tokens(panel.seats.values(), templates, "")
+    except CrossjudgeError as error:
+        return _problem("panel", error)
+    families = sorted({s.family for s in panel.seats.values() if s.is_reader and s.name in working})
+    enough = len(families) >= (1 if single else 2)
+    cure = "A review needs two: fix or add a seat of another family, or pass --single-family."
+    detail = f"Families that work: {', '.join(families) or 'none'}."
+    return Diagnosis(name="panel", ok=enough, detail=detail, cure=None if enough else cure)
+
+
+def _spare_agents(seating: Seating) -> Iterator[Diagnosis]:
+    seated = {seat.agent for seat in seating.seats.values()}
+    for agent in (name for name in agents.FAMILIES if name not in seated):
+        if (status := agents.status(agent)).installed:
+            detail = f"Installed, and has no seat. {status.detail}"
+            yield Diagnosis(name=f"{agent} CLI", ok=True, detail=detail)
+
+
+def _git() -> Diagnosis:
+    if path := shutil.which("git"):
+        return Diagnosis(name="git", ok=True, detail=path)
+    cure = "Install it, or review files with --diff."
+    return Diagnosis(name="git", ok=False, detail="It is not installed.", cure=cure)
+
+
+def _ledger(location: Location | None) -> Diagnosis:
+    try:
+        if isinstance(place := locate(location), Path):
+            check_writable(place)
+        with suppress(NoLedgerError), open_ledger(place):
+            pass
+    except CrossjudgeError as error:
+        return _problem("ledger", error)
+    return Diagnosis(name="ledger", ok=True, detail=shown(place))
+
+
+def _problem(name: str, error: CrossjudgeError) -> Diagnosis:
+    return Diagnosis(name=name, ok=False, detail=error.cause, cure=error.cure)

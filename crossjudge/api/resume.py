@@ -1,0 +1,246 @@
+"""Going on from a recorded run: `resume` and `fork`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossjudge.api.start import publish
+from crossjudge.config.hooks import hooks_for
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.config.options import several
+from crossjudge.config.project import Project
+from crossjudge.config.seats import Seating, check_priced, readiness
+from crossjudge.config.settings import Settings, load_settings, named_config, overrides
+from crossjudge.config.sync import blocking
+from crossjudge.engine.seal import executable_protocol, sealed_report, settings_of, start_of
+from crossjudge.ledger.chain import check_chain
+from crossjudge.ledger.events import Event
+from crossjudge.ledger.journal import Observer
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.state.config import Config, Overrides
+from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Notice, Question, Report
+from crossjudge.state.runs import PassStart, Reuse, RunStart
+from crossjudge.state.seats import Dollars, Seat
+from crossjudge.version import __version__
+
+ON_RESUME = ("api_base", "api_key_env", "timeout", "concurrency", "retries", "price")
+_ON_FORK = (*ON_RESUME, "max_tokens", "context_tokens", "fallbacks", "tools")
+
+
+class RecordedRun:
+    """A recorded run's seats, held against the config as it is now."""
+
+    def __init__(
+        self, ledger: Ledger, log: RunLog, config: Location | Settings | None, flags: Overrides
+    ) -> None:
+        """Given an operator's `Settings`, nothing in the run has a say in what is read."""
+        check_chain(log)
+        self.log, self.protocol, self.start = log, executable_protocol(log), start_of(log)
+        self.latest = settings_of(log, self.start)
+        self._timeout = flags.timeout
+        self._budget: Dollars | None = self.latest.budget if flags.budget is None else flags.budget
+        self._trusted = not ledger.store.is_imported(log.run)
+        project = hooks_for(self.protocol.name).project_of(self.start, trusted=self._trusted)
+        if isinstance(config, Settings):
+            self.settings, project = config, Project(Path.cwd(), in_git=False)
+        else:
+            self.settings = self._load(project, named_config(config))
+        self._seating = Seating(self.settings, project, flags.timeout)
+
+    def next_pass(self, until: str | None) -> PassStart:
+        self.protocol.stages_through(until)
+        settings = PassStart(
+            package_version=__version__,
+            seats=self._seats(ON_RESUME),
+            budget=self._budget,
+            until=until,
+        )
+        self._check(settings)
+        return settings
+
+    def fork(self, from_stage: str, seats: Sequence[str], until: str | None) -> RunStart:
+        self.protocol.stages_through(until)
+        log, kept = self.log, self.protocol.stages_through(from_stage)[:-1]
+        chosen = {(seat := self._chosen(choice)).name: seat for choice in seats}
+        start = self.start.model_copy(
+            update={
+                "package_version": __version__,
+                "title": f"fork of {log.run} from {from_stage}",
+                "seats": self._seats(_ON_FORK),
+                "budget": self._budget,
+                "until": until,
+                "queued": False,
+                "config_file": str(self.settings.file) if self.settings.file else None,
+                "reuse": Reuse(kind="fork", run=log.run, head=log.events[-1].hash, stages=(*kept,)),
+            }
+        )
+        start = hooks_for(start.protocol).forked(start, from_stage, list(chosen.values()))
+        self._check(start)
+        return start
+
+    def _chosen(self, choice: str) -> Seat:
+        recorded = {seat.name: seat for seat in self._seats(_ON_FORK)}
+        if choice in recorded and choice not in self.settings.config.seats:
+            return recorded[choice]
+        return self._seating.chosen(choice)
+
+    def _seats(self, changeable: Sequence[str]) -> tuple[Seat, ...]:
+        def updated(seat: Seat) -> Seat:
+            changes = {"timeout": self._timeout} if self._timeout else {}
+            if (now := self._configured(seat)) and now.answers_like(seat):
+                changes = {field: getattr(now, field) for field in changeable}
+            return seat.model_copy(update=changes)
+
+        return tuple(map(updated, self.latest.seats))
+
+    def check_unchanged(self) -> None:
+        for seat in self.latest.seats:
+            if (now := self._configured(seat)) and not now.answers_like(seat):
+                raise UsageError(
+                    f"Seat {seat.name} is not what it was in this run, and resume may change only"
+                    " the budget, time limits and credentials.",
+                    f"To change a seat: crossjudge fork {self.log.run} --from STAGE --seat …",
+                )
+
+    def _load(self, project: Project, named: Path | None) -> Settings:
+        recorded = self.start.config_file
+        if not named and self._trusted and recorded and Path(recorded).is_file():
+            named = Path(recorded)
+        if named or (not recorded and project.has_base()):
+            return load_settings(project, named)
+        return Settings(Config(), (), {}, None)
+
+    def _check(self, settings: PassStart) -> None:
+        self._check_trusted(settings.seats)
+        check_priced(settings.seats, settings.budget)
+
+    def _check_trusted(self, seats: Sequence[Seat]) -> None:
+        """A file from elsewhere must not choose where keys go, or what is run."""
+        for seat in () if self._trusted else seats:
+            risky = seat.api_base or seat.api_key_env or seat.command or seat.params
+            ours = self._seating.seats.values()
+            if risky and not any(s.answers_like(seat) and _reached_alike(s, seat) for s in ours):
+                raise UsageError(
+                    f"This run was imported, and its seat {seat.name} names an endpoint, a key, a"
+                    " command or parameters that your config does not.",
+                    "Define that seat in your own config, and pass it with --config.",
+                )
+
+    def _configured(self, seat: Seat) -> Seat | None:
+        if seat.kind == "file" or seat.name not in self.settings.config.seats:
+            return None
+        return self._seating.named(seat.name)
+
+
+def _reached_alike(a: Seat, b: Seat) -> bool:
+    return (a.api_base, a.api_key_env) == (b.api_base, b.api_key_env)
+
+
+def answers_to(
+    asked: Sequence[Question], approve: Sequence[str], deny: Sequence[str]
+) -> dict[Question, bool]:
+    """An answer covers only a question that the user was shown: "all" is not "whatever comes"."""
+    ids = [question.id for question in asked]
+    for name in (*approve, *deny):
+        if name not in (*ids, "all") or not ids or (name in approve and name in deny):
+            cure = f"It waits on: {', '.join(ids) or 'nothing'}. Answer each one way."
+            raise UsageError(f"The run cannot take an answer for '{name}'.", cure)
+    return {
+        question: question.id in approve or ("all" in approve and question.id not in deny)
+        for question in asked
+        if {question.id, "all"} & {*approve, *deny}
+    }
+
+
+def with_answers(observer: Observer, answers: dict[Question, bool]) -> Observer:
+    return _Answering(observer, answers) if answers else observer
+
+
+class _Answering(Observer):
+    def __init__(self, inner: Observer, answers: dict[Question, bool]) -> None:
+        self._inner, self._answers = inner, answers
+
+    def notice(self, notice: Notice) -> None:
+        self._inner.notice(notice)
+
+    def event(self, event: Event) -> None:
+        self._inner.event(event)
+
+    def digest(self, stage: str, lines: Sequence[str]) -> None:
+        self._inner.digest(stage, lines)
+
+    def approve(self, question: Question) -> bool | None:
+        answer = self._answers.get(question)
+        return self._inner.approve(question) if answer is None else answer
+
+
+async def aresume(
+    run: str = "last",
+    *,
+    approve: Sequence[str] = (),
+    deny: Sequence[str] = (),
+    budget: float | str | None = None,
+    timeout: float | None = None,
+    until: str | None = None,
+    config: Location | None = None,
+    ledger: Location | None = None,
+    observer: Observer | None = None,
+) -> Report:
+    """Continues a run, paying only for what failed or never happened.
+
+    `approve` and `deny` answer a paused run's questions, by id or with "all".
+    """
+    flags, observer = overrides(budget=budget, timeout=timeout), observer or Observer()
+    with open_ledger(ledger) as opened:
+        earlier = RecordedRun(opened, opened.log(run), config, flags)
+        earlier.protocol.stages_through(until)
+        log = earlier.log
+        report = sealed_report(log) if log.seal else None
+        asked = report.questions if report else ()
+        observer = with_answers(observer, answers_to(asked, several(approve), several(deny)))
+        if not (report and report.complete):
+            if named_config(config):
+                earlier.check_unchanged()
+            settings = earlier.next_pass(until)
+            _announce(settings, observer)
+            from crossjudge.graphs.runner import resume_run
+
+            report = await resume_run(opened.store, log.run, settings, observer)
+        await publish(opened, report, earlier.start, observer)
+        return report
+
+
+async def afork(
+    run: str,
+    from_stage: str,
+    *,
+    seats: Sequence[str] = (),
+    at: str | None = None,
+    budget: float | str | None = None,
+    timeout: float | None = None,
+    until: str | None = None,
+    config: Location | None = None,
+    ledger: Location | None = None,
+    observer: Observer | None = None,
+) -> Report:
+    """Starts a new run that copies the stages before `from_stage` and does the rest afresh."""
+    flags, observer = overrides(budget=budget, timeout=timeout), observer or Observer()
+    with open_ledger(ledger) as opened:
+        earlier = RecordedRun(opened, opened.log(run, at), config, flags)
+        start = earlier.fork(from_stage, several(seats), until)
+        _announce(start, observer)
+        from crossjudge.graphs.runner import start_run
+
+        report = await start_run(opened.store, start, observer)
+        await publish(opened, report, start, observer)
+        return report
+
+
+resume = blocking(aresume)
+fork = blocking(afork)
+
+
+def _announce(settings: PassStart, observer: Observer) -> None:
+    for notice in readiness(settings.seats):
+        observer.notice(notice)

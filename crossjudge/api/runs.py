@@ -1,0 +1,269 @@
+"""Reading the ledger. Nothing here writes, and only `replay` and `graph` load LangGraph."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.config.sync import blocking
+from crossjudge.engine.seal import (
+    build_report,
+    executable_protocol,
+    protocol_of,
+    sealed_report,
+    start_of,
+    well_formed,
+)
+from crossjudge.graphs.registry import protocol_named
+from crossjudge.ledger.events import Event
+from crossjudge.ledger.log import Attempt, RunLog
+from crossjudge.ledger.lookup import Location
+from crossjudge.ledger.usage import was_sent
+from crossjudge.state.base import Json
+from crossjudge.state.errors import DamagedLogError, UnsupportedRunError, UsageError
+from crossjudge.state.listings import Comparison, FindingChange
+from crossjudge.state.report import Report
+from crossjudge.text.similarity import THRESHOLD, similarity, stems
+
+if TYPE_CHECKING:
+    from crossjudge.graphs.runner import Replay
+
+
+def show(run: str = "last", *, at: str | None = None, ledger: Location | None = None) -> Report:
+    """The report of a run's last pass, or of the pass whose seal is `at`."""
+    with open_ledger(ledger) as opened:
+        log = opened.log(run, at)
+        return sealed_report(log) if log.seal else report_so_far(log)
+
+
+def report_so_far(log: RunLog, after: str | None = None) -> Report:
+    """A report folded from the last pass's steps, as far as they go or up to a stage."""
+    protocol, start = protocol_of(log), start_of(log)
+    stages = protocol.stages_through(after)
+    with well_formed(log):
+        state = protocol.state.model_validate(log.state(stages))
+        conclusion = protocol.conclude(protocol.open(start), state)
+        return build_report(protocol, log, start, conclusion, after, sealed=after is not None)
+
+
+async def areplay(
+    run: str = "last", *, at: str | None = None, ledger: Location | None = None
+) -> "Replay":
+    """Executes a recorded pass again, offline, and says whether it comes out the same."""
+    from crossjudge.graphs.runner import Replay, replay_run
+
+    with open_ledger(ledger) as opened:
+        try:
+            log = opened.log(run, at)
+        except DamagedLogError as error:
+            return Replay(None, error.cause)
+        executable_protocol(log)
+        if not log.seal:
+            cure = f"Finish it with: crossjudge resume {log.run}"
+            raise UnsupportedRunError(f"Run {log.run} has no final seal to replay to.", cure)
+        return await replay_run(log)
+
+
+replay = blocking(areplay)
+
+
+def graph(protocol: str = "review") -> str:
+    """The protocol's graph, as Mermaid."""
+    found = protocol_named(protocol)
+    from crossjudge.graphs.wiring import Wiring
+
+    return Wiring(found).mermaid()
+
+
+def inspect(
+    run: str = "last",
+    *,
+    after: str | None = None,
+    at: str | None = None,
+    ledger: Location | None = None,
+) -> Json:
+    """The steps of a pass and the state they left, up to and including the stage `after`."""
+    return inspect_with_report(run, after, at, ledger)[0]
+
+
+def inspect_with_report(
+    run: str, after: str | None, at: str | None, ledger: Location | None
+) -> tuple[Json, Report]:
+    with open_ledger(ledger) as opened, well_formed(log := opened.log(run, at)):
+        stages = protocol_of(log).stages_through(after)
+        report = report_so_far(log, after)
+        steps = list(_steps(log))
+        return {
+            "run": log.run,
+            "protocol": report.protocol,
+            "after": after,
+            "reached": not after or any(step["stage"] not in stages[:-1] for step in steps),
+            "heads": [seal.hash for seal in log.seals],
+            "steps": [step for step in steps if step["stage"] in stages],
+            "findings": report.model_dump(mode="json")["findings"],
+            "state": _sorted(log.state(stages)),
+        }, report
+
+
+def events(
+    run: str = "last",
+    *,
+    step: str | None = None,
+    after: str | None = None,
+    at: str | None = None,
+    ledger: Location | None = None,
+) -> list[Json]:
+    """The events as they are stored, even those of a damaged run."""
+    with open_ledger(ledger) as opened:
+        log = RunLog.load(opened.store, opened.run_id(run)).at(at)
+    chosen: Iterable[Event] = log.events
+    if after:
+        stages = protocol_of(log).stages_through(after)
+        steps = {"", *(e.step for e in log.events if e.data.get("stage") in stages)}
+        chosen = (event for event in chosen if event.step in steps and event.type != "sealed")
+    if step:
+        names = _steps_named(log, step)
+        chosen = (event for event in chosen if event.step in names)
+    return [event.to_json() for event in chosen]
+
+
+def exchanges(
+    run: str, step: str, *, at: str | None = None, ledger: Location | None = None
+) -> list[Json]:
+    """Every attempt of a step, or of all of a stage's steps: exactly what went and came."""
+    with open_ledger(ledger) as opened, well_formed(log := opened.log(run, at)):
+        return exchanges_in(log, step)
+
+
+def exchanges_in(log: RunLog, step: str) -> list[Json]:
+    names, reminder = _steps_named(log, step), start_of(log).templates.get("reminder")
+    attempts = [a for k, tries in log.effects().items() if k.step in names for a in tries]
+    attempts.sort(key=lambda each: (names.index(each.intent.step), each.intent.seq))
+    return [_exchange(log, attempt, f"\n{reminder}") for attempt in attempts]
+
+
+def _exchange(log: RunLog, attempt: Attempt, reminder: str) -> Json:
+    intent = log.unpack(attempt.intent.data)
+    request = intent["request"]
+    if intent["kind"] == "model":
+        for message in request["messages"]:
+            message["content"] = "".join(message.pop("parts"))
+            message.pop("shared", None)
+        if intent["variant"].get("reminded"):
+            request["messages"][-1]["content"] += reminder
+    return {
+        "step": attempt.intent.step,
+        "kind": intent["kind"],
+        "attempt": intent["attempt"],
+        "status": _status(attempt),
+        "variant": intent["variant"],
+        "request": request,
+        "result": log.unpack(attempt.result.data["result"]) if attempt.result else None,
+    }
+
+
+def _status(attempt: Attempt) -> str:
+    if "reused_from" in attempt.intent.data:
+        return "reused"
+    if not attempt.result:
+        return "in flight"
+    return "ok" if attempt.succeeded else "failed" if was_sent(attempt) else "not sent"
+
+
+def _steps(log: RunLog) -> list[Json]:
+    calls: dict[str, list[Attempt]] = {}
+    for attempt in log.attempts("model"):
+        calls.setdefault(attempt.intent.step, []).append(attempt)
+    ends = {event.step: event for event in log.last_pass if event.type == "node_finished"}
+    return [
+        {
+            "step": event.step,
+            "stage": event.data["stage"],
+            "finished": event.step in ends,
+            "seconds": _seconds(event, ends[event.step]) if event.step in ends else None,
+            "attempts": [_status(attempt) for attempt in calls.get(event.step, [])],
+        }
+        for event in log.last_pass
+        if event.type == "node_started"
+    ]
+
+
+def _steps_named(log: RunLog, name: str) -> list[str]:
+    started = {e.step: e.data.get("stage") for e in log.events if e.type == "node_started"}
+    names = [
+        s for s in started if name in (s, started[s]) or s.startswith((f"{name}/", f"{name}:"))
+    ]
+    if not names:
+        cure = f"Its steps: {', '.join(list(started)[:40])}."
+        raise UsageError(f"Run {log.run} has no step '{name}'.", cure)
+    return names
+
+
+def _seconds(start: Event, end: Event) -> float:
+    taken = datetime.fromisoformat(end.time) - datetime.fromisoformat(start.time)
+    return round(taken.total_seconds(), 3)
+
+
+def _sorted(state: Json) -> Json:
+    """Branches end in any order, and that order means nothing."""
+    return {k: dict(sorted(v.items())) if isinstance(v, dict) else v for k, v in state.items()}
+
+
+def compare(a: str, b: str, *, ledger: Location | None = None) -> Comparison:
+    """Pairs the runs' findings by their code and wording, and says which changed."""
+    first, second = (show(run, ledger=ledger).model_dump(mode="json") for run in (a, b))
+    if first["protocol"] != second["protocol"]:
+        cause = f"A {first['protocol']} run cannot be compared with a {second['protocol']} run."
+        raise UsageError(cause, "Choose two runs of one protocol.")
+    ours, theirs = first["findings"], second["findings"]
+    partners = _partners(ours, theirs)
+    changes = [
+        _change(f, theirs[partners[i]] if i in partners else None) for i, f in enumerate(ours)
+    ]
+    changes += [_change(None, f) for i, f in enumerate(theirs) if i not in partners.values()]
+    kept = ("run", "head", "outcome", "complete", "seats", "usage")
+    return Comparison(
+        a={key: first[key] for key in kept},
+        b={key: second[key] for key in kept},
+        same_subject=first["subject"]["shown_sha256"] == second["subject"]["shown_sha256"],
+        findings=tuple(changes),
+    )
+
+
+def _partners(ours: list[Json], theirs: list[Json]) -> dict[int, int]:
+    def words(finding: Json) -> frozenset[str]:
+        return stems(f"{finding['title']} {finding.get('rationale', '')}")
+
+    their_words = list(map(words, theirs))
+    pairs = []
+    for i, finding in enumerate(ours):
+        our_words = words(finding)
+        for j, other in enumerate(theirs):
+            alike = [finding.get(key) == other.get(key) for key in ("path", "fingerprint", "id")]
+            score = similarity(our_words, their_words[j]) + (THRESHOLD * 0.7) * alike[1]
+            if alike[0] and (score >= THRESHOLD or finding["title"] == other["title"]):
+                pairs.append((-score, not alike[2], i, j))
+    partners: dict[int, int] = {}
+    taken: set[int] = set()
+    for *_, i, j in sorted(pairs):
+        if i not in partners and j not in taken:
+            partners[i] = j
+            taken.add(j)
+    return partners
+
+
+def _change(a: Json | None, b: Json | None) -> FindingChange:
+    def brief(finding: Json | None) -> Json | None:
+        return finding and {key: finding.get(key) for key in ("id", "status", "severity", "origin")}
+
+    either = a or b or {}
+    change = "only_a" if not b else "only_b" if not a else "same"
+    return FindingChange.model_validate(
+        {
+            "title": either["title"],
+            "place": f"{either.get('path', '')}:{either.get('line', '')}".strip(":"),
+            "a": brief(a),
+            "b": brief(b),
+            "change": "status" if a and b and a.get("status") != b.get("status") else change,
+        }
+    )

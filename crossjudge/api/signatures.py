@@ -1,0 +1,174 @@
+"""What a signed export says of its run, and holding a record against that."""
+
+import base64
+import os
+import re
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crossjudge.engine.seal import well_formed
+from crossjudge.engine.verify import verify_log
+from crossjudge.ledger.events import parse_json
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Location
+from crossjudge.state.base import Json
+from crossjudge.state.checks import Check
+from crossjudge.state.errors import DamagedLogError, UsageError
+from crossjudge.text.encoding import decode_document
+
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+PREDICATE_TYPE = "urn:crossjudge:run:v1"
+_TYPES = (PAYLOAD_TYPE, STATEMENT_TYPE, PREDICATE_TYPE)
+# Git abbreviates these ids by the size of the clone, so two clones spell one diff differently.
+_BLOB_IDS = re.compile(rb"^(index [0-9a-f]{7})[0-9a-f]*(\.\.[0-9a-f]{7})[0-9a-f]*", re.M)
+
+
+class Signed(NamedTuple):
+    """A DSSE envelope's contents, which nothing has vouched for yet."""
+
+    payload_type: str
+    payload: bytes
+    signatures: list[bytes]
+
+
+def envelope_for(
+    log: RunLog, key: Location, passphrase: str | Callable[[], str | None] | None
+) -> Json:
+    from crossjudge.providers import signing
+
+    def secret() -> str | None:
+        if isinstance(passphrase, str):
+            return passphrase
+        return os.environ.get("CROSSJUDGE_KEY_PASSPHRASE") or (passphrase() if passphrase else None)
+
+    signer = signing.signer_from(Path(key), secret)
+    if failed := [check for check in verify_log(log, None).checks if check.status == "failed"]:
+        raise DamagedLogError(f"A run that does not verify is not signed. {failed[0].detail}")
+    if not log.seal:
+        cure = f"Finish it with: crossjudge resume {log.run}"
+        raise UsageError(f"Run {log.run} has no final seal to sign.", cure)
+    facts = predicate_of(log)
+    name = f"{facts['protocol']} subject"
+    return signing.signed(PAYLOAD_TYPE, name, subject_hash(log), PREDICATE_TYPE, facts, signer)
+
+
+def subject_hash(log: RunLog) -> str:
+    with well_formed(log):
+        return str(log.events[0].data["subject"]["sha256"])
+
+
+def predicate_of(log: RunLog) -> Json:
+    """Read from the events as they are stored, so that every later version reads the same."""
+    assert log.seal
+    with well_formed(log):
+        start = log.events[0].data
+        tables = {name: each for name, each in start["input"].items() if isinstance(each, dict)}
+        source, checkout = tables.get("source", {}), tables.get("checkout", {})
+        return {
+            "run": log.run,
+            "protocol": start["protocol"],
+            "head": log.seal.hash,
+            "outcome": log.seal.data["outcome"],
+            "complete": log.seal.data["complete"],
+            "commit": source.get("head") or checkout.get("commit"),
+            "base": source.get("base"),
+            "failOn": start["input"].get("fail_on"),
+            "families": sorted({log.unpack(seat["family"]) for seat in start["seats"]}),
+            "scripted": any(seat.get("replies") is not None for seat in start["seats"]),
+        }
+
+
+def split_envelope(text: str) -> tuple[str, Signed | None]:
+    """An envelope is the last line of an export, or a file of its own."""
+    before, _, last = text.rstrip().rpartition("\n")
+    for rest, candidate in ((before, last), ("", text)):
+        try:
+            record = parse_json(candidate)
+        except DamagedLogError:
+            continue
+        if isinstance(record, dict) and "payloadType" in record:
+            return rest, _opened(record)
+        break
+    return text, None
+
+
+def signature_check(signed: Signed | None, keys: Sequence[Location]) -> Check:
+    if not keys:
+        detail = "The record is signed. Pass --key to learn by whom."
+        return Check(name="signature", status="unprovable", detail=detail)
+    from crossjudge.providers import signing
+
+    trusted = [signing.public_key_from(Path(key)) for key in keys]
+    if not signed:
+        detail = "There is no signature. Only a file from `export --sign` has one."
+        return Check(name="signature", status="failed", detail=detail)
+    if key := signing.signing_key(*signed, trusted):
+        return Check(name="signature", status="held", detail=f"Signed by the key {key}.")
+    detail = "The statement was altered, or signed by another key."
+    return Check(name="signature", status="failed", detail=detail)
+
+
+def stated(signed: Signed) -> tuple[str, Json]:
+    """The subject's hash and the predicate."""
+    match parse_json(signed.payload):
+        case {
+            "_type": kind,
+            "subject": [{"digest": {"sha256": str(digest)}}],
+            "predicateType": predicate_type,
+            "predicate": dict(predicate),
+        } if (signed.payload_type, kind, predicate_type) == _TYPES:
+            return digest, predicate
+    raise DamagedLogError("The envelope holds no statement about a crossjudge run.")
+
+
+def statement_check(signed: Signed, log: RunLog) -> Check:
+    digest, predicate = stated(signed)
+    if not log.seal:
+        wrong = ["final seal"]
+    else:
+        facts = predicate_of(log)
+        wrong = [name for name in facts | predicate if facts.get(name) != predicate.get(name)]
+        wrong += ["subject"] * (digest != subject_hash(log))
+    if wrong:
+        detail = f"The log is not the one that was signed. They differ in: {', '.join(wrong)}."
+        return Check(name="statement", status="failed", detail=detail)
+    commit = f"commit {predicate['commit']}" if predicate["commit"] else "no commit"
+    detail = f"It names this log's head, subject and outcome, and {commit}."
+    return Check(name="statement", status="held", detail=detail)
+
+
+def subject_check(data: bytes, digest: str, log: RunLog | None) -> Check:
+    if digest == sha256(data).hexdigest() or (log and _is_respelt(data, digest, log)):
+        return Check(name="subject", status="held", detail="The run checked this very subject.")
+    detail = f"The run checked {digest}, and this is {sha256(data).hexdigest()}."
+    return Check(name="subject", status="failed", detail=detail)
+
+
+def _is_respelt(data: bytes, digest: str, log: RunLog) -> bool:
+    """Whether the data is the subject but for spelling that the run itself takes no notice of."""
+    with well_formed(log):
+        start = log.events[0].data
+        if start["protocol"] != "review":
+            return digest == sha256(decode_document(data).encode()).hexdigest()
+        diff: bytes = log.unpack(start["input"]["diff"]).encode()
+    # A masked diff is not the original, and nothing but the ids tells binary files apart.
+    if sha256(diff).hexdigest() != digest or b"\nBinary files " in diff:
+        return False
+    return _BLOB_IDS.sub(rb"\1\2", diff) == _BLOB_IDS.sub(rb"\1\2", data)
+
+
+def _opened(envelope: Json) -> Signed:
+    try:
+        signatures = [_decoded(each["sig"]) for each in envelope["signatures"]]
+        kind = envelope["payloadType"].encode().decode()
+        return Signed(kind, _decoded(envelope["payload"]), signatures)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise DamagedLogError("The signature's envelope is malformed.") from None
+
+
+def _decoded(text: Any) -> bytes:
+    """DSSE allows both of base64's alphabets."""
+    return base64.b64decode(text.replace("-", "+").replace("_", "/"), validate=True)

@@ -1,0 +1,140 @@
+"""Moving runs in and out of a ledger."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from crossjudge.api.queued_runs import stranded
+from crossjudge.api.signatures import Signed, envelope_for, split_envelope
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.seal import start_of, well_formed
+from crossjudge.ledger.chain import check_chain
+from crossjudge.ledger.events import RUN_ID
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.ledger.store import RunBusyError
+from crossjudge.ledger.transfer import Export, export_lines, read_export
+from crossjudge.providers.files import read_bytes
+from crossjudge.state.errors import DamagedLogError, UsageError
+from crossjudge.state.listings import Pruned
+from crossjudge.text.encoding import decode_document
+from crossjudge.text.nesting import check_nesting
+
+MAX_EXPORT_BYTES = 1_000_000_000
+DEEPEST_EVENT = 100
+_HOURS = {"h": 1, "d": 24, "w": 24 * 7}
+
+
+def export_run(
+    run: str = "last",
+    *,
+    at: str | None = None,
+    sign: Location | None = None,
+    passphrase: str | Callable[[], str | None] | None = None,
+    ledger: Location | None = None,
+) -> str:
+    """The run as JSON Lines that stand alone. `sign` is a private key's file, and adds a last
+    line: a DSSE envelope."""
+    with open_ledger(ledger) as opened:
+        log = RunLog.load(opened.store, opened.run_id(run)).at(at)
+        lines = list(export_lines(log))
+        if sign is not None:
+            lines.append(json.dumps(envelope_for(log, sign, passphrase)) + "\n")
+        return "".join(lines)
+
+
+def load_export(path: Path) -> tuple[Export, Signed | None]:
+    text = decode_document(read_bytes(path, "exported run", MAX_EXPORT_BYTES))
+    lines, signed = split_envelope(text)
+    del text
+    export = read_export(lines)
+    try:
+        for event in export.log.events:
+            check_nesting(event.data, DEEPEST_EVENT)
+    except RecursionError:
+        raise DamagedLogError(f"Event {event.seq} is nested over {DEEPEST_EVENT} deep.") from None
+    return export, signed
+
+
+def import_run(file: Location, *, ledger: Location | None = None) -> str:
+    """Adds an exported run, or the rest of one that the ledger has in part. Returns its id."""
+    export, _ = load_export(Path(file))
+    log = export.log
+    check_chain(log)
+    if problem := export.layout_problem():
+        raise DamagedLogError(problem)
+    start_of(log)
+    with well_formed(log):
+        log.effects()
+        for seal in log.seals:
+            int(seal.data["findings"]), float(seal.data["cost_usd"] or 0)
+    with open_ledger(ledger, create=True) as opened, opened.store.writer(log.run):
+        known = opened.store.events(log.run)
+        if any(ours != theirs for ours, theirs in zip(known, log.events, strict=False)):
+            cure = "Import it into another ledger, or prune that run first."
+            raise UsageError(f"The ledger has a different run with the id {log.run}.", cure)
+        if new := log.events[len(known) :]:
+            blobs = {name: log.blob(name) for name in log.blob_names()}
+            opened.store.append(new, blobs, imported=True)
+    return log.run
+
+
+def prune(
+    runs: Sequence[str] = (),
+    *,
+    older_than: str | None = None,
+    keep: int | None = None,
+    dry_run: bool = False,
+    ledger: Location | None = None,
+) -> Pruned:
+    """Removes the named runs; or those last written before `older_than` (such as `30d`) that
+    are not among the newest `keep` and are not waiting in the service's queue."""
+    if bool(runs) == (older_than is not None or keep is not None) or (keep or 0) < 0:
+        raise UsageError("Say which runs to remove.", "Name them, or use --older-than or --keep.")
+    cutoff = _cutoff(older_than) if older_than is not None else None
+    with open_ledger(ledger) as opened:
+        due = list(dict.fromkeys(map(opened.run_id, runs))) or [
+            first.run
+            for first, last in opened.store.runs()[keep:]
+            if cutoff is None or last.time < cutoff
+        ]
+        queued = () if runs else set(stranded(opened))
+        busy = [run for run in due if run in queued or not (dry_run or _is_free(opened, run))]
+        if runs and busy:
+            raise RunBusyError(busy[0])
+        removed = opened.with_walks(run for run in due if run not in busy)
+        blobs = 0
+        if removed and not dry_run:
+            blobs = opened.store.remove(removed)
+            _remove_reports(opened, removed)
+    return Pruned(runs=tuple(removed), blobs=blobs, dry_run=dry_run, busy=tuple(busy))
+
+
+def _is_free(ledger: Ledger, run: str) -> bool:
+    """The holds are not kept, since each may be an open file. A writer who comes between this
+    and the removal is refused at its next append."""
+    try:
+        for record in ledger.with_walks([run]):
+            with ledger.store.writer(record):
+                pass
+    except RunBusyError:
+        return False
+    return True
+
+
+def _cutoff(age: str) -> str:
+    if not (match := re.fullmatch(r"([0-9]{1,4})\s*([hdw]?)", age.strip().lower())):
+        raise UsageError(f"'{age}' is not an age.", "Write it as 12h, 30d or 8w.")
+    moment = datetime.now(UTC) - timedelta(hours=int(match[1]) * _HOURS[match[2] or "d"])
+    return moment.isoformat(timespec="microseconds")
+
+
+def _remove_reports(ledger: Ledger, runs: Sequence[str]) -> None:
+    for folder in filter(None, map(ledger.folder_of, filter(RUN_ID.fullmatch, runs))):
+        with suppress(OSError):
+            for name in ("report.md", "report.json"):
+                (folder / name).unlink(missing_ok=True)
+            folder.rmdir()

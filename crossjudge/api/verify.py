@@ -1,0 +1,99 @@
+"""Verifying a run in a ledger or in an exported file."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossjudge.api import signatures
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.verify import broken, verify_log
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Location
+from crossjudge.providers.files import read_bytes
+from crossjudge.state.checks import Check, Verification
+from crossjudge.state.errors import DamagedLogError, UsageError
+
+MAX_SUBJECT_BYTES = 100_000_000
+
+
+def verify(
+    run_or_file: Location = "last",
+    *,
+    head: str | None = None,
+    keys: Sequence[Location] | Location = (),
+    subject: bytes | Location | None = None,
+    ledger: Location | None = None,
+) -> Verification:
+    """Needs no network or repository. `head` is a seal's hash that was noted earlier. One of
+    the public `keys` must have signed it, and the run must be of `subject`: bytes or a file."""
+    if head is not None and not re.fullmatch(r"[0-9a-f]{64}", head := head.strip().lower()):
+        raise UsageError("The head is not a whole hash.", "Give all 64 hex digits.")
+    name = str(run_or_file)
+    keys = [keys] if isinstance(keys, str) or not isinstance(keys, Sequence) else keys
+    if [name, *map(str, (subject, *keys))].count("-") > 1:
+        raise UsageError("Standard input can hold one thing only.", "Name files for the others.")
+    if not (subject is None or isinstance(subject, bytes)):
+        subject = read_bytes(Path(subject), "subject", MAX_SUBJECT_BYTES)
+    try:
+        if not isinstance(run_or_file, str) or re.search(r"^-$|[./\\]", name) or _is_export(name):
+            return _verify_file(Path(name), head, keys, subject)
+        with open_ledger(ledger) as opened:
+            log = RunLog.load(opened.store, opened.run_id(name))
+            return _verified(log, None, head, keys, subject)
+    except DamagedLogError as error:
+        return broken(error, None)
+
+
+def _is_export(name: str) -> bool:
+    """A file in the working tree must not stand in for the run of the same name."""
+    return not re.fullmatch(r"last|[0-9a-f]{1,12}", name) and Path(name).is_file()
+
+
+def _verify_file(
+    path: Path, head: str | None, keys: Sequence[Location], subject: bytes | None
+) -> Verification:
+    from crossjudge.api.transfer import load_export
+
+    export, signed = load_export(path)
+    if signed and not export.layout:
+        return _envelope_alone(signed, head, keys, subject)
+    problem = export.layout_problem()
+    detail = problem or "The file holds the run's events and blobs, in order, and nothing else."
+    check = Check(name="file", status="failed" if problem else "held", detail=detail)
+    return _verified(export.log, signed, head, keys, subject, check)
+
+
+def _verified(
+    log: RunLog,
+    signed: signatures.Signed | None,
+    head: str | None,
+    keys: Sequence[Location],
+    subject: bytes | None,
+    *others: Check,
+) -> Verification:
+    verification = verify_log(log, head)
+    checks = [*verification.checks, *others]
+    if signed or keys:
+        checks.append(signatures.signature_check(signed, keys))
+    if checks[0].status == "held":
+        if signed:
+            checks.append(signatures.statement_check(signed, log))
+        if subject is not None:
+            checks.append(signatures.subject_check(subject, signatures.subject_hash(log), log))
+    return verification.model_copy(update={"checks": tuple(checks)})
+
+
+def _envelope_alone(
+    signed: signatures.Signed, head: str | None, keys: Sequence[Location], subject: bytes | None
+) -> Verification:
+    """The signer's word can be checked. Whether it is true cannot, so this never exits 0."""
+    digest, predicate = signatures.stated(signed)
+    run, said_head, outcome = (str(predicate.get(name)) for name in ("run", "head", "outcome"))
+    detail = f"The file has the envelope and no log. It states the outcome {outcome}."
+    checks = [Check(name=n, status="unprovable", detail=detail) for n in ("chain", "verdict")]
+    if head not in (None, said_head):
+        checks[0] = Check(name="chain", status="failed", detail=f"Its head is {said_head}.")
+    checks.append(signatures.signature_check(signed, keys))
+    if subject is not None:
+        checks.append(signatures.subject_check(subject, digest, None))
+    return Verification(run=run, head=said_head, outcome=outcome, checks=tuple(checks))

@@ -1,0 +1,342 @@
+"""Walking a run: second opinions, and a person's decisions on its findings.
+
+Decisions are recorded as one sealed pass, all or nothing, with no model and no LangGraph.
+"""
+
+import os
+import secrets
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.config.sync import blocking
+from crossjudge.engine.execution import Execution
+from crossjudge.engine.seal import seal_for, sealed_report, settings_of, start_of, well_formed
+from crossjudge.graphs.walk import PROTOCOL
+from crossjudge.ledger.events import Event
+from crossjudge.ledger.journal import Journal, Observer
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.ledger.recorder import Recorder
+from crossjudge.ledger.store import RunBusyError, Store
+from crossjudge.nodes.walk.lookup import last_sealed, latest_walk, recorded_files, walked_log
+from crossjudge.nodes.walk.rules import (
+    carried,
+    consultant,
+    items_of,
+    needs_opinion,
+    source_for,
+    to_decide,
+)
+from crossjudge.nodes.walk.steps import DECIDE, DECISION
+from crossjudge.state.base import Json
+from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.state.report import Origin
+from crossjudge.state.runs import PassStart, RunStart
+from crossjudge.state.seats import Dollars, Seat
+from crossjudge.state.walk import (
+    CHOICES,
+    LONGEST_NOTE,
+    Choice,
+    Decision,
+    Docket,
+    Referral,
+    WalkInput,
+    WalkReport,
+)
+from crossjudge.text import encoding
+from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.wording import listed
+from crossjudge.version import __version__
+
+_LOCK_SECONDS = 10
+
+
+async def record_pass(
+    store: Store, run: str, decisions: Sequence[Decision], start: RunStart | None = None
+) -> RunLog:
+    """The caller holds the run's writer lock. With `start`, the run is new."""
+    held = _Held(store)
+    journal = Journal(cast(Store, held), run, lambda _: None)
+    log = journal.log
+    if start:
+        await journal.append("run_started", "", start.model_dump(mode="json"))
+    else:
+        latest = settings_of(log, start_of(log))
+        settings = PassStart(package_version=__version__, seats=latest.seats, budget=latest.budget)
+        await journal.append("pass_started", "", settings.model_dump(mode="json"))
+    recorder = Recorder(log, journal)
+    for number, decision in enumerate(decisions, len(list(log.attempts(DECISION)))):
+        made = partial(_dumped, decision)
+        await recorder.value(DECIDE.place(""), DECISION, {"number": number}, made)
+    execution = Execution(log, journal)
+    # The steps only read what is recorded, so a seat that failed is not called again.
+    execution.recorder = Recorder(log)
+    for node in execution.protocol.nodes:
+        before = execution.state
+        for branch in node.branches(execution.case, before) if node.branches else [""]:
+            await execution.run_node(node, branch, before)
+    await journal.append("sealed", "", seal_for(execution.report()))
+    store.append(held.new_events, held.new_blobs)
+    return log
+
+
+async def _dumped(decision: Decision) -> Json:
+    return decision.model_dump(mode="json")
+
+
+class _Held:
+    """A store that keeps what is appended in memory, for one commit at the end."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.new_events: list[Event] = []
+        self.new_blobs: dict[str, bytes] = {}
+
+    def append(self, events: Sequence[Event], blobs: Mapping[str, bytes], **_: Any) -> None:
+        self.new_events += events
+        self.new_blobs.update(blobs)
+
+    def blob(self, name: str) -> bytes | None:
+        return self.new_blobs.get(name) or self._store.blob(name)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._store, name)
+
+
+class Panel(NamedTuple):
+    """The seats that may give second opinions."""
+
+    seats: Sequence[Seat] = ()
+    budget: Dollars | None = None
+    config_file: str | None = None
+
+
+class Walk:
+    """Making one writes nothing."""
+
+    def __init__(self, ledger: Ledger, run: str) -> None:
+        self.ledger = ledger
+        self.source = log = walked_log(ledger, run)
+        if not log.seal:
+            cure = f"Wait for it, or finish it with: crossjudge resume {log.run}"
+            raise UsageError(f"Run {log.run} is unfinished, so its findings may change.", cure)
+        self.walked = Origin(run=log.run, head=log.seal.hash)
+        self._report = sealed_report(log)
+        self._files = recorded_files(log)
+        with well_formed(log):
+            self.items = items_of(to_decide(self._report.model_dump(mode="json")), self._files)
+        self._checked: RunLog | None = None
+
+    def decisions(self) -> dict[str, Decision]:
+        earlier = last_sealed(log).findings if (log := self._latest()) else ()
+        return {each.finding: each for each in carried(earlier, self.items)}
+
+    def decision(
+        self, finding: str, choice: Choice, note: str | None = None, by: str | None = None
+    ) -> Decision:
+        """Checks it, and records nothing."""
+        if finding not in (ids := [item.id for item in self.items]):
+            cure = f"Its findings: {listed(ids, most=20) or 'none'}."
+            raise UsageError(f"Run {self.walked.run} has no finding '{finding}'.", cure)
+        if choice not in CHOICES:
+            raise UsageError(f"'{choice}' is no decision.", suggestion(str(choice), CHOICES))
+        if len(note or "") > LONGEST_NOTE:
+            raise UsageError(f"The note is over {LONGEST_NOTE:,} characters.", "Shorten it.")
+        if note:
+            note = mask(encoding.well_formed(note.strip()), secret_values(os.environ)).text
+        return Decision(
+            finding=finding, decision=choice, note=note, by=by and encoding.well_formed(by)
+        )
+
+    async def record(self, decisions: Sequence[Decision], panel: Panel | None = None) -> WalkReport:
+        """Starts the walk's run if there is none for these findings and this panel."""
+        store, run = self.ledger.store, self.walked.run
+        async with self._holding(f"walk-of-{run}"):
+            log, start = self._latest(), None
+            if not (log and self._goes_on(log, panel)):
+                start = self._start(panel or self._own_panel(), log)
+                decisions = [*self.decisions().values(), *decisions]
+            name = log.run if log and not start else secrets.token_hex(6)
+            if start or decisions or not (log and log.seal):
+                async with self._holding(name):
+                    log = self._checked = await record_pass(store, name, decisions, start)
+        assert log
+        return last_sealed(log)
+
+    async def publish(self, report: WalkReport, observer: Observer | None = None) -> None:
+        from crossjudge.api.start import publish
+
+        assert self._checked
+        await publish(self.ledger, report, start_of(self._checked), observer or Observer())
+
+    def _latest(self) -> RunLog | None:
+        if not (name := latest_walk(self.ledger, self.walked.run)):
+            return None
+        # Hashing the whole log again at each key would make a long walk slower and slower.
+        if not (self._checked and self._checked.events[-1].hash == self._head_of(name)):
+            self._checked = self.ledger.log(name)
+        return self._checked
+
+    def _head_of(self, run: str) -> str | None:
+        return ends.last.hash if (ends := self.ledger.store.ends(run)) else None
+
+    def _goes_on(self, log: RunLog, panel: Panel | None) -> bool:
+        start = start_of(log)
+        run, head = self.walked.run, self.walked.head
+        same = start.input["head"] == head and start.protocol_version == PROTOCOL.version
+        if not same and self._head_of(run) != head:
+            cause = f"Run {run} was resumed, so its findings may have changed."
+            raise UsageError(cause, "Walk it again; your decisions are kept.")
+        return same and (not panel or _names(self._start(panel, log)) == _names(start))
+
+    def _own_panel(self) -> Panel:
+        """A run from a file must not choose where keys go."""
+        if self.ledger.store.is_imported(self.walked.run):
+            return Panel()
+        latest = settings_of(self.source, start := start_of(self.source))
+        return Panel(latest.seats, latest.budget, start.config_file)
+
+    def _start(self, panel: Panel, earlier: RunLog | None) -> RunStart:
+        referrals = {
+            item.id: Referral(
+                seat=consultant(item, self.items, panel.seats), source=source_for(item, self._files)
+            )
+            for item in self.items
+            if needs_opinion(item)
+        }
+        given = WalkInput(
+            run=self.walked.run,
+            head=self.walked.head,
+            protocol=self._report.protocol,
+            outcome=self._report.outcome,
+            docket=Docket(items=self.items, referrals=referrals),
+            carried_from=earlier.run if earlier else None,
+        )
+        asked = {referral.seat for referral in referrals.values()}
+        return RunStart(
+            package_version=__version__,
+            protocol=PROTOCOL.name,
+            protocol_version=PROTOCOL.version,
+            title=f"walk of {self.walked.run}",
+            subject=self._report.subject,
+            seats=tuple(seat for seat in panel.seats if seat.name in asked),
+            budget=panel.budget,
+            templates=PROTOCOL.templates() if any(asked) else {},
+            input=given.model_dump(mode="json"),
+            config_file=panel.config_file,
+        )
+
+    @asynccontextmanager
+    async def _holding(self, name: str) -> AsyncIterator[None]:
+        import asyncio
+
+        deadline = time.monotonic() + _LOCK_SECONDS
+        async with AsyncExitStack() as stack:
+            while True:
+                try:
+                    stack.enter_context(self.ledger.store.writer(name))
+                    break
+                except RunBusyError:
+                    if time.monotonic() > deadline:
+                        raise
+                await asyncio.sleep(0.05)
+            yield
+
+
+async def arecord_decision(
+    ledger: Ledger,
+    run: str,
+    finding: str,
+    decision: Choice,
+    note: str | None = None,
+    by: str | None = None,
+) -> WalkReport:
+    """Returns once the decision is committed. It replaces any earlier one on the finding."""
+    walk = Walk(ledger, run)
+    report = await walk.record([walk.decision(finding, decision, note, by)])
+    await walk.publish(report)
+    return report
+
+
+def decisions_of(ledger: Ledger, run: str) -> dict[str, Decision]:
+    """The latest decision on each finding, by its id."""
+    log = walked_log(ledger, run)
+    if not (log.seals and (name := latest_walk(ledger, log.run))):
+        return {}
+    report = sealed_report(log.at(log.seals[-1].hash)).model_dump(mode="json")
+    made = carried(last_sealed(ledger.log(name)).findings, items_of(to_decide(report), {}))
+    return {each.finding: each for each in made}
+
+
+def _names(start: RunStart) -> list[tuple[str, str, str]]:
+    return [(seat.name, seat.label, seat.family) for seat in start.seats]
+
+
+async def awalk(
+    run: str = "last",
+    *,
+    accept: Sequence[str] = (),
+    dismiss: Sequence[str] = (),
+    defer: Sequence[str] = (),
+    note: str | None = None,
+    opinions: bool = True,
+    seats: Sequence[str] = (),
+    budget: float | str | None = None,
+    timeout: float | None = None,
+    config: Location | None = None,
+    ledger: Location | None = None,
+    observer: Observer | None = None,
+) -> WalkReport:
+    """Records decisions on a run's findings, and gets the second opinions that are due.
+
+    Each decision names findings by id, or is "all" for those that are still undecided.
+    """
+    if budget is not None or timeout is not None:
+        from crossjudge.config.settings import overrides
+
+        overrides(budget=budget, timeout=timeout)
+    with open_ledger(ledger) as opened:
+        walk = Walk(opened, run)
+        decisions = _decisions(walk, {"accept": accept, "dismiss": dismiss, "defer": defer}, note)
+        report = await walk.record(decisions, _panel(seats, config) if seats else None)
+        await walk.publish(report, observer)
+    if not (opinions and report.opinions_due):
+        return report
+    from crossjudge.api.resume import aresume
+
+    consulted = await aresume(
+        report.run, budget=budget, timeout=timeout, config=config, ledger=ledger, observer=observer
+    )
+    assert isinstance(consulted, WalkReport)
+    return consulted
+
+
+walk = blocking(awalk)
+
+
+def _decisions(walk: Walk, named: dict[Choice, Sequence[str]], note: str | None) -> list[Decision]:
+    chosen: dict[str, Choice] = {}
+    for choice, lists in named.items():
+        for each in [lists] if isinstance(lists, str) else lists:
+            for name in map(str.strip, each.split(",")):
+                if chosen.setdefault(name, choice) != choice:
+                    raise UsageError(f"'{name}' is given two decisions.", "Give it one.")
+    if note is not None and not chosen:
+        raise UsageError("A note needs a decision.", "Add --accept, --dismiss or --defer.")
+    if rest := chosen.pop("all", None):
+        decided = walk.decisions()
+        chosen = {item.id: rest for item in walk.items if item.id not in decided} | chosen
+    return [walk.decision(name, choice, note) for name, choice in chosen.items()]
+
+
+def _panel(seats: Sequence[str], config: Location | None) -> Panel:
+    from crossjudge.config.options import RunOptions
+    from crossjudge.config.setup import Setup
+
+    setup = Setup(PROTOCOL, RunOptions(seats=seats, config=config))
+    file = setup.settings.file
+    return Panel(setup.panel, setup.settings.config.budget, str(file) if file else None)

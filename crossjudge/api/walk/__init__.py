@@ -1,1 +1,0 @@
-"""Deciding on the findings of a run."""

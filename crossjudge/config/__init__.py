@@ -1,0 +1,1 @@
+"""Settings, seats and the trusted revision: what a run is set up from."""

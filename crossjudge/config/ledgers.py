@@ -1,0 +1,77 @@
+"""Where the ledger is, and opening it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.ledger.postgres.address import is_meant_as_url, without_password
+from crossjudge.ledger.sqlite import SqliteStore
+from crossjudge.ledger.store import NoLedgerError, Store
+from crossjudge.state.errors import LedgerError, UsageError, missing_extra
+
+FOLDER = ".crossjudge"
+
+
+def locate(location: Location | None, start: Path | None = None) -> Path | str:
+    """A SQLite file's path, or a PostgreSQL URL."""
+    text = os.fspath(location or os.environ.get("CROSSJUDGE_LEDGER") or "")
+    if not text:
+        return _default_path(start or Path.cwd())
+    if is_meant_as_url(text):
+        without_password(url := text.strip())
+        return url
+    if "://" in (text := text.removeprefix("sqlite:///")):
+        cure = "Give a SQLite file's path, or a URL that starts with postgresql://."
+        raise UsageError("That kind of ledger is not supported.", cure)
+    return Path(text).expanduser()
+
+
+def is_postgres(location: Location | None) -> bool:
+    return isinstance(locate(location), str)
+
+
+@contextmanager
+def open_ledger(
+    location: Location | None, *, create: bool = False, start: Path | None = None
+) -> Iterator[Ledger]:
+    place = locate(location, start)
+    store = _open_file(place, create) if isinstance(place, Path) else _open_database(place, create)
+    with closing(store):
+        yield Ledger(store, place)
+
+
+def _open_file(path: Path, create: bool) -> Store:
+    if not create and not path.exists():
+        raise NoLedgerError(str(path))
+    store = SqliteStore(path, create=create)
+    ignore = path.with_name(".gitignore")
+    if create and path.parent.name == FOLDER and not os.path.lexists(ignore):
+        ignore.write_text("*\n")
+    return store
+
+
+def _open_database(url: str, create: bool) -> Store:
+    try:
+        from crossjudge.ledger.postgres.store import PostgresStore
+    except ImportError:
+        raise missing_extra("postgres") from None
+    return PostgresStore(url, create=create)
+
+
+def _default_path(start: Path) -> Path:
+    """A change could ship a ledger of its own making, or a link that sends writes elsewhere."""
+    from crossjudge.providers.git import find_root, is_tracked
+
+    root = find_root(start)
+    folder = (root or start) / FOLDER
+    path = folder / "ledger.db"
+    if folder.is_symlink() or any(entry.is_symlink() for entry in folder.glob("*")):
+        raise LedgerError(f"{path} is reached through a link.", "Remove it, or pass --ledger.")
+    ours = (path, folder / "runs", Path(f"{path}-wal"), Path(f"{path}-locks"))
+    # One question settles the usual case, in which git tracks nothing in the folder.
+    if root and is_tracked(root, folder) and any(is_tracked(root, each) for each in ours):
+        cure = f"Untrack it with `git rm -r --cached {FOLDER}` and commit, or pass --ledger."
+        raise LedgerError(f"Git tracks the ledger in {folder}.", cure)
+    return path

@@ -1,0 +1,116 @@
+"""The files that configure a run. The change under review never gets to choose them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossjudge.providers.files import read_bytes
+from crossjudge.providers.git import committed_versions, is_tracked, read_committed
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Notice
+from crossjudge.state.sources import Source
+from crossjudge.text.diffs import apply_hunks, fits
+from crossjudge.text.encoding import decode_document, split_lines
+
+MAX_FILE_BYTES = 1_000_000
+
+
+class Project:
+    """With no `source` there is no change, and files are read as they are on disk."""
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        in_git: bool,
+        source: Source | None = None,
+        files: Sequence[FileDiff] = (),
+    ) -> None:
+        self.folder = folder
+        self.notices: list[Notice] = []
+        self._in_git = in_git
+        self._source = source
+        # Many file systems ignore letter case.
+        self._touched = {
+            path.casefold(): file
+            for file in reversed(files)
+            for path in (file.path, file.old_path if file.change == "renamed" else None)
+            if path
+        }
+
+    def has_base(self) -> bool:
+        """False once the repository, or its base commit, is gone."""
+        try:
+            if self._in_git and self._source and self._source.base:
+                read_committed(self.folder, self._source.base, ".gitignore")
+        except UsageError:
+            return False
+        return True
+
+    def read(self, path: Path, what: str, *, committed_only: bool = False) -> str | None:
+        """A file that is tracked, or that the change touches, is read as it was before."""
+        path = Path(os.path.normpath(self.folder / path))
+        if not self._source or not path.is_relative_to(self.folder):
+            return _on_disk(path, what)
+        name = path.relative_to(self.folder).as_posix()
+        file = self._touched.get(name.casefold())
+        # In the working tree an untracked file is in the diff, yet it is the user's own.
+        own = not file or (self._source.kind == "working_tree" and file.change == "added")
+        if own and path.exists() and not (self._in_git and committed_only):  # noqa: SIM102
+            if not (self._in_git and is_tracked(self.folder, path)):
+                return _on_disk(path, what)
+        text = self._before(name, file)
+        if file:
+            used = "it was ignored" if text is None else "the base revision's copy was used"
+            message = f"The change touches the {what} {name}, so {used}."
+            self.notices.append(Notice(code="config_touched", message=message))
+        return text
+
+    def _before(self, name: str, file: FileDiff | None) -> str | None:
+        assert self._source
+        if file and file.change == "added":
+            return None
+        if (data := self._at_base(name)) is None:
+            return None
+        if len(data) > MAX_FILE_BYTES:
+            raise UsageError(f"{name} is larger than 1 MB.", "That is the limit.")
+        text = decode_document(data)
+        if file and self._source.kind in ("file", "stdin", "text"):
+            # A supplied diff may already be in the checkout.
+            lines = split_lines(text)
+            if file.path == name and file.old_path:
+                return None
+            if fits(lines, file, "new") and (file.added or not fits(lines, file, "old")):
+                return self._as_committed(name, apply_hunks(lines, file, reverse=True))
+        return text
+
+    def _as_committed(self, name: str, lines: Sequence[str]) -> str:
+        """Whoever wrote the diff also wrote its old side, so that proves nothing by itself."""
+        base = self._source and self._source.base
+        for data in committed_versions(self.folder, base, name) if base else ():
+            if split_lines(text := decode_document(data)) == list(lines):
+                return text
+        raise UsageError(
+            f"The diff changes {name} from a text that no commit in this clone holds.",
+            "Review it with --base, fetch more history, or check out the commit before the change.",
+        )
+
+    def _at_base(self, name: str) -> bytes | None:
+        assert self._source
+        pull = self._source.pull_request
+        try:
+            if self._in_git and self._source.base:
+                return read_committed(self.folder, self._source.base, name)
+        except UsageError:
+            if not pull:
+                raise
+        if pull:
+            from crossjudge.providers.forges import base_file
+
+            return base_file(pull, name)
+        return None
+
+
+def _on_disk(path: Path, what: str) -> str | None:
+    return decode_document(read_bytes(path, what, MAX_FILE_BYTES)) if path.exists() else None

@@ -1,0 +1,137 @@
+"""Settings: flags, then `CROSSJUDGE_*` variables, then the repository's file, then the user's."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from crossjudge.config.project import MAX_FILE_BYTES, Project
+from crossjudge.ledger.lookup import Location
+from crossjudge.providers.files import read_bytes
+from crossjudge.state.base import Json
+from crossjudge.state.config import ROLE_KEYS, Config, Overrides
+from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.text.encoding import decode_document
+from crossjudge.text.nesting import DEEPEST_SETTING, load_toml
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_OUR_WORDS = {
+    "tuple_type": "should be a list",
+    "model_type": "should be a table",
+    "dict_type": "should be a table",
+    "too_short": "should not be empty",
+    "missing": "is missing",
+}
+
+FILE_NAME = "crossjudge.toml"
+
+
+def parse_toml(text: str, where: str) -> Json:
+    try:
+        return load_toml(text, DEEPEST_SETTING)
+    except RecursionError:
+        cause = f"{where} is nested over {DEEPEST_SETTING} deep."
+        raise UsageError(cause, "That is the limit.") from None
+    except ValueError as error:
+        hint = " It holds a no-break space, which TOML does not take for a space."
+        cure = "Correct it there." + hint * ("\N{NO-BREAK SPACE}" in text)
+        raise UsageError(f"{where} is not valid TOML: {error}.", cure) from None
+
+
+def validated(model: type[Model], data: Json, where: str) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as errors:
+        # A misspelt key also shows as a missing one, and the misspelling is the cause.
+        error = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        known = _table_at(model, error["loc"][:-1]).model_fields
+        raise UsageError(f"{where}: unknown key {key}.", suggestion(str(error["loc"][-1]), known))
+    # The value is not repeated, since people paste keys in the wrong place.
+    problem = _OUR_WORDS.get(error["type"]) or error["msg"].removeprefix("Input ")
+    raise UsageError(f"{where}: {key} {problem}.", "Correct the value.")
+
+
+def _table_at(model: type[BaseModel], location: tuple[int | str, ...]) -> type[BaseModel]:
+    named = False
+    for key in location:
+        if isinstance(key, int) or named:
+            named = False
+            continue
+        annotation = model.model_fields[key].annotation
+        named = getattr(annotation, "__origin__", None) is dict
+        model = _model_in(annotation) or model
+    return model
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+@dataclass(frozen=True)
+class Settings:
+    config: Config
+    # The seats that sit when nothing chooses among them: those of the nearest file that has any.
+    default_seats: tuple[str, ...]
+    # Where relative paths start: for a seat by its name, and for a table's key by "table/key".
+    folders: dict[str, Path]
+    # The file that was named, if one was.
+    file: Path | None
+
+    def folder_of(self, key: str) -> Path:
+        return self.folders.get(key, Path.cwd())
+
+
+def user_config_path() -> Path:
+    base = os.environ.get("XDG_CONFIG_HOME") or os.environ.get("APPDATA") or Path.home() / ".config"
+    return Path(base, "crossjudge", FILE_NAME)
+
+
+def overrides(**flags: Any) -> Overrides:
+    """Flags that were given, over the variables of the same names."""
+    variables: Json = {
+        name: value
+        for name in Overrides.model_fields
+        if (value := os.environ.get(f"CROSSJUDGE_{name.upper()}"))
+    }
+    if "seats" in variables:
+        variables["seats"] = [seat.strip() for seat in variables["seats"].split(",")]
+    validated(Overrides, variables, "A CROSSJUDGE_ variable")
+    given = {name: value for name, value in flags.items() if value not in (None, (), [])}
+    return validated(Overrides, variables | given, "An option")
+
+
+def named_config(config: Location | None) -> Path | None:
+    name = config or os.environ.get("CROSSJUDGE_CONFIG")
+    return Path(name).expanduser().absolute() if name else None
+
+
+def load_settings(project: Project, named: Path | None) -> Settings:
+    if named:
+        layers = [(named, decode_document(read_bytes(named, "config", MAX_FILE_BYTES)))]
+    else:
+        paths = (user_config_path(), project.folder / FILE_NAME)
+        layers = [(p, text) for p in paths if (text := project.read(p, "config")) is not None]
+    merged: Json = {}
+    default_seats: tuple[str, ...] = ()
+    folders: dict[str, Path] = {}
+    for path, text in layers:
+        table = parse_toml(text, str(path))
+        validated(Config, table, str(path))
+        if seats := table.get("seats"):
+            default_seats = tuple(seats)
+            folders |= dict.fromkeys(seats, path.parent)
+            # Roles that were written for other seats would leave these out.
+            for name, roles in ROLE_KEYS.items():
+                merged[name] = {k: v for k, v in merged.get(name, {}).items() if k not in roles}
+        for key, value in table.items():
+            if isinstance(value, dict):
+                folders |= {f"{key}/{inner}": path.parent for inner in value}
+            merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+    return Settings(Config.model_validate(merged), default_seats, folders, named)

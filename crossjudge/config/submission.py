@@ -1,0 +1,138 @@
+"""What an outsider may send to start a run, and the repositories that an operator offers.
+
+An input holds content and choices. It never names a command, an endpoint, a model or a path.
+"""
+
+import os
+import re
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from crossjudge.config.settings import Settings
+from crossjudge.providers.forges.addresses import Address, is_project, parse_address
+from crossjudge.providers.forges.servers import Kind
+from crossjudge.providers.git import find_root
+from crossjudge.state.base import Frozen, Json
+from crossjudge.state.config import Config, RepositorySettings
+from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Report
+from crossjudge.text.encoding import well_formed
+
+_PAGES: dict[Kind, str] = {"github": "pull", "gitlab": "-/merge_requests"}
+
+Files = Annotated[dict[str, str], Field(max_length=200, description="Text, by file name.")]
+
+# No part starts with a dot or a dash, so a name stays in its folder and is never an option.
+_NAME = re.compile(r"\w[\w .+-]{0,99}(?:/\w[\w .+-]{0,99}){0,9}")
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    root: Path | None
+    address: Address | None
+    forge: Kind
+    post: bool
+    webhook_secret: str | None = field(repr=False)
+
+    def pull_request(self, number: int) -> str:
+        """What `--pr` takes."""
+        return f"{self.address}/{_PAGES[self.forge]}/{number}" if self.address else str(number)
+
+    def is_at(self, project: str) -> bool:
+        """A forge's own address may come before the project's path."""
+        path = self.address.path.casefold() if self.address else ""
+        return is_project(project) and path.endswith(f"/{project.casefold()}")
+
+
+def offered_repositories(settings: Settings) -> dict[str, Repository]:
+    offered, folder = {}, settings.folder_of("service/repositories")
+    for name, written in settings.config.service.repositories.items():
+        try:
+            offered[name] = _resolved(name, written, folder)
+        except UsageError as error:
+            raise UsageError(f"Repository {name}: {error.cause}", error.cure) from None
+    return offered
+
+
+def _resolved(name: str, written: RepositorySettings, folder: Path) -> Repository:
+    if not (written.path or written.url):
+        raise UsageError("it has neither a path nor a url.", "Give one, or both.")
+    root = _clone(folder / Path(written.path).expanduser()) if written.path else None
+    address = _address(written.url) if written.url else None
+    secret = None
+    if written.webhook_secret_env is not None:
+        if not address:
+            raise UsageError("a webhook needs its url.", "Add the project's page as url.")
+        if not (secret := os.environ.get(written.webhook_secret_env)):
+            cure = "Set that variable to the webhook's secret."
+            raise UsageError("the variable that webhook_secret_env names is empty.", cure)
+    forge = written.forge or ("gitlab" if address and "gitlab" in address.host else "github")
+    return Repository(name, root, address, forge, written.post, secret)
+
+
+def _clone(path: Path) -> Path:
+    if not path.is_dir() or find_root(path) != path.resolve():
+        raise UsageError(f"{path} is not the top of a git clone.", "Correct its path.")
+    return path.resolve()
+
+
+def _address(url: str) -> Address:
+    address = parse_address(url.rstrip("/").removesuffix(".git"))
+    if not (address and address.is_web and is_project(address.path.lstrip("/"))):
+        raise UsageError("its url is not a project's page.", "Write https://HOST/OWNER/NAME.")
+    return address
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What the operator gives one request."""
+
+    config: Config
+    repository: Repository | None
+    # Empty, and gone once the run is recorded.
+    scratch: Path
+    # The keywords of RunOptions.
+    options: Json
+
+    def file(self, name: str, text: str) -> Path:
+        path = self.scratch / file_name(name)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                file.write(well_formed(text).encode())
+        except OSError:
+            raise _bad_name(name) from None
+        return path
+
+    def files(self, texts: Mapping[str, str]) -> list[Path]:
+        return [self.file(name, text) for name, text in texts.items()]
+
+    def among_sent_files(self) -> Json:
+        """`options` for a run that needs nothing else, so that files keep their sender's names."""
+        if self.repository:
+            cure = "Leave out `repository`, and send its files as text."
+            raise UsageError("This request reads no repository.", cure)
+        return self.options | {"repo": self.scratch}
+
+
+class Submission(Frozen):
+    @abstractmethod
+    async def start(self, desk: Desk) -> Report:
+        """Calls the protocol's own function, with `desk.options`."""
+
+
+def file_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise _bad_name(name)
+    return name
+
+
+def _bad_name(name: str) -> UsageError:
+    cure = "Use letters, digits, spaces and . _ + -, with / between folders, and each name once."
+    return UsageError(f"{name[:100]!r} cannot be the name of a file.", cure)

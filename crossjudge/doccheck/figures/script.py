@@ -1,0 +1,94 @@
+"""Running the user's script in a process of its own."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crossjudge.providers.files import read_bytes
+from crossjudge.providers.process import Finished, run_process
+from crossjudge.state.doccheck import Drawing
+from crossjudge.state.errors import UsageError, missing_extra
+from crossjudge.text.encoding import decode_document
+from crossjudge.text.secrets import mask, secret_values
+
+# The child leaves one of these in its folder, beside a JSON file for each drawing.
+FINISHED, UNMEASURED = "finished", "unmeasured"
+
+_MOST_BYTES = 50 * 10**6
+_ROOT = Path(__file__).parents[3]
+_START = (
+    "import sys; sys.path.append(sys.argv.pop(1));"
+    " from crossjudge.doccheck.figures.child import main; main(*sys.argv[1:])"
+)
+_PASSED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|LANGUAGE|TZ|TMPDIR|TE?MP|VIRTUAL_ENV|CONDA_PREFIX|MATPLOTLIBRC"
+    r"|SOURCE_DATE_EPOCH|SYSTEMROOT|WINDIR|USERPROFILE|(?:LOCAL)?APPDATA|PATHEXT|COMSPEC"
+    r"|(?:LC_|XDG_|PYTHON|MPL|FONTCONFIG_|TEX)\w*|\w+_(?:DIR|PATH|ROOT|NUM_THREADS)",
+    re.IGNORECASE,
+)
+_FIXED = {"MPLBACKEND": "agg", "PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1"}
+
+
+async def measure(
+    script: Path, *, timeout: float, pictures: bool = False, key_names: Sequence[str] = ()
+) -> list[Drawing]:
+    """At least one drawing. Raises UsageError if the script fails, hangs or draws nothing."""
+    read_bytes(script.absolute(), "figure script", _MOST_BYTES)
+    if not find_spec("matplotlib"):
+        raise missing_extra("figures")
+    secrets = secret_values(os.environ, key_names)
+    with TemporaryDirectory(prefix="crossjudge-", ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        arguments = (_ROOT, script, folder, "pictures" if pictures else "")
+        try:
+            finished = await run_process(
+                [sys.executable, "-P", "-c", _START, *map(str, arguments)],
+                cwd=Path.cwd(),
+                env=_environment(secrets, key_names),
+                timeout=timeout,
+                most_bytes=_MOST_BYTES,
+            )
+        except OSError as error:
+            raise UsageError(f"Python could not be started: {error.strerror}.") from None
+        if failure := _failure(finished, folder, timeout):
+            raise UsageError(mask(f"The figure script {script} {failure}", secrets).text)
+        drawings = [_drawing(path) for path in sorted(folder.glob("*.json"))]
+    if not drawings:
+        raise UsageError(
+            f"The figure script {script} drew nothing with matplotlib.",
+            "It must draw when it is run with no arguments.",
+        )
+    return drawings
+
+
+def _failure(finished: Finished, folder: Path, timeout: float) -> str:
+    if finished.timed_out:
+        return f"was not done after {timeout:g} s. Raise --timeout if it needs longer."
+    if finished.overflowed:
+        return f"printed more than {_MOST_BYTES // 10**6} MB."
+    if finished.code:
+        last_words = decode_document(finished.stderr).strip().split("\n")[-8:]
+        return f"failed with exit code {finished.code}.\n" + "\n".join(last_words)[-2000:]
+    if (folder / UNMEASURED).exists():
+        reason = decode_document((folder / UNMEASURED).read_bytes())
+        return f"has a figure that could not be measured ({reason})."
+    return "" if (folder / FINISHED).exists() else "ended before its figures were measured."
+
+
+def _drawing(path: Path) -> Drawing:
+    drawing = Drawing.model_validate_json(path.read_bytes())
+    picture = path.with_suffix(".png")
+    return drawing.model_copy(update={"picture": picture.read_bytes() if picture.exists() else b""})
+
+
+def _environment(secrets: Sequence[str], key_names: Sequence[str]) -> dict[str, str]:
+    passed = {
+        name: value
+        for name, value in os.environ.items()
+        if _PASSED.fullmatch(name) and name not in key_names and value.strip() not in secrets
+    }
+    return passed | _FIXED

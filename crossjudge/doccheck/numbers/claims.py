@@ -1,0 +1,245 @@
+"""What each number in a passage claims: its value, precision, kind and bound."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from crossjudge.doccheck.numbers.labels import Setting, is_label
+from crossjudge.doccheck.numbers.noise import without_noise
+from crossjudge.doccheck.numbers.numerals import TIMES, Spelt, spelt_numbers
+from crossjudge.doccheck.numbers.passages import Passage
+from crossjudge.doccheck.numbers.units import (
+    CURRENCY_SIGNS,
+    MEASURES,
+    PERCENT_WORDS,
+    WORD_POWERS,
+    vocabulary,
+)
+
+Kind = Literal["count", "percent", "decimal", "measure"]
+Bound = Literal["", "<", "<=", ">", ">="]
+# "fell by 3" is -3. "a drop of 3" may be stored either way.
+Fall = Literal["", "stated", "possible"]
+
+_REACH = 70
+_HEDGES = vocabulary(
+    "about approximately approx roughly around nearly almost circa ca some estimated etwa rund"
+)
+_BOUNDS: dict[str, Bound] = {
+    **dict.fromkeys(("<", "under", "below", "less than", "fewer than", "lower than"), "<"),
+    **dict.fromkeys((">", "over", "above", "more than", "greater than", "higher than"), ">"),
+    **dict.fromkeys(("exceed", "exceeds", "exceeded", "exceeding", "larger than"), ">"),
+    "smaller than": "<",
+    "sub": "<",
+    "in excess of": ">",
+    "upwards of": ">=",
+    **dict.fromkeys(("≤", "<=", "⩽", "at most"), "<="),
+    **dict.fromkeys(("≥", ">=", "⩾", "at least"), ">="),
+}
+_BOUND_ENDINGS = frozenset(phrase.split()[-1] for phrase in _BOUNDS)
+_NO_BOUND: tuple[Bound, int] = ("", 0)
+_NEGATED: dict[Bound, Bound] = {"<": ">=", ">": "<=", "<=": "<=", ">=": ">="}
+_ACROSS = (
+    r"(?:\d%?|\)|\b(?:averag\w+|means?|medians?|measured|computed|calculated|evaluated|aggregated"
+    r"|pooled|summed|taken|repeated|tested|trained|spread|distributed|collected|results?|deviations?"
+    r"|rang\w+|sampled|reported|variance|ran|runs?|[mµn]?s))\s+$"
+)
+_FELL = r"(?:fell|falls?|fallen|drop(?:s|ped)?|decreas\w+|declin\w+|shr[aiu]nks?|dipped|down)"
+_LOWERED = rf"(?:{_FELL}|reduc\w+|cuts?|lower\w*|los[et]s?|loss|sav\w+|worse\w*|trail\w+|degrad\w+)"
+_AFTER_FALLS = vocabulary(
+    "lower less fewer smaller drop decrease decline reduction fall below worse cheaper shorter"
+)
+_BEFORE_FALLS = vocabulary("by of fell dropped down decreased declined lost shrank")
+_WORD_BEFORE = re.compile(r"\W*(\w*)")
+_WORD_AFTER = re.compile(r"(?:\s*|-)([^\W\d_]*)")
+
+
+class Claim(NamedTuple):
+    number: Spelt
+    value: Decimal
+    tolerance: Decimal
+    kind: Kind
+    bound: Bound
+    fall: Fall
+    # Where the words of the bound start.
+    start: int
+
+
+def claims_in(passage: Passage, commas: bool) -> Iterator[Claim]:
+    text = without_noise(passage.text)
+    numbers = list(spelt_numbers(text, commas, prose=True))
+    hedged = False
+    for index, number in enumerate(numbers):
+        setting = _setting(text, number)
+        later = numbers[index + 1] if index + 1 < len(numbers) else None
+        # "10 to 20 ms" and "71 ± 2%" give their unit once.
+        paired = later if later and _are_joined(text, number, later) else None
+        kind, power = _kind(number, setting)
+        if is_label(number, setting, passage, kind in ("percent", "measure")):
+            continue
+        if paired and kind in ("count", "decimal"):
+            kind, power = _shared_kind(number, kind, paired, _setting(text, paired))
+        if kind in ("count", "decimal") and passage.cell:
+            kind = _kind_in_table(passage, kind)
+        follows = index > 0 and _are_joined(text, numbers[index - 1], number)
+        hedged = _is_hedged(setting) or (hedged and follows)
+        if kind == "count" and (hedged or _is_estimate(setting)):
+            kind = "measure"
+        sign, digits, exponent = Decimal(number.decimal).as_tuple()
+        place = int(exponent) + power
+        value = Decimal((sign, digits, place))
+        if hedged and int(exponent) >= 0 and value and "." not in number.decimal:
+            place += next(n for n, digit in enumerate(reversed(digits)) if digit)
+        tolerance = Decimal(0) if kind == "count" else Decimal((0, (5,), place - 1))
+        bound, length = _NO_BOUND if paired else _bound(setting, kind)
+        fall = "" if number.signed else _fall(setting, kind)
+        yield Claim(number, value, tolerance, kind, bound, fall, number.start - length)
+
+
+def _setting(text: str, number: Spelt) -> Setting:
+    before = text[max(number.start - _REACH, 0) : number.start]
+    after = text[number.end : number.end + _REACH]
+    previous, following = _WORD_BEFORE.match(before[::-1]), _WORD_AFTER.match(after)
+    assert previous
+    assert following
+    return Setting(before, after, previous[1][::-1].lower(), following[1].lower())
+
+
+def _are_joined(text: str, first: Spelt, second: Spelt) -> bool:
+    if second.start - first.end > 8:
+        return False
+    between = text[first.end + len(first.unit) : second.start].strip(" \n\u00a0" + CURRENCY_SIGNS)
+    if between == "and":
+        return (
+            text[max(first.start - 12, 0) : first.start].rstrip(" \n" + CURRENCY_SIGNS)[-7:].lower()
+            == "between"
+        )
+    return between in ("-", "--", "\u2013", "\u2014", "to", "±", "+/-", "+-", "→")
+
+
+def _kind(number: Spelt, setting: Setting) -> tuple[Kind, int]:
+    """And the power of ten that a word such as `million` adds."""
+    word, after = setting.next, setting.after.lstrip()
+    is_data = word in ("point", "points") and number.text.isdecimal() and len(number.text) > 2
+    if number.percent or after.startswith(("%", "per cent", "p.p.")):
+        return "percent", 0
+    if word in PERCENT_WORDS and not is_data:
+        return "percent", 0
+    if word in WORD_POWERS and not number.scaled:
+        return "measure", WORD_POWERS[word]
+    is_whole = "." not in number.decimal
+    # "failed 3 times" counts, and "3 times faster" measures.
+    counts = word == "times" and not re.match(r"times\s+(?:as|the|more|less|\w+er)\b", after)
+    is_size = is_whole and word == "x" and after[1:].lstrip()[:1].isdecimal()
+    if (
+        number.scaled
+        or (word in MEASURES and not (counts and is_whole) and not is_size)
+        or after.startswith(("°", TIMES, *CURRENCY_SIGNS[1:]))
+        or _is_paid(setting)
+        or (word and re.match(r"[a-zA-Z]+(?:/|\s+per\s+)[a-z]", after))
+    ):
+        return "measure", 0
+    return "count" if is_whole else "decimal", 0
+
+
+def _is_paid(setting: Setting) -> bool:
+    if not setting.before.endswith(tuple(CURRENCY_SIGNS)):
+        return False
+    # Between dollar signs it is mathematics.
+    return not (
+        setting.before[-1] == "$" and re.match(r"[^$\n]{0,30}?(?<!\s)\$(?!\d)", setting.after)
+    )
+
+
+def _shared_kind(number: Spelt, own: Kind, other: Spelt, setting: Setting) -> tuple[Kind, int]:
+    kind, power = _kind(other, setting)
+    if other.scaled and other.text[-1].isalpha():
+        power = int(other.decimal.partition("e")[2] or 0)
+    if power and Decimal(number.decimal) > Decimal(other.decimal.partition("e")[0]):
+        return own, 0
+    return (kind, power) if kind in ("percent", "measure") else (own, 0)
+
+
+def _kind_in_table(passage: Passage, own: Kind) -> Kind:
+    """A heading, or the row's first cell, may give the unit."""
+    assert passage.cell
+    for label in (*passage.cell.headings, *passage.cell.row[: min(passage.cell.column, 1)]):
+        if re.search(r"(?i)%|\b(?:percent\w*|pct|pp)\b", label) and label[:1] not in "0123456789":
+            return "percent"
+        unit = re.search(r"(?:[(\[/,_]|\s)\s*([^\W\d_]+|[$€£°]\w?)[)\]]?\W*$", label)
+        if unit and (unit[1].lower() in MEASURES or not unit[1][0].isalpha()):
+            return "measure"
+    return own
+
+
+def _is_hedged(setting: Setting) -> bool:
+    before = setting.before.rstrip(" \n\u00a0\u202f" + CURRENCY_SIGNS)
+    if before.endswith(("~", "≈", "\N{TILDE OPERATOR}", "≃", "close to")):
+        return True
+    return setting.previous in _HEDGES and (
+        before[-1:].isalpha() or "ca." in before or "x." in before
+    )
+
+
+def _is_estimate(setting: Setting) -> bool:
+    return setting.before.rstrip().endswith(("±", "+/-")) or setting.after.lstrip()[:1] == "±"
+
+
+def _bound(setting: Setting, kind: Kind) -> tuple[Bound, int]:
+    """And the length of its words before the number."""
+    before = setting.before.rstrip(" \n\u00a0\u202f" + CURRENCY_SIGNS)
+    if (
+        setting.after[:1] == "+"
+        and not setting.after[1:2].isalnum()
+        and setting.after[1:2] not in ("/", "-")
+    ):
+        return ">=", 0
+    if setting.next == "or" and (match := re.match(r"\s+or\s+(\w+)", setting.after)):
+        if match[1] in ("more", "higher", "above", "greater"):
+            return ">=", 0
+        if match[1] in ("less", "fewer", "lower", "below"):
+            return "<=", 0
+    if setting.previous not in _BOUND_ENDINGS and not before.endswith(("<", ">", "=", *"≤≥⩽⩾")):
+        return _NO_BOUND
+    phrases = "|".join(phrase.replace(" ", r"\s+") for phrase in _BOUNDS)
+    match = re.search(rf"(?i)(?:(?<![-=<>\w])|(?<=\w)(?=\W))({phrases})-?$", before)
+    if not match:
+        return _NO_BOUND
+    phrase, lead = " ".join(match[1].lower().split()), before[: match.start()]
+    # "averaged over 5 seeds" means across them.
+    is_span = kind == "count" or setting.next in ("days", "weeks", "months", "years", "hours")
+    if phrase in ("over", "under") and is_span and re.search(rf"(?i){_ACROSS}", lead):
+        return _NO_BOUND
+    bound = _BOUNDS[phrase]
+    if re.search(
+        r"(?i)(?:\bno|\bnot|\bnever|n't)\s+(?:(?:be|go|went|fell|fall|rose|drop\w*)\s+)?$", lead
+    ):
+        bound = _NEGATED[bound]
+    elif re.search(r"(?i)\bat\s+or\s+$", lead):
+        bound = "<=" if bound == "<" else ">="
+    return bound, len(setting.before) - match.start()
+
+
+def _fall(setting: Setting, kind: Kind) -> Fall:
+    before = setting.before
+    if setting.previous in _BEFORE_FALLS or " by " in before:
+        softeners = (
+            r"(?:(?:about|roughly|nearly|almost|only|just|over|more than|at least)\s+)?[~$]?"
+        )
+        if re.search(rf"(?i)\b{_FELL}\s+(?:\w+ly\s+)?by\s+{softeners}$", before):
+            return "stated"
+        lead = rf"(?i)\b{_LOWERED}\s+(?:(?:[\w-]+\s+){{0,5}}by\s+|(?:in\s+\w+\s+)?of\s+)"
+        if re.search(rf"{lead}{softeners}$", before) and not before.endswith("loss of "):
+            return "possible"
+        if kind != "count" and setting.previous in _BEFORE_FALLS - {"by", "of"}:
+            return "possible"
+    if before.rstrip().endswith(("↓", "minus")):
+        return "stated" if before.rstrip().endswith("minus") else "possible"
+    following = setting.after.lower().replace("-", " ").split()[:3]
+    for word in following:
+        if word.strip(".,;)") in _AFTER_FALLS:
+            return "possible"
+        if word not in PERCENT_WORDS and word not in MEASURES and word != "%":
+            break
+    return ""

@@ -1,0 +1,72 @@
+"""A trace, laid out for a person."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from crossjudge.doccheck.numbers.records import Outcome, Traced
+from crossjudge.state.document import (
+    Block,
+    Bullets,
+    Card,
+    Document,
+    Heading,
+    Paragraph,
+    Remark,
+    Table,
+    Tone,
+)
+from crossjudge.state.layers import blind_spot
+from crossjudge.text.wording import plural
+
+if TYPE_CHECKING:
+    from crossjudge.state.doccheck import TraceResult
+
+
+def trace_summary(result: "TraceResult | Outcome") -> str:
+    counts = Counter(number.status for number in result.numbers)
+    parts = [f"{counts['supported']:,} supported"] + [
+        f"{counts[status]:,} {status}"
+        for status in ("unsupported", "uncheckable", "allowed")
+        if counts[status]
+    ]
+    return f"{plural(len(result.numbers), 'number')}: {', '.join(parts)}."
+
+
+def unchecked_blocks(result: "TraceResult | Outcome") -> list[Block]:
+    items = [f'Line {n.line}: "{n.text}"' for n in result.numbers if n.status == "uncheckable"]
+    return [Heading("In words, so not checked"), Bullets(items)] if items else []
+
+
+def _blocks(result: Outcome, verbose: bool) -> list[Block]:
+    """The numbers that need attention, the warnings and the blind spot."""
+    numbers = result.numbers
+    blocks: list[Block] = [_card(each) for each in numbers if each.status == "unsupported"]
+    blocks += unchecked_blocks(result)
+    if verbose and (passed := [each for each in numbers if each.source]):
+        rows = [(str(each.line), each.text, each.status, each.source or "") for each in passed]
+        blocks += [Heading("Traced"), Table(("line", "number", "status", "source"), rows)]
+    if result.warnings:
+        blocks += [Heading("Warnings"), Bullets([each.message for each in result.warnings])]
+    return [*blocks, Paragraph(blind_spot("trace"), "quiet")]
+
+
+def trace_document(name: str, result: Outcome, verbose: bool) -> Document:
+    verdict = "FAILED" if result.blocks else "PASS" if result.complete else "INCOMPLETE"
+    if result.warnings:
+        verdict += f" ({plural(len(result.warnings), 'warning')})"
+    headline = f"{verdict}: {name} has {trace_summary(result)}"
+    tone: Tone = "bad" if result.blocks else "good" if result.complete else "warning"
+    return Document(_blocks(result, verbose), headline, tone)
+
+
+def _card(number: Traced) -> Card:
+    return Card(number.text, "unsupported", f"line {number.line}", "bad", None, [*_remarks(number)])
+
+
+def _remarks(number: Traced) -> Iterator[Remark]:
+    yield Remark("In", number.context)
+    if number.why:
+        yield Remark("Why", number.why)
+    if number.nearest:
+        yield Remark("Nearest", "; ".join(f"{n.value} ({n.source})" for n in number.nearest))

@@ -1,0 +1,1 @@
+"""What every protocol runs on: asking seats, executing steps, sealing and verifying."""

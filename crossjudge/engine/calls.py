@@ -1,0 +1,266 @@
+"""Making a call for real: concurrency, budget, retries and fallbacks, each attempt recorded."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+)
+
+from crossjudge.engine.budget import Budget
+from crossjudge.engine.outcomes import fault_in
+from crossjudge.engine.replies import Answer, ModelRequest
+from crossjudge.ledger.blobs import Raw
+from crossjudge.ledger.recorder import Effect, Result
+from crossjudge.ledger.usage import charge
+from crossjudge.providers import seats
+from crossjudge.state.base import Json
+from crossjudge.state.calls import Failure, Message, Reply, SeatError
+from crossjudge.state.seats import Seat
+from crossjudge.text.answers import MalformedReplyError, arguments_of
+from crossjudge.text.tokens import most_tokens
+
+LONGEST_WAIT_SECONDS = 60
+
+_TRANSPORT = ("rate_limit", "server", "connection", "timeout")
+UNUSABLE = ("empty", "malformed")
+# Every other request to the same model would be refused as well.
+LASTING = ("auth", "quota", "not_found")
+
+T = TypeVar("T")
+
+# Runs that go on side by side share each seat's concurrency.
+_lines: WeakValueDictionary[tuple[object, ...], asyncio.Semaphore] = WeakValueDictionary()
+
+
+async def exchange(seat: Seat, request: ModelRequest[Answer], variant: Json) -> Json:
+    model, answer = variant["model"], request.form.signature
+    messages = request.reminded() if variant["reminded"] else request.messages
+    try:
+        reply = await seats.complete(
+            seat,
+            model,
+            _for_langchain(messages),
+            answer=answer,
+            tools=request.tools,
+            by_schema=variant["schema"],
+            domains=request.domains,
+        )
+    except SeatError as error:
+        return {"asked": model, "failure": error.failure.model_dump(mode="json")}
+    # Raising would cancel the other seats' calls, which are already paid for.
+    except Exception as error:
+        return {"asked": model, "failure": seats.unforeseen(seat, error).model_dump(mode="json")}
+    outcome = {"asked": model, "reply": reply.model_dump(mode="json") | {"text": Raw(reply.text)}}
+    if fault := _fault(seat, model, request, reply):
+        outcome["failure"] = fault.model_dump(mode="json")
+    return outcome
+
+
+def _fault(seat: Seat, model: str, request: ModelRequest[Answer], reply: Reply) -> Failure | None:
+    if seats.prompt_was_cut(seat, model, request.text, reply):
+        return Failure(
+            code="prompt_cut",
+            message=f"the server read only {reply.input_tokens:,} tokens of a longer prompt",
+            cure="Give the server a larger context, or set the seat's context_tokens to its own.",
+        )
+    if fault := fault_in(reply, seat, model):
+        return fault
+    try:
+        request.read(reply)
+    except MalformedReplyError as error:
+        return Failure(
+            code="malformed",
+            message=f"the reply could not be used: {error}",
+            cure="Resume the run, or choose a model that keeps to a JSON schema.",
+        )
+    return None
+
+
+def _for_langchain(messages: Sequence[Message]) -> list[BaseMessage]:
+    return [_one_for_langchain(message) for message in messages]
+
+
+def _one_for_langchain(message: Message) -> BaseMessage:
+    match message.role:
+        case "system":
+            return SystemMessage(message.text)
+        case "tool":
+            return ToolMessage(message.text, tool_call_id=message.tool_call_id)
+        case "assistant":
+            calls = [
+                {"id": call.id, "name": call.name, "args": arguments_of(call.arguments) or {}}
+                for call in message.tool_calls
+            ]
+            extra = {"carry": message.carry} if message.carry else {}
+            return AIMessage(message.text, tool_calls=calls, additional_kwargs=extra)
+        case "user" if message.shared:
+            halves = (message.parts[: message.shared], message.parts[message.shared :])
+            return HumanMessage([{"type": "text", "text": "".join(half)} for half in halves])
+        case "user":
+            return HumanMessage(message.text)
+
+
+def wait_before_retry(failures: Sequence[Failure], retries: int) -> float | None:
+    """Seconds to wait after the last of one model's `failures`, or None to give that model up."""
+    last = failures[-1]
+
+    def count(*codes: str) -> int:
+        return sum(failure.code in codes for failure in failures)
+
+    if last.code in UNUSABLE:
+        return 0 if count(*UNUSABLE) == 1 else None
+    if last.code == "schema_refused":
+        return 0 if count("schema_refused") == 1 else None
+    # A call that timed out may be billed and has already cost minutes, so it gets one more try.
+    if last.code not in _TRANSPORT or count(*_TRANSPORT) > retries or count("timeout") > 1:
+        return None
+    if last.retry_after is None:
+        return min(0.5 * 2.0 ** (count(*_TRANSPORT) - 1), LONGEST_WAIT_SECONDS)
+    return max(last.retry_after, 0) if last.retry_after <= LONGEST_WAIT_SECONDS else None
+
+
+def _line(seat: Seat) -> asyncio.Semaphore:
+    key = (asyncio.get_running_loop(), seat.name, seat.label, seat.api_base, seat.concurrency)
+    return _lines.setdefault(key, asyncio.Semaphore(seat.concurrency))
+
+
+class SeatCaller:
+    def __init__(self, budget: Budget, stop: asyncio.Event | None = None) -> None:
+        self._budget = budget
+        self._stop = stop
+        self._lasting: dict[tuple[str, str, str], Failure] = {}
+
+    async def call(self, effect: Effect, seat: Seat, request: ModelRequest[Answer]) -> Result:
+        result = await self._persist(effect, seat, seat.model or seat.label, request)
+        own_failure = result
+        for model in seat.fallbacks:
+            if not result.ok and not self._stopped():
+                result = await self._persist(effect, seat, model, request, own_failure)
+        return result
+
+    async def _persist(
+        self,
+        effect: Effect,
+        seat: Seat,
+        model: str,
+        request: ModelRequest[Answer],
+        after: Result | None = None,
+    ) -> Result:
+        failures: list[Failure] = []
+        while True:
+            variant = {
+                "model": model,
+                "reminded": any(failure.code in UNUSABLE for failure in failures),
+                "schema": all(failure.code != "schema_refused" for failure in failures),
+            }
+            line = _line(seat)
+            admitted = await self._unless_stopped(line.acquire)
+            try:
+                outcome = await self._attempt(effect, seat, request, variant)
+            finally:
+                if admitted:
+                    line.release()
+            failure = Failure.model_validate(outcome["failure"]) if "failure" in outcome else None
+            # A refusal of tools is a fact about the seat. Kept as a success, it is not asked
+            # again on resume, where another answer would change the requests that followed it.
+            if not failure or (failure.code == "tools_refused" and request.tools):
+                return await effect.end(ok=True, value=outcome)
+            if failure.code in LASTING:
+                self._lasting[effect.place.stage, seat.name, model] = failure
+            told = _after(after.value["failure"], model, failure) if after else failure
+            logged = told.model_dump(mode="json") | {"message": Raw(told.message)}
+            result = await effect.end(ok=False, value=outcome | {"failure": logged})
+            failures.append(failure)
+            if (wait := wait_before_retry(failures, seat.retries)) is None:
+                return result
+            await self._unless_stopped(partial(asyncio.sleep, wait))
+
+    async def _attempt(
+        self, effect: Effect, seat: Seat, request: ModelRequest[Answer], variant: Json
+    ) -> Json:
+        """Commits the intent and returns the outcome, for the caller to commit."""
+        model = variant["model"]
+        tokens = most_tokens(request.text + request.signatures)
+        price = seats.price_of(seat, model)
+        ceiling = price.of(tokens, seat.max_tokens) if price else Decimal()
+        refusal = (
+            self._stopped()
+            or self._lasting.get((effect.place.stage, seat.name, model))
+            or await seats.get_ready(seat, model)
+            or _too_long(seat, tokens)
+        )
+        if not refusal and not await self._budget.reserve(ceiling):
+            refusal = self._over_budget(ceiling)
+        if refusal:
+            await effect.begin(variant, unsent=True)
+            return {"failure": refusal.model_dump(mode="json")}
+        outcome = None
+        try:
+            await effect.begin(variant, ceiling_usd=ceiling)
+            outcome = await self._unless_stopped(partial(exchange, seat, request, variant))
+            outcome = outcome or {"asked": model, "failure": _cancelled().model_dump(mode="json")}
+        finally:
+            await self._budget.settle(ceiling, charge(outcome, ceiling))
+        return outcome
+
+    def _stopped(self) -> Failure | None:
+        return _cancelled() if self._stop and self._stop.is_set() else None
+
+    async def _unless_stopped(self, work: Callable[[], Awaitable[T]]) -> T | None:
+        """Only waits are interrupted, never an append, so the log of a stopped run is whole."""
+        if not (stop := self._stop):
+            return await work()
+        if stop.is_set():
+            return None
+
+        async def interrupt(scope: asyncio.Timeout) -> None:
+            await stop.wait()
+            scope.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as scope:
+                watching = asyncio.create_task(interrupt(scope))
+                try:
+                    return await work()
+                finally:
+                    watching.cancel()
+        except TimeoutError:
+            return None
+
+    def _over_budget(self, ceiling: Decimal) -> Failure:
+        return Failure(
+            code="budget",
+            message=f"the call could cost ${ceiling:.4f}, and ${self._budget.spent:.4f} of the"
+            f" ${self._budget.limit} budget is spent",
+            cure="Resume the run with a larger --budget.",
+        )
+
+
+def _cancelled() -> Failure:
+    return Failure(code="cancelled", message="the run was cancelled", cure="Resume the run.")
+
+
+def _after(own: Json, fallback: str, failure: Failure) -> Failure:
+    """A fallback's failure must not hide why the seat's own model failed."""
+    message = f"{own['message'].rstrip('.')}; then {fallback}: {failure.message}"
+    return failure.model_copy(update={"message": message, "cure": own["cure"]})
+
+
+def _too_long(seat: Seat, tokens: int) -> Failure | None:
+    if tokens + seat.max_tokens <= seat.context_tokens:
+        return None
+    return Failure(
+        code="context",
+        message=f"a prompt of about {tokens:,} tokens and a reply of {seat.max_tokens:,} do not"
+        f" fit its context of {seat.context_tokens:,}",
+        cure="Use a model with a larger context, or lower part_tokens or the seat's max_tokens.",
+    )

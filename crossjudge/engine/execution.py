@@ -1,0 +1,92 @@
+"""One pass over a run: the same steps whether they are live, replayed or audited."""
+
+from typing import TYPE_CHECKING, Any
+
+from crossjudge.engine.protocol import Node, Step
+from crossjudge.engine.seal import (
+    build_report,
+    executable_protocol,
+    seal_for,
+    settings_of,
+    start_of,
+    well_formed,
+)
+from crossjudge.ledger.blobs import pack
+from crossjudge.ledger.journal import Journal, Observer
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.recorder import Recorder, ReuseSource
+from crossjudge.state.base import Json, merged
+from crossjudge.state.report import Report
+
+if TYPE_CHECKING:
+    from crossjudge.engine.calls import SeatCaller
+
+
+class Execution:
+    def __init__(
+        self,
+        log: RunLog,
+        journal: Journal | None = None,
+        donor: ReuseSource | None = None,
+        observer: Observer | None = None,
+        switchboard: "SeatCaller | None" = None,
+    ) -> None:
+        self.log = log
+        self.protocol = executable_protocol(log)
+        self.start = start_of(log)
+        self.settings = settings_of(log, self.start)
+        with well_formed(log):
+            self.case = self.protocol.open(self.start)
+            self.recorder = Recorder(log, journal, donor)
+        self.state = self.protocol.state()
+        # Each finished step's delta, packed as its event would hold it.
+        self.deltas: dict[str, Json] = {}
+        self._seats = {seat.name: seat for seat in self.settings.seats}
+        self._journal = journal
+        self._observer = observer
+        self._switchboard = switchboard
+
+    async def run_node(self, node: Node[Any, Any], branch: str, state: Any) -> Json:
+        place = node.place(branch)
+        about = {"stage": node.stage, "node": node.name, "branch": branch}
+        if self._journal:
+            await self._journal.append("node_started", place.step, about)
+        person = (self._observer or Observer()).approve
+        step = Step(
+            place, branch, self.start, self._seats, self.recorder, self._switchboard, person
+        )
+        # LangGraph would drop a misspelt key without a word.
+        checked = self.protocol.state.model_validate(await node.run(step, self.case, state))
+        logged = checked.model_dump(mode="json", include=checked.model_fields_set)
+        if self._journal:
+            await self._journal.append("node_finished", place.step, about | {"delta": logged})
+        self.deltas[place.step] = pack(logged, {})
+        delta = {name: getattr(checked, name) for name in logged}
+        self.state = self.state.model_copy(
+            update={name: merged(getattr(self.state, name), new) for name, new in delta.items()}
+        )
+        if self._observer and node.digest:
+            self._observer.digest(node.stage, node.digest(self.case, self.state))
+        return delta
+
+    def report(self) -> Report:
+        conclusion = self.protocol.conclude(self.case, self.state)
+        until = self.settings.until
+        return build_report(self.protocol, self.log, self.start, conclusion, until, sealed=True)
+
+    def mismatch(self) -> str | None:
+        """How what was just executed differs from what the log says of this pass."""
+        finished = [event for event in self.log.last_pass if event.type == "node_finished"]
+        for event in finished:
+            if event.data["delta"] != self.deltas.get(event.step):
+                return f"The state after {event.step} does not follow from the recorded replies."
+        if len(finished) != len(self.deltas):
+            return "The log does not hold the steps that the graph takes."
+        if not (seal := self.log.seal):
+            return None
+        report = self.report()
+        if seal.data["outcome"] != report.outcome:
+            return f"The seal says {seal.data['outcome']}, but the replies give {report.outcome}."
+        if seal.data != pack(seal_for(report), {}):
+            return "The sealed report does not follow from the recorded replies."
+        return None

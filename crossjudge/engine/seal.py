@@ -1,0 +1,163 @@
+"""The part of a report that every protocol shares, its seal, and reading both from a log."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from crossjudge.engine.outcomes import outcome_of
+from crossjudge.engine.protocol import Conclusion, Protocol
+from crossjudge.graphs.registry import protocol_named
+from crossjudge.ledger.blobs import Raw
+from crossjudge.ledger.log import Attempt, RunLog
+from crossjudge.ledger.usage import reply_of, usage_of, was_sent
+from crossjudge.state.base import Json
+from crossjudge.state.errors import DamagedLogError, UnsupportedRunError
+from crossjudge.state.report import Notice, Origin, Question, Report, SeatSummary
+from crossjudge.state.runs import FORMAT_VERSION, PassStart, RunStart
+from crossjudge.state.seats import Seat
+from crossjudge.text.wording import listed, plural
+
+
+@contextmanager
+def well_formed(log: RunLog) -> Iterator[None]:
+    """A chain can be whole and still hold something that no crossjudge wrote."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise DamagedLogError(
+            f"Run {log.run} is not laid out as a crossjudge run.", "Check it with verify."
+        ) from error
+
+
+def protocol_of(log: RunLog) -> Protocol[Any, Any]:
+    with well_formed(log):
+        return protocol_named(log.events[0].data["protocol"])
+
+
+def executable_protocol(log: RunLog) -> Protocol[Any, Any]:
+    protocol, first = protocol_of(log), log.events[0].data
+    if (first.get("format"), first.get("protocol_version")) != (FORMAT_VERSION, protocol.version):
+        raise UnsupportedRunError(
+            f"Run {log.run} was made by crossjudge {first.get('package_version')}, whose"
+            f" {protocol.name} this version can show but not execute.",
+            "Use that version.",
+        )
+    return protocol
+
+
+def start_of(log: RunLog) -> RunStart:
+    with well_formed(log):
+        return RunStart.model_validate(log.unpack(log.events[0].data))
+
+
+def settings_of(log: RunLog, start: RunStart) -> PassStart:
+    """Those of the last pass."""
+    if (event := log.pass_starts[-1]).seq == 0:
+        return start
+    with well_formed(log):
+        return PassStart.model_validate(log.unpack(event.data))
+
+
+def sealed_report(log: RunLog) -> Report:
+    """The seal holds the report, so any later version can show it."""
+    assert log.seal
+    with well_formed(log):
+        body: Json = json.loads(log.unpack(log.seal.data["report"]))
+        return protocol_of(log).report.model_validate(body | {"head": log.seal.hash})
+
+
+def build_report(
+    protocol: Protocol[Any, Any],
+    log: RunLog,
+    start: RunStart,
+    conclusion: Conclusion,
+    until: str | None,
+    *,
+    sealed: bool,
+) -> Report:
+    attempts = list(log.attempts("model"))
+    waiting = conclusion.questions
+    paused = sealed and not conclusion.finished and (until is not None or bool(waiting))
+    whole = sealed and conclusion.finished
+    notices = [*conclusion.notices, *start.notices, *_about_calls(start, attempts)]
+    usage, budget = usage_of(attempts), settings_of(log, start).budget
+    if budget is not None and (usage.cost_usd or 0) > budget:
+        message = f"The run cost ${usage.cost_usd:.4f}, which is over its budget of ${budget}."
+        cure = "A provider billed more tokens than were sent or allowed: check the seats' limits."
+        notices.append(Notice(code="over_budget", message=message, cure=cure))
+    if not whole:
+        notices.insert(0, _stopped(log.run, until, waiting, paused=paused))
+    faults = [notice for notice in notices if notice.degrades]
+    return protocol.report(
+        run=log.run,
+        protocol=protocol.name,
+        outcome=outcome_of(blocks=conclusion.blocks, complete=not faults, paused=paused),
+        complete=not faults,
+        banner=" ".join(str(each) for each in notices if each.degrades or each.prominent) or None,
+        subject=start.subject,
+        seats=tuple(_seat_summary(log, seat, attempts) for seat in start.seats),
+        warnings=tuple(notices),
+        usage=usage,
+        subject_read=whole and conclusion.subject_read,
+        reused_from=Origin(run=start.reuse.run, head=start.reuse.head) if start.reuse else None,
+        questions=tuple(waiting),
+        **conclusion.fields,
+    )
+
+
+def seal_for(report: Report) -> Json:
+    """The small fields repeat the report, so that a list of runs opens no blob."""
+    return {
+        "outcome": report.outcome,
+        "complete": report.complete,
+        "findings": len(report.findings),
+        "cost_usd": report.usage.cost_usd,
+        "report": Raw(report.model_dump_json(exclude={"head"})),
+    }
+
+
+def _stopped(run: str, until: str | None, waiting: Sequence[Question], *, paused: bool) -> Notice:
+    state = f"is paused after {until}" if paused else "is still going, or was stopped"
+    advice = "Continue it" if paused else "If it was stopped, continue it"
+    cure = f"{advice} with: crossjudge resume {run}"
+    if paused and waiting:
+        state = f"waits for a person to allow or refuse {plural(len(waiting), 'step')}"
+        cure += " on a terminal, or add --approve ID or --deny ID (`all` for each)."
+    code = "paused" if paused else "unfinished"
+    return Notice(code=code, message=f"The run {state}.", cure=cure, degrades=True)
+
+
+def _seat_summary(log: RunLog, seat: Seat, attempts: Sequence[Attempt]) -> SeatSummary:
+    own = [attempt for attempt in attempts if attempt.intent.data["request"]["seat"] == seat.name]
+    models = {log.unpack(reply["model"]) for each in own if (reply := reply_of(each))}
+    return SeatSummary(
+        name=seat.name,
+        model=seat.label,
+        family=seat.family,
+        scripted=seat.kind == "script",
+        answered_by=tuple(sorted(model for model in models if model)),
+        usage=usage_of(own),
+    )
+
+
+def _about_calls(start: RunStart, attempts: Sequence[Attempt]) -> Iterator[Notice]:
+    if scripted := [seat.name for seat in start.seats if seat.kind == "script"]:
+        message = f"Scripted seats gave canned replies; no model made them: {listed(scripted)}."
+        yield Notice(code="scripted", message=message)
+    if lost := sum(was_sent(attempt) and not attempt.result for attempt in attempts):
+        message = (
+            f"The log holds no reply to {plural(lost, 'call')}, and the usage leaves that out. A"
+            " call that was in flight when a run stopped may be paid twice."
+        )
+        yield Notice(code="call_in_doubt", message=message)
+    answered = {
+        (attempt.intent.data["request"]["seat"], str(attempt.intent.data["variant"]["model"]))
+        for attempt in attempts
+        if attempt.succeeded
+    }
+    for seat in start.seats:
+        for model in seat.fallbacks:
+            if (seat.name, model) in answered:
+                message = f"Seat {seat.name} fell back from {seat.model} to {model}."
+                yield Notice(code="fallback", message=message, seat=seat.name)

@@ -1,0 +1,197 @@
+"""Running the user's panel over cases, and reading each review as a trial.
+
+The ledger is the only memory, so running again resumes.
+"""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.config.seats import check_priced
+from crossjudge.engine.budget import Budget
+from crossjudge.engine.seal import sealed_report
+from crossjudge.evaluation.matchers import described_defect
+from crossjudge.evaluation.models import Case, LeftOut, Sighting, Trial
+from crossjudge.evaluation.options import EvalOptions
+from crossjudge.evaluation.plans import Plan, plan
+from crossjudge.graphs.runner import resume_run, start_run
+from crossjudge.ledger.journal import Observer
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger
+from crossjudge.ledger.usage import spent, usage_of
+from crossjudge.nodes.review.case import Review
+from crossjudge.state.errors import UsageError
+from crossjudge.state.findings import Finding
+from crossjudge.state.report import Notice, Report
+from crossjudge.state.runs import PassStart, RunStart
+from crossjudge.text.similarity import described
+from crossjudge.text.wording import plural
+
+# The reviews' warnings that bear on how far the scores can be trusted.
+_PASSED_ON = ("scripted", "single_family", "fallback")
+_IN_DOUBT = Notice(
+    code="call_in_doubt",
+    message="Calls that were in flight at a stop may be paid twice. The costs count them once.",
+)
+
+
+def gaps(report: Report) -> list[Notice]:
+    """A judge that abstains has answered, and its finding simply is not confirmed."""
+    found = [each for each in report.warnings if each.degrades]
+    if not report.complete and not found:
+        return [Notice(code="unfinished", message="The review did not reach its end.")]
+    return [each for each in found if each.code != "undecided"]
+
+
+def reviewers_of(review: Review) -> dict[str, str]:
+    """For each finder's seat, its family. In a panel of one family, each seat stands alone."""
+    seats = [review.seats[finder.seat] for finder in review.input.finders]
+    return {seat.name: seat.name if review.input.single_family else seat.family for seat in seats}
+
+
+def trial_of(plan: Plan, repeat: int, log: RunLog, report: Report) -> Trial:
+    reviewers = reviewers_of(plan.review)
+    calls = list(log.attempts("model"))
+    finding = [call for call in calls if call.intent.data["stage"] == "r1"]
+    judging = [call for call in calls if call.intent.data["stage"] != "r1"]
+    sightings, costs = {}, {}
+    for name in dict.fromkeys(reviewers.values()):
+        own = [each for each in report.findings if reviewers[each.origin] == name]
+        sightings[name] = tuple(_sightings(plan, own))
+        costs[name] = usage_of(
+            call for call in finding if reviewers[call.intent.data["request"]["seat"]] == name
+        ).cost_usd
+    return Trial(
+        id=plan.case.id,
+        defects=plan.case.defects,
+        repeat=repeat,
+        run=report.run,
+        reviewers=dict(sightings),
+        cost_usd=costs,
+        examined=True,
+        examination_cost_usd=usage_of(judging).cost_usd,
+    )
+
+
+def _sightings(plan: Plan, findings: Sequence[Finding]) -> Iterator[Sighting]:
+    """What two of a family's finders both saw is one finding, as the report shows it."""
+    shown: set[str] = set()
+    for finding in sorted(findings, key=lambda each: each.status != "confirmed"):
+        if shown.isdisjoint(finding.same_as):
+            shown.add(finding.id)
+            group = [finding, *(each for each in findings if each.id in finding.same_as)]
+            defects = (described_defect(f, plan.case.defects, plan.review.files) for f in group)
+            yield Sighting(
+                text=described(finding)[:10_000],
+                matches=tuple(str(defect.id) for defect in defects if defect)[:1],
+                path=finding.path,
+                line=finding.line,
+                status=finding.status,
+            )
+
+
+async def review_all(
+    ledger: Ledger, plans: Sequence[Plan], repeats: int, jobs: int, observer: Observer
+) -> dict[str, str]:
+    """The run for each key. Cases go in order, so a budget that ends early leaves whole ones."""
+    starts = {
+        (key := plan.key(repeat)): _titled(plan, key)
+        for plan in plans
+        for repeat in range(1, repeats + 1)
+    }
+    runs, paid = _earlier_runs(ledger, starts), Decimal()
+    for key, run in runs.items():
+        log = ledger.log(run)
+        paid += spent(log.attempts("model"))
+        if log.seal and not gaps(sealed_report(log)):
+            del starts[key]
+    if done := len(runs.keys() - starts.keys()):
+        message = f"{plural(done, 'finished review')} will be read from the ledger, at no cost."
+        cure = "To measure afresh, name another --ledger."
+        observer.notice(Notice(code="already_reviewed", message=message, cure=cure))
+    budget, waiting = Budget(plans[0].start.budget, paid), iter(starts.items())
+    observer.expect(len(starts))
+
+    async def work() -> None:
+        for key, start in waiting:
+            if key in runs:
+                again = PassStart(**{name: getattr(start, name) for name in PassStart.model_fields})
+                await resume_run(ledger.store, runs[key], again, observer, budget)
+            else:
+                runs[key] = (await start_run(ledger.store, start, observer, budget)).run
+
+    workers = [asyncio.create_task(work()) for _ in range(jobs)]
+    try:
+        await asyncio.gather(*workers)
+    finally:
+        for worker in workers:
+            worker.cancel()
+        await asyncio.wait(workers)
+    return runs
+
+
+def _titled(plan: Plan, key: str) -> RunStart:
+    name = "".join(letter for letter in plan.case.id if letter.isprintable())
+    return plan.start.model_copy(update={"title": f"eval {key} {name[:60]}"})
+
+
+def _earlier_runs(ledger: Ledger, starts: Mapping[str, RunStart]) -> dict[str, str]:
+    """An imported run's answers are someone else's word."""
+    runs: dict[str, str] = {}
+    for first, _ in ledger.store.runs():
+        match str(first.data.get("title")).split(" ")[:2]:
+            case ["eval", key] if key in starts and not ledger.store.is_imported(first.run):
+                runs.setdefault(key, first.run)
+    return runs
+
+
+class Results(NamedTuple):
+    trials: list[Trial]
+    left_out: list[LeftOut]
+    warnings: list[Notice]
+
+
+async def run_panel(cases: Sequence[Case], options: EvalOptions) -> Results:
+    results, plans = Results([], [], []), []
+    for each in (plan(case, options) for case in cases):
+        if reason := next(each.unread(), None):
+            results.left_out.append(LeftOut(id=each.case.id, reason=reason))
+        else:
+            plans.append(each)
+    if plans:
+        _check_whole(plans[0])
+        with open_ledger(options.ledger, create=True, start=options.folder) as ledger:
+            observer = options.observer or Observer()
+            runs = await review_all(ledger, plans, options.repeat, options.jobs, observer)
+            for each in plans:
+                keys = map(each.key, range(1, options.repeat + 1))
+                results.trials.extend(_trials(ledger, each, [runs[key] for key in keys], results))
+    return results
+
+
+def _check_whole(first: Plan) -> None:
+    """A review would go on degraded. Here every case would be paid for, and none scored."""
+    review = first.review
+    if first.unready:
+        raise UsageError("A seat cannot work.", "".join(f"\n  {each}" for each in first.unready))
+    if not all(map(review.judges_of, review.input.finders)):
+        cause = "No other family would judge this panel's findings."
+        raise UsageError(cause, "Add a seat of another family, or pass --single-family.")
+    check_priced(first.start.seats, first.start.budget)
+
+
+def _trials(ledger: Ledger, plan: Plan, runs: Sequence[str], results: Results) -> Iterator[Trial]:
+    """All of a case's repeats or none, so that the repeats cover the same cases."""
+    logs = [ledger.log(run) for run in runs]
+    reports = [sealed_report(log) for log in logs]
+    if failed := [report for report in reports if gaps(report)]:
+        reason = " ".join(map(str, gaps(failed[0])[:2]))
+        results.left_out.append(LeftOut(id=plan.case.id, run=failed[0].run, reason=reason))
+        return
+    for repeat, (log, report) in enumerate(zip(logs, reports, strict=True), 1):
+        results.warnings.extend(each for each in report.warnings if each.code in _PASSED_ON)
+        if any(each.code == _IN_DOUBT.code for each in report.warnings):
+            results.warnings.append(_IN_DOUBT)
+        yield trial_of(plan, repeat, log, report)

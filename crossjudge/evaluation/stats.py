@@ -1,0 +1,226 @@
+"""Each seat's record across the ledger. It loads no protocol, and calls no model."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+from crossjudge.api.walk import decisions_of
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.seal import well_formed
+from crossjudge.evaluation import seat_figures as rules
+from crossjudge.evaluation.seat_figures import Call, Find, Sitter, Stats
+from crossjudge.graphs.registry import BUILT_IN
+from crossjudge.ledger.events import Event, digest
+from crossjudge.ledger.log import Attempt, RunLog
+from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.ledger.store import WALK
+from crossjudge.ledger.usage import reply_of, was_sent
+from crossjudge.nodes.walk.rules import items_of, to_decide
+from crossjudge.state.base import Json
+from crossjudge.state.errors import DamagedLogError, UsageError, suggestion
+from crossjudge.state.seats import Seat
+from crossjudge.state.walk import Decision
+
+Key = tuple[object, ...]
+
+
+def stats(
+    *,
+    since: date | str | None = None,
+    protocol: str | None = None,
+    plot: Location | None = None,
+    ledger: Location | None = None,
+) -> Stats:
+    """What each seat found, what you made of it, and what it cost. `plot` names a file to draw."""
+    earliest = _day(since)
+    if plot:
+        from crossjudge.evaluation.plots import check_plot
+
+        check_plot(Path(plot))
+    with open_ledger(ledger) as opened:
+        store = opened.store
+        firsts = [ends.first for ends in (*store.runs(), *store.runs(protocol=WALK))]
+        known = [*BUILT_IN, *{str(first.data.get("protocol")) for first in firsts} - {*BUILT_IN}]
+        if protocol and protocol not in known:
+            raise UsageError(f"There is no protocol '{protocol}'.", suggestion(protocol, known))
+        tally = _Tally(opened, firsts)
+        for first in sorted(firsts, key=lambda first: first.time):
+            if first.time >= earliest and protocol in (None, first.data.get("protocol")):
+                tally.add(first.run)
+    result = tally.result()
+    if plot:
+        from crossjudge.evaluation.stats_report import draw
+
+        draw(result, Path(plot))
+    return result
+
+
+def _day(since: date | str | None) -> str:
+    try:
+        return date.fromisoformat(str(since)[:10]).isoformat() if since else ""
+    except ValueError:
+        raise UsageError(f"'{since}' is not a date.", "Write it as 2026-01-31.") from None
+
+
+class _Paid(NamedTuple):
+    by: Sitter
+    call: Call
+    # The same for a call and its copies.
+    key: Key
+    copied: bool
+
+
+class _Tally:
+    """Takes runs oldest first. What a fork or `--reuse` copied is counted once."""
+
+    def __init__(self, ledger: Ledger, firsts: list[Event]) -> None:
+        self._ledger = ledger
+        self._donors = {
+            first.run: str(reuse.get("run"))
+            for first in firsts
+            if isinstance(reuse := first.data.get("reuse"), dict)
+        }
+        self._runs: Counter[Sitter] = Counter()
+        self._unpriced: set[Sitter] = set()
+        self._calls: dict[Sitter, list[Call]] = defaultdict(list)
+        self._counted: set[Key] = set()
+        self._finds: dict[Key, Find] = {}
+        self._decoys: dict[Sitter, dict[Key, bool]] = defaultdict(dict)
+        self._read = self._walked = 0
+        self._damaged: list[str] = []
+
+    def add(self, run: str) -> None:
+        try:
+            log = self._ledger.log(run)
+            with well_formed(log):
+                self._add(log, self._lineage(run))
+        except DamagedLogError:
+            self._damaged.append(run)
+
+    def result(self) -> Stats:
+        finds = list(self._finds.values())
+        seats = rules.by_value(
+            [
+                rules.seat_stats(
+                    sitter,
+                    runs,
+                    self._calls[sitter],
+                    finds,
+                    list(self._decoys[sitter].values()),
+                    priced=sitter not in self._unpriced,
+                )
+                for sitter, runs in self._runs.items()
+            ]
+        )
+        return Stats(
+            runs=self._read,
+            walked_runs=self._walked,
+            seats=tuple(seats),
+            answer=tuple(rules.answer(seats)),
+            damaged=tuple(self._damaged),
+        )
+
+    def _add(self, log: RunLog, lineage: str) -> None:
+        """Reads all before it counts any, so that a damaged run adds nothing."""
+        seats = [Seat.model_validate(seat) for seat in log.unpack(log.events[0].data["seats"])]
+        sitters = {seat.name: Sitter(seat.name, seat.label, seat.family) for seat in seats}
+        is_walk = log.events[0].data["protocol"] == WALK
+        report: Json = {}
+        if log.seals and not is_walk:
+            report = json.loads(log.unpack(log.seals[-1].data["report"]))
+        decided = decisions_of(self._ledger, log.run) if self._is_walked(log) else {}
+        attempts = (each for each in log.attempts("model") if not each.intent.data.get("unsent"))
+        calls = [_paid(log, each, sitters, lineage) for each in attempts]
+        finds = dict(_finds(list(_put_forward(report)), sitters, lineage, decided))
+        decoys = [
+            (sitters[each["judge"]], (lineage, each["id"]), each["verdict"] == "confirm")
+            for each in report.get("decoys", ())
+            if each["verdict"] in ("confirm", "refute")
+        ]
+
+        self._read += not is_walk
+        self._walked += bool(decided)
+        self._runs.update(sitters.values())
+        self._unpriced |= {sitters[seat.name] for seat in seats if seat.kind == "file"}
+        for paid in calls:
+            if not (paid.copied and paid.key in self._counted):
+                self._calls[paid.by].append(paid.call)
+            self._counted.add(paid.key)
+        for key, find in finds.items():
+            self._finds[key] = _joined(self._finds.get(key, find), find)
+        for judge, key, confirmed in decoys:
+            self._decoys[judge][key] = confirmed
+
+    def _is_walked(self, log: RunLog) -> bool:
+        return bool(self._ledger.store.runs(1, about=log.run))
+
+    def _lineage(self, run: str) -> str:
+        seen = {run}
+        while run in self._donors and self._donors[run] not in seen:
+            seen.add(run := self._donors[run])
+        return run
+
+
+def _joined(old: Find, new: Find) -> Find:
+    """A later run's word stands, where it has one."""
+    return new._replace(
+        status=new.status if new.votes or not old.votes else old.status,
+        decision=new.decision or old.decision,
+        votes=old.votes | new.votes,
+    )
+
+
+def _paid(log: RunLog, attempt: Attempt, sitters: Mapping[str, Sitter], lineage: str) -> _Paid:
+    intent, result, reply = attempt.intent, attempt.result, reply_of(attempt)
+    seconds = None
+    if result and attempt.succeeded and was_sent(attempt):
+        began, ended = map(datetime.fromisoformat, (intent.time, result.time))
+        seconds = max(0.0, (ended - began).total_seconds())
+    cost = Decimal(reply["cost_usd"]) if reply and reply["cost_usd"] is not None else None
+    return _Paid(
+        by=sitters[log.unpack(intent.data["request"]["seat"])],
+        call=Call(lineage, attempt.succeeded, bool(reply), cost, seconds),
+        key=(lineage, intent.data["request_hash"], digest(log.unpack(reply))),
+        copied=not was_sent(attempt),
+    )
+
+
+def _put_forward(report: Json) -> Iterator[Json]:
+    """A challenge's report keeps what was merged, or refuted, out of its findings."""
+    for finding in to_decide(report):
+        merged = finding.get("merged") or ()
+        group = {"same_as": [each["id"] for each in (finding, *merged)]} if merged else {}
+        yield finding | group
+        yield from (each | group | {"merged_into": finding["id"]} for each in merged)
+    yield from report.get("refuted") or ()
+
+
+def _finds(
+    findings: list[Json],
+    sitters: Mapping[str, Sitter],
+    lineage: str,
+    decided: Mapping[str, Decision],
+) -> Iterator[tuple[Key, Find]]:
+    items = items_of(findings, {})
+    origins = {item.id: item.origin for item in items}
+    said: Counter[Key] = Counter()
+    keys: dict[str, Key] = {}
+    for item in items:
+        key = (lineage, sitters.get(item.origin or ""), item.path, item.title, item.rationale)
+        said[key] += 1
+        keys[item.id] = (*key, said[key])
+    for item, finding in zip(items, findings, strict=True):
+        if not (item.origin and item.origin in sitters):
+            continue
+        group = [item.id, *(id for id in finding.get("same_as") or () if id in origins)]
+        shared = item.bucket == "agreed" or any(origins[id] != item.origin for id in group)
+        votes = {sitters[each["seat"]]: each["verdict"] for each in finding.get("verdicts") or ()}
+        made = decided.get(finding.get("merged_into", item.id))
+        decision = made.decision if made else None
+        only = None if shared else min(repr(keys[id]) for id in group)
+        find = Find(sitters[item.origin], lineage, finding.get("status"), only, decision, votes)
+        yield keys[item.id], find

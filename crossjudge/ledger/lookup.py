@@ -1,0 +1,59 @@
+"""An open ledger, and finding a run in it."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.postgres.address import is_meant_as_url, without_password
+from crossjudge.ledger.store import Store
+from crossjudge.state.errors import UsageError
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Ledger:
+    store: Store
+    # A SQLite file, or a PostgreSQL URL with its password. Print `name` instead.
+    location: Path | str = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return shown(self.location)
+
+    def folder_of(self, run: str) -> Path | None:
+        """Where the run's report files go. A database has no such place."""
+        return self.location.parent / "runs" / run if isinstance(self.location, Path) else None
+
+    def run_id(self, name: str) -> str:
+        """`name` is an id, a unique prefix of one, or `last`."""
+        if name == "last":
+            found = [ends.first.run for ends in self.store.runs(1)]
+        else:
+            found = self.store.matching(name.lower()) if name and name.isascii() else []
+        if len(found) == 1 or name in found:
+            return found[0]
+        if found:
+            raise UsageError(f"'{name}' could be {' or '.join(found[:5])}.", "Give more of the id.")
+        raise UsageError(f"{self.name} has no run '{name}'.", "List them with: crossjudge runs")
+
+    def with_walks(self, runs: Iterable[str]) -> list[str]:
+        """The runs, each followed by the records of its triage, which mean nothing without it."""
+        walks = {run: [walk.first.run for walk in self.store.runs(about=run)] for run in runs}
+        return list(dict.fromkeys(each for run in walks for each in (run, *walks[run])))
+
+    def log(self, name: str, at: str | None = None) -> RunLog:
+        """Checked, so that an altered record is never shown as if it were true."""
+        from crossjudge.ledger.chain import check_links
+
+        log = RunLog.load(self.store, self.run_id(name))
+        check_links(log)
+        return log.at(at)
+
+
+def shown(location: Location) -> str:
+    """The location as it may be printed."""
+    text = os.fspath(location)
+    return without_password(text.strip()) if is_meant_as_url(text) else text

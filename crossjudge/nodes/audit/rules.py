@@ -1,0 +1,116 @@
+"""What each layer of an audit found, as findings, and which of them block."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
+
+from crossjudge.doccheck.numbers.records import Material, Outcome, Traced
+from crossjudge.engine.outcomes import reaches
+from crossjudge.state.audit import AuditFinding, AuditInput, Rendered
+from crossjudge.state.doccheck import CURES
+from crossjudge.state.findings import Draft, Grounded
+from crossjudge.state.layers import Layer
+from crossjudge.state.seats import Seat
+from crossjudge.text.documents import whole_file
+from crossjudge.text.drafts import Annotated
+from crossjudge.text.prose import Prose
+from crossjudge.text.quotes import ground, resolve_path
+from crossjudge.text.wording import listed, plural
+
+# The report's `trace` still lists every number.
+MOST_TRACE_FINDINGS = 200
+
+
+def trace_findings(material: Material, outcome: Outcome) -> list[AuditFinding]:
+    failing = [each for each in outcome.numbers if each.fails(material.strict)]
+    file = whole_file(material.text)
+    return [
+        _mechanical("trace", n, ground(_about_number(material.name, each), file), each.text)
+        for n, each in enumerate(failing[:MOST_TRACE_FINDINGS], 1)
+    ]
+
+
+def render_findings(scripts: Sequence[Rendered]) -> list[AuditFinding]:
+    """One for each rule that a script breaks. It is measured, so it rests on no line."""
+    drafts = [draft for script in scripts for draft in _about_figures(script)]
+    return [
+        _mechanical("render", n, Grounded(**dict(d), grounded=True, fingerprint=""), d.path + rule)
+        for n, (rule, d) in enumerate(drafts, 1)
+    ]
+
+
+def reader_findings(given: AuditInput, seat: Seat, said: Sequence[Annotated]) -> list[AuditFinding]:
+    files = {file.name: n for n, file in enumerate(given.files)}
+    files = {path: n for n, path in enumerate(given.paths)} | files
+    prose: dict[int, Prose] = {}
+    findings = []
+    for number, (draft, extras) in enumerate(said, 1):
+        if (index := _file_named(draft.path, files)) is None:
+            found = ground(draft, None)
+        else:
+            prose[index] = prose.get(index) or Prose(given.files[index].text)
+            found = prose[index].ground(draft.model_copy(update={"path": given.paths[index]}))
+        findings.append(
+            AuditFinding(
+                **dict(found),
+                id=f"read-{number}",
+                layer="read",
+                origin=seat.name,
+                family=seat.family,
+                blocks=found.grounded and reaches(found.severity, "important"),
+                command=extras["command"],
+            )
+        )
+    return findings
+
+
+def _file_named(path: str, files: Mapping[str, int]) -> int | None:
+    """A reader may keep a name's quotation marks, or drop its folder."""
+    path = resolve_path(path.strip("\"'` "), files)
+    if path in files:
+        return files[path]
+    alike = {n for name, n in files.items() if name.endswith(f"/{path}")}
+    return alike.pop() if len(alike) == 1 else None
+
+
+def _about_number(path: str, number: Traced) -> Draft:
+    title = f"No stored value supports {number.text}"
+    if number.status == "uncheckable":
+        title = f'"{number.text}" is in words, so it cannot be traced'
+    near = "; ".join(f"{each.value} ({each.source})" for each in number.nearest)
+    said = (f'In "{number.context}".', number.why, near and f"Nearest: {near}.")
+    return Draft(
+        path=path,
+        line=number.line,
+        severity="important",
+        category="bug",
+        title=title,
+        rationale=" ".join(filter(None, said)),
+    )
+
+
+def _about_figures(script: Rendered) -> Iterator[tuple[str, Draft]]:
+    for rule, cure in CURES.items():
+        if found := [f'"{p.text}" ({p.detail})' for p in script.problems if p.rule == rule]:
+            draft = Draft(
+                path=script.script,
+                line=1,
+                severity="important",
+                category="bug",
+                title=f"{rule}: {plural(len(found), 'problem')} in the figure",
+                rationale=f"{listed(found, 8)}.",
+                fix=cure,
+            )
+            yield rule, draft
+
+
+def _mechanical(layer: Layer, number: int, found: Grounded, what: str) -> AuditFinding:
+    # Two numbers on one line are two findings.
+    fingerprint = sha256(f"{found.fingerprint} {layer} {what}".encode()).hexdigest()[:16]
+    return AuditFinding(
+        **dict(found.model_copy(update={"fingerprint": fingerprint})),
+        id=f"{layer}-{number}",
+        layer=layer,
+        origin=layer,
+        family="tool",
+        blocks=True,
+    )

@@ -1,0 +1,1 @@
+"""All that happens before a blindspot run's first event."""

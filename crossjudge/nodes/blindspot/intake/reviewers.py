@@ -1,0 +1,210 @@
+"""Finding reviewers, and refusing those that lead back to blindspot."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from crossjudge.config.setup import Setup
+from crossjudge.nodes.blindspot.intake.skills import (
+    claude_home,
+    companions,
+    plugin_skills,
+    real,
+    skills_under,
+    text_at,
+)
+from crossjudge.nodes.blindspot.intake.targets import shown_path
+from crossjudge.nodes.blindspot.rules.reviewers import (
+    Suggestion,
+    category_of,
+    invocation,
+    invokes,
+    is_blindspot,
+    named,
+)
+from crossjudge.nodes.blindspot.rules.skills import BrokenSkillError, read_skill
+from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
+from crossjudge.state.blindspot import Reviewer, ReviewerSource
+from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Notice
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.secrets import is_secret_path
+
+BUILT_IN_PREFIX = "crossjudge:"
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    reviewer: Reviewer
+    # With its links resolved. None if it came through a pipe.
+    file: Path | None
+    # Every name that it goes by: its own, its folder's, and that of the folder behind a link.
+    names: tuple[str, ...]
+    body: str
+    whole: str
+    # The files in its own folder that it refers to.
+    companions: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.whole, *self.companions.values()]
+
+
+class ReviewerOffer(NamedTuple):
+    candidates: Sequence[Reviewer]
+    suggestion: Suggestion | None
+    skipped: Sequence[Notice]
+
+    def lines(self) -> list[str]:
+        lines = [*map(str, self.skipped), *_listing(self.candidates)]
+        if self.suggestion:
+            lines.append(f"Suggested: {self.suggestion.reviewer.name}. {self.suggestion.reason}")
+        return lines
+
+
+class Catalog:
+    """The service's callers get only the reviewers that its operator offers."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._broken: list[Notice] = []
+        self._found: dict[str, Candidate] = {}
+        # Those whose name another took are here too: a skill can still start them.
+        self._all: list[Candidate] = []
+        for file, source, prefix in self._files():
+            self._add(file, source, prefix)
+        self._refused = _leading_back(self._all)
+
+    @property
+    def reviewers(self) -> list[Reviewer]:
+        """Skills that are no kind of reviewer come last."""
+        allowed = (each.reviewer for each in self._found.values() if each not in self._refused)
+        return sorted(allowed, key=lambda each: each.category == "unknown")
+
+    @property
+    def skipped(self) -> list[Notice]:
+        return [] if self._setup.options.host else self._broken
+
+    def named(self, name: str) -> Candidate:
+        matches = named(name, [each.reviewer for each in self._found.values()])
+        if len(matches) == 1:
+            return _allowed(self._found[matches[0].name], self._refused)
+        if matches:
+            choices = ", ".join(each.name for each in matches)
+            raise UsageError(f"Several reviewers are called '{name}'.", f"Name one of: {choices}.")
+        if is_blindspot([name]):
+            raise _refusal(name, "it is blindspot")
+        for candidate in (each for each in self._all if name in each.names):
+            _allowed(candidate, self._refused)
+        skipped = [str(each) for each in self.skipped]
+        lines = [f"There is no reviewer '{name}'.", *skipped, *_listing(self.reviewers)]
+        raise UsageError("\n".join(lines), "\nName one of these, or the path of a SKILL.md.")
+
+    def at(self, path: Path) -> Candidate:
+        """A SKILL.md, its folder, or a pipe."""
+        file = path / "SKILL.md" if os.path.isdir(path) else path  # noqa: PTH112 (never raises)
+        try:
+            text = self._setup.read(file, "reviewer")
+            given = self._candidate(file if file.is_file() else None, text, "file", "")
+        except BrokenSkillError as error:
+            raise UsageError(f"The reviewer {file} is broken: {error}.", "Correct it.") from None
+        _allowed(given, _leading_back([*self._all, given]))
+        return next((each for each in self._found.values() if each.file == given.file), given)
+
+    def _files(self) -> Iterator[tuple[Path, ReviewerSource, str]]:
+        """In the order in which they take a name."""
+        setup, settings = self._setup, self._setup.settings.config.blindspot
+        if not setup.options.host:
+            for folder in (setup.here, *setup.here.parents):
+                if folder.is_relative_to(setup.project.folder) and folder != Path.home():
+                    yield from ((f, "project", "") for f in skills_under(folder / ".claude/skills"))
+            yield from ((file, "user", "") for file in skills_under(claude_home() / "skills"))
+            plugins = plugin_skills(setup.project.folder)
+            yield from ((each.file, "plugin", f"{each.plugin}:") for each in plugins)
+        for name in settings.reviewers:
+            folder = setup.settings.folder_of("blindspot/reviewers") / Path(name).expanduser()
+            if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
+                cause = f"`reviewers` in [blindspot] names {name}, which is not a folder."
+                raise UsageError(cause, "Correct the path.")
+            yield from ((file, "configured", "") for file in skills_under(folder))
+        for file in skills_under(BUILT_IN_REVIEWERS) if settings.built_in_reviewers else ():
+            # The user's reviewer of the same name replaces ours.
+            if file.parent.name not in self._found:
+                yield file, "built-in", BUILT_IN_PREFIX
+
+    def _add(self, file: Path, source: ReviewerSource, prefix: str) -> None:
+        try:
+            if is_secret_path(real(file).as_posix()):
+                raise BrokenSkillError("it is a link to a file of secrets")
+            if (text := text_at(file, "reviewer")) is None:
+                raise BrokenSkillError("it is not a file, or its link leads nowhere")
+            candidate = self._candidate(file, text, source, prefix)
+        except (BrokenSkillError, UsageError) as error:
+            why = getattr(error, "cause", str(error)).rstrip(".")
+            message = f"Skipped the reviewer {shown_path(self._setup, file)}: {why}."
+            self._broken.append(Notice(code="reviewer_skipped", message=message))
+        else:
+            self._all.append(candidate)
+            self._found.setdefault(candidate.reviewer.name, candidate)
+
+    def _candidate(
+        self, file: Path | None, text: str, source: ReviewerSource, prefix: str
+    ) -> Candidate:
+        skill = read_skill(text)
+        places = [Path(os.path.normpath(file.absolute())), real(file)] if file else []
+        folders = [p.parent.name if p.name.lower() == "skill.md" else p.stem for p in places]
+        own = skill.name or " ".join(well_formed(folders[0] if folders else "piped").split())
+        name = own if own.startswith(prefix) else prefix + own
+        hidden = source == "built-in" or self._setup.options.host
+        reviewer = Reviewer(
+            name=well_formed(name),
+            category=category_of(name, skill.description),
+            source=source,
+            description=well_formed(skill.description),
+            path=shown_path(self._setup, places[0]) if places and not hidden else None,
+        )
+        if not places:
+            return Candidate(reviewer, None, (name,), skill.body, text)
+        own_files = companions(places[1], text)
+        return Candidate(reviewer, places[1], (name, *folders), skill.body, text, own_files)
+
+
+def _leading_back(candidates: Sequence[Candidate]) -> dict[Candidate, str]:
+    """Why each is refused. One that starts a refused one is refused too."""
+    refused: list[tuple[Candidate, str]] = []
+    clear = []
+    for each in candidates:
+        if is_blindspot(each.names):
+            refused.append((each, "it is blindspot"))
+        elif words := next(filter(None, map(invocation, each.texts)), None):
+            refused.append((each, f'it invokes blindspot ("{words}")'))
+        elif each.reviewer.source != "built-in":
+            clear.append(each)
+    for known, _ in refused:
+        why = f"it invokes {known.reviewer.name}, which leads to blindspot"
+        callers = [c for c in clear if any(invokes(t, n) for t in c.texts for n in known.names)]
+        clear = [each for each in clear if each not in callers]
+        refused += [(each, why) for each in callers]
+    return dict(refused)
+
+
+def _allowed(candidate: Candidate, refused: dict[Candidate, str]) -> Candidate:
+    if why := refused.get(candidate):
+        raise _refusal(candidate.reviewer.name, why)
+    return candidate
+
+
+def _refusal(name: str, why: str) -> UsageError:
+    cause = f"The reviewer '{name}' is refused: {why}, so the audit would be recursive."
+    return UsageError(cause, "Choose a reviewer that audits the target itself.")
+
+
+def _listing(reviewers: Sequence[Reviewer]) -> list[str]:
+    width = max((len(each.name) for each in reviewers), default=0)
+    rows = [
+        f"{number:>4}  {each.name:<{width}}  {each.category:<10}  {each.source}"
+        for number, each in enumerate(reviewers, 1)
+    ]
+    return ["Reviewers:", *rows] if rows else ["No reviewer was found."]

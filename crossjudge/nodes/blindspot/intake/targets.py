@@ -1,0 +1,146 @@
+"""Taking in the target: where it may lie, what it holds, and what ties it to a family."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from crossjudge.config.setup import HUMAN, Setup, author_named
+from crossjudge.ledger.lookup import Location
+from crossjudge.nodes.blindspot.intake.reviewers import Candidate
+from crossjudge.nodes.blindspot.intake.skills import claude_home, existing, real
+from crossjudge.nodes.blindspot.options import BlindspotOptions
+from crossjudge.nodes.blindspot.rules.circularity import authorship
+from crossjudge.nodes.blindspot.rules.skills import references
+from crossjudge.nodes.blindspot.rules.targets import kind_of, prompts_in
+from crossjudge.providers.git.credits import commits_touching
+from crossjudge.providers.texts import RECORDS, Captured, capture_texts
+from crossjudge.state.blindspot import Authorship, Mark, TargetKind, Ties
+from crossjudge.state.errors import UsageError
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.globs import glob_matcher
+from crossjudge.text.secrets import is_secret_path
+from crossjudge.text.wording import listed
+
+
+@dataclass(frozen=True)
+class TakenTarget:
+    # With its links resolved.
+    path: Path
+    captured: Captured
+    # The target's own folder within the captured paths: empty, or ending in a slash.
+    prefix: str
+    kind: TargetKind
+
+
+def take_target(setup: Setup, options: BlindspotOptions) -> TakenTarget:
+    path, settings = _located(setup, options.target), setup.settings.config.blindspot
+    folder, project = path if path.is_dir() else path.parent, real(setup.project.folder)
+    # Paths start where a review's do, so that an editor or a forge can follow them.
+    base = project if path.is_relative_to(project) else folder
+    prefix = "" if folder == base else well_formed(f"{folder.relative_to(base).as_posix()}/")
+    matches = glob_matcher([*settings.exclude, *options.exclude])
+    report = real(Path(options.output)) if options.output else None
+    if report == path:
+        raise UsageError("The report would overwrite the target.", "Give --output another file.")
+
+    def excluded(name: str) -> bool:
+        return matches(name) or matches(name.removeprefix(prefix)) or base / name == report
+
+    captured = capture_texts(path, base, excluded=excluded, most_bytes=settings.max_bytes)
+    if not any(text.strip() for text in captured.texts.values()):
+        left_out = [f"{each.path} ({each.reason})" for each in captured.unread]
+        left_out += [f"{each.path} ({each.reason})" for each in captured.skipped]
+        why = f" Not read: {listed(left_out)}." if left_out else ""
+        raise UsageError(
+            f"The target {options.target} holds no readable text.{why}",
+            "Name a text file, or a folder that holds some.",
+        )
+    own = {name.removeprefix(prefix): text for name, text in captured.texts.items()}
+    return TakenTarget(path, captured, prefix, kind_of(as_agents_see(path), _top(path), own))
+
+
+def as_agents_see(path: Path) -> PurePosixPath:
+    """`~/.claude` is often a link into a folder of dotfiles, and is still `~/.claude`."""
+    if path.is_relative_to(home := real(claude_home())):
+        path = claude_home() / path.relative_to(home)
+    return PurePosixPath(path.as_posix())
+
+
+def shown_path(setup: Setup, path: Path) -> str:
+    """For people: from the project or the home folder, where it lies in one."""
+    for start, mark in ((setup.project.folder, ""), (Path.home(), "~")):
+        for folder in (start, real(start)):
+            if path.is_relative_to(folder):
+                return well_formed(Path(mark, path.relative_to(folder)).as_posix())
+    return well_formed(str(path))
+
+
+def _located(setup: Setup, target: Location) -> Path:
+    given = setup.here / os.path.expanduser(target)  # noqa: PTH111 (Path raises for ~nobody)
+    if not str(target) or not os.path.exists(given):  # noqa: PTH110 (Path raises if it is too long)
+        raise UsageError(f"The target '{target}' does not exist.", "Name a file or a folder.")
+    path, folder = real(given), setup.settings.folder_of("blindspot/roots")
+    configured = (
+        folder / Path(each).expanduser() for each in setup.settings.config.blindspot.roots
+    )
+    if not any(path.is_relative_to(real(r)) for r in (setup.here, claude_home(), *configured)):
+        leads = f"leads to {path}, which is" if path != given else "is"
+        raise UsageError(
+            f"The target {target} {leads} outside the working directory, ~/.claude and the"
+            " configured roots.",
+            "Run the command from a folder that holds it, or add that to `roots` in [blindspot].",
+        )
+    if set(path.parts) & set(RECORDS) or is_secret_path(path.as_posix() + "/" * path.is_dir()):
+        cause = f"The target {target} looks like secrets or a tool's records, so no model gets it."
+        raise UsageError(cause, "Name the project's own files.")
+    return path
+
+
+def _top(path: Path) -> list[str] | None:
+    with suppress(OSError):
+        return [child.name for child in path.iterdir()]
+    return None
+
+
+def author_of(setup: Setup, target: TakenTarget, named: str | None) -> Authorship:
+    if named is None:
+        commits = [] if setup.options.host else commits_touching(target.path)
+        return authorship(commits, target.captured.texts)
+    if (family := author_named(setup, named).family) == HUMAN:
+        return Authorship(human=True)
+    return Authorship(marks=(Mark(family=family, where="--author"),))
+
+
+def ties_of(setup: Setup, target: TakenTarget, chosen: Candidate, author: Authorship) -> Ties:
+    captured = target.captured
+    written_for = prompts_in(PurePosixPath(), {"SKILL.md": chosen.whole})
+    return Ties(
+        inside_reviewer=_is_inside(target, chosen),
+        referred=tuple(_referred(setup, target, chosen)),
+        target_is_instructions=target.kind in ("skill", "instructions"),
+        reviewer_written_for=tuple(mark.family for mark in written_for if mark.family),
+        prompts=tuple(prompts_in(as_agents_see(captured.base), captured.texts)),
+        author=author,
+    )
+
+
+def _is_inside(target: TakenTarget, chosen: Candidate) -> bool | None:
+    if not chosen.file:
+        return None
+    # A loose file, such as ~/audit.md, does not own the folder that it lies in.
+    own = chosen.file.parent if chosen.file.name.lower() == "skill.md" else chosen.file
+    return target.path.is_relative_to(own)
+
+
+def _referred(setup: Setup, target: TakenTarget, chosen: Candidate) -> list[str]:
+    if not chosen.file:
+        return []
+    own, captured = chosen.file.parent, target.captured
+    folders = (own, setup.here, setup.project.folder, captured.base / target.prefix)
+    named = (existing(each, folders) for each in references(chosen.whole))
+    paths = {chosen.file, *chosen.companions, *filter(None, named)}
+    # "./" or "../.." would otherwise name everything.
+    paths -= {setup.here, *setup.here.parents, *own.parents}
+    files = {name: captured.base / name for name in captured.texts}
+    return [name for name, file in files.items() if not paths.isdisjoint((file, *file.parents))]

@@ -1,0 +1,162 @@
+"""Whether an audit would be a family grading itself, and how much of that is left in a result."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from crossjudge.state.base import Frozen
+from crossjudge.state.blindspot import Authorship, Bias, Circularity, CircularityVerdict, Mark, Ties
+from crossjudge.text.documents import Texts
+from crossjudge.text.families import infer_family
+from crossjudge.text.wording import listed
+
+_VERDICTS: dict[tuple[bool, bool], CircularityVerdict] = {
+    (True, True): "strong",
+    (False, True): "model",
+    (True, False): "path",
+    (False, False): "none",
+}
+
+_CREDIT = re.compile(
+    r"^(?:author|(?:co-authored|co-developed|assisted|generated|written)-by|made-with):(.{1,200})",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TOOL_MARK = re.compile(
+    r"^[^\w\n]{0,20}(?:this \w+ was |code |auto-?|ai-)?(?:generated|written|created|authored)"
+    r" (?:by|with|using) (.{1,60})",
+    re.IGNORECASE | re.MULTILINE,
+)
+_HEAD_OF_FILE = 2_000
+# Claude, Gemma and Kimi are people's names too, so a credit needs more than the name.
+_MACHINE = re.compile(
+    r"^[^<]*(?:\d|\b(?:code|cli|opus|sonnet|haiku|codex|chatgpt|copilot|cursor|ai|llm)\b)"
+    r"|^\W*\w+\W*$",
+    re.IGNORECASE,
+)
+_NO_PERSON = re.compile(r"<no-?reply@|@(?:anthropic|openai|google)\.com>|\[bot\]")
+_OPENAI = re.compile(r"\b(?:codex|chatgpt|openai)\b", re.IGNORECASE)
+_ANY_MODEL = re.compile(
+    r"\b(?:copilot|cursor(?:agent)?|aider|devin-ai|windsurf|cline|opencode|openhands|ampcode)\b"
+    r"|^\W*(?:an? )?(?:ai|llm)\b",
+    re.IGNORECASE,
+)
+
+SELF_GRADING_RISKS = (
+    "Self-preference: a model rates work in its own style above the same work in another.",
+    "Shared training: what the author never thought of, its family's auditor will not look for.",
+    "Agreeableness: a model tends to accept what confident prose and comments say of the work.",
+)
+SELF_GRADING_ADVICE = (
+    "Add a seat of a second family, and run the audit again.",
+    "Have a person read the findings and the target, looking for leniency.",
+    'Distrust "no issues": a circular audit that finds nothing has shown little.',
+    "Compare the severities with those of a non-circular audit of similar work.",
+)
+_SELF_MATCHED = (
+    "An auditor's family matched its own findings, and may have over- or under-matched.",
+    "Seat a third family as the matcher: crossjudge fork RUN --from converge --seat SEAT",
+)
+_UNKNOWN_AUTHOR = (
+    "The author is unknown, so the external seat could be of its family too.",
+    "If you know who wrote the target, pass --author.",
+)
+
+
+def circularity_of(ties: Ties, family: str) -> Circularity:
+    """`family` is the inside seat's."""
+    by_path, by_family = list(_path_overlaps(ties, family)), list(_family_overlaps(ties, family))
+    untested = (
+        "The reviewer's folder is unknown, so the only test of path overlap was whether both are"
+        f" instructions for {family}."
+    )
+    apart = "The target is neither in the reviewer's folder nor holds a file that it refers to."
+    path_reasons = [*by_path, untested] if ties.inside_reviewer is None else by_path or [apart]
+    clear = f"{_author(ties.author)}, and it holds no prompt that was written for {family}."
+    return Circularity(
+        path_overlap=bool(by_path),
+        family_overlap=bool(by_family),
+        verdict=_VERDICTS[bool(by_path), bool(by_family)],
+        reasons=(*path_reasons, *(by_family or [clear])),
+    )
+
+
+def barred_families(ties: Ties, family: str) -> set[str]:
+    """Those that the external seat may not be of."""
+    return {family, *ties.author.families}
+
+
+def _path_overlaps(ties: Ties, family: str) -> Iterator[str]:
+    if ties.inside_reviewer:
+        yield "The target is inside the reviewer's own folder."
+    elif ties.referred:
+        yield f"The target holds the reviewer, or files that it refers to: {listed(ties.referred)}."
+    for_family = any(mark.family == family for mark in ties.prompts)
+    if ties.target_is_instructions and for_family and family in ties.reviewer_written_for:
+        yield f"The target and the reviewer are both instructions written for {family}."
+
+
+def _family_overlaps(ties: Ties, family: str) -> Iterator[str]:
+    if not ties.author.human and not ties.author.marks:
+        yield "The author is unknown, which counts as overlap. If you know, pass --author."
+    for mark in ties.author.marks:
+        if mark.family == family:
+            yield f"The inside seat's family, {family}, wrote the target (from {mark.where})."
+        elif mark.family is None:
+            yield f"A tool wrote it with an unknown model ({mark.where}), which counts as overlap."
+    for mark in ties.prompts:
+        if mark.family == family:
+            yield f"The target holds prompts written for {family}, as in {mark.where}."
+
+
+def _author(author: Authorship) -> str:
+    if author.human:
+        return "A person wrote the target (from --author)"
+    return "The target is by " + listed([f"{m.family} (from {m.where})" for m in author.marks])
+
+
+def authorship(commits: Iterable[tuple[str, str]], texts: Texts) -> Authorship:
+    """`commits` are ids with their messages, each after a line "Author: NAME <ADDRESS>".
+
+    No mark does not mean no model, so it leaves the author unknown.
+    """
+    marks: dict[str | None, Mark] = {}
+    for where, credit in _credits(commits, texts):
+        if (family := _family(credit)) or _ANY_MODEL.search(credit):
+            marks.setdefault(family, Mark(family=family, where=where))
+    return Authorship(marks=tuple(marks.values()))
+
+
+def _credits(commits: Iterable[tuple[str, str]], texts: Texts) -> Iterator[tuple[str, str]]:
+    for commit, message in commits:
+        for credit in _CREDIT.findall(message):
+            name = credit.partition("<")[0].strip()
+            if _NO_PERSON.search(credit) or _ANY_MODEL.search(name) or _MACHINE.search(credit):
+                yield f"commit {commit}", name
+        yield from ((f"commit {commit}", mark) for mark in _TOOL_MARK.findall(message))
+    for path, text in texts.items():
+        marks = _TOOL_MARK.findall(text[:_HEAD_OF_FILE])
+        yield from ((f"a mark in {path}", mark) for mark in marks if _MACHINE.search(mark))
+
+
+def _family(credit: str) -> str | None:
+    name = "-".join(re.split(r"\]\(|https?:", credit)[0].split())
+    return infer_family(name) or ("openai" if _OPENAI.search(credit) else None)
+
+
+class Residue(Frozen):
+    residual_bias: Bias
+    risks: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()
+
+
+def residue(*, circular: bool, outsider: bool, self_matched: bool, author_known: bool) -> Residue:
+    """`outsider` is whether an external seat completed its audit."""
+    if not circular:
+        return Residue(residual_bias="low")
+    if not outsider:
+        return Residue(residual_bias="high", risks=SELF_GRADING_RISKS, advice=SELF_GRADING_ADVICE)
+    doubts = [_SELF_MATCHED] * self_matched + [_UNKNOWN_AUTHOR] * (not author_known)
+    return Residue(
+        residual_bias="medium" if doubts else "low",
+        risks=tuple(risk for risk, _ in doubts),
+        advice=tuple(advice for _, advice in doubts),
+    )

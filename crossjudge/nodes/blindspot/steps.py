@@ -1,0 +1,214 @@
+"""The stages: the circularity test, two audits, then a matcher whose signals code pairs up."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+
+from crossjudge.engine.anonymity import without_names
+from crossjudge.engine.ask import ask
+from crossjudge.engine.prompts import Prompt
+from crossjudge.engine.protocol import Node, Step
+from crossjudge.engine.replies import findings_form
+from crossjudge.engine.tools import RepositoryTools
+from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found
+from crossjudge.nodes.blindspot.rules.pairs import Pairing, pair_up
+from crossjudge.nodes.blindspot.views import (
+    Anonymous,
+    ExternalView,
+    InsideView,
+    MatcherView,
+    matches_form,
+)
+from crossjudge.state.base import Json
+from crossjudge.state.blindspot import (
+    Auditor,
+    AuditSummary,
+    BlindspotState,
+    Matched,
+    Reading,
+    Selection,
+)
+from crossjudge.state.findings import SEVERITIES, Draft
+from crossjudge.state.seats import Seat
+from crossjudge.text.documents import ground_in
+from crossjudge.text.quotes import resolve_path
+from crossjudge.text.splitting import byte_size, groups
+from crossjudge.text.tokens import bytes_within
+from crossjudge.text.wording import plural, tallied
+
+_MOST_PER_SIDE = 50
+# The templates and the schema.
+_PROMPT_TOKENS = 1_200
+# Each finding may come back in a few pairs.
+_REPLY_TOKENS_PER_FINDING = 120
+_LONGEST_TEXT = 1_500
+# A finding's keys, id and escapes.
+_JSON_BYTES = 200
+
+
+async def _select(step: Step, case: Blindspot, state: BlindspotState) -> Json:
+    given = case.input
+    selection = Selection(
+        target=given.target,
+        reviewer=given.reviewer,
+        focus=given.focus,
+        files=len(given.files),
+        parts=len(case.parts),
+    )
+    return {"selection": selection}
+
+
+async def _test_circularity(step: Step, case: Blindspot, state: BlindspotState) -> Json:
+    return {"circularity": case.circularity}
+
+
+async def _audit(step: Step, case: Blindspot, state: BlindspotState) -> Json:
+    auditor, part = case.readings[step.branch]
+    prompt = _prompt(case, auditor, part)
+    asked = await ask(step, step.playing(auditor), prompt, findings_form(), _toolbox(case))
+    findings = ground_in(case.texts, [_placed(case, draft) for draft in asked.answer or ()])
+    return {"readings": {step.branch: Reading(findings=tuple(findings), failure=asked.failure)}}
+
+
+async def _collect(step: Step, case: Blindspot, state: BlindspotState) -> Json:
+    return {"audits": [case.summary(state, auditor, over=True) for auditor in AUDITORS]}
+
+
+def _prompt(case: Blindspot, auditor: Auditor, part: int) -> Prompt:
+    given, files = case.input, case.parts[part].text
+    view = (
+        InsideView(files=files, reviewer=given.instructions)
+        if auditor == "inside"
+        else ExternalView(files=files, artifact_type=given.target.artifact_type, focus=given.focus)
+    )
+    extent = ("part",) if len(case.parts) > 1 else ()
+    return Prompt(view, "system", "files", (*extent, auditor, "reply"))
+
+
+def _toolbox(case: Blindspot) -> RepositoryTools | None:
+    """For the other parts. A seat that is shown the whole target has nothing more to read."""
+    if len(case.parts) == 1:
+        return None
+    from crossjudge.providers.repository import CapturedRepository
+
+    given = case.input
+    return RepositoryTools(
+        lambda: CapturedRepository(case.texts), given.tool_turns, given.tool_bytes
+    )
+
+
+def _placed(case: Blindspot, draft: Draft) -> Draft:
+    """A model may start a path at the target's own folder, as the target itself does."""
+    if resolve_path(draft.path, case.texts) not in case.texts:
+        within = case.input.prefix + draft.path.strip().removeprefix("./")
+        if within in case.texts:
+            return draft.model_copy(update={"path": within})
+    return draft
+
+
+def _selected(case: Blindspot, state: BlindspotState) -> list[str]:
+    given = case.input
+    size = f"{plural(len(given.files), 'file')} in {plural(len(case.parts), 'part')}"
+    return [f"{given.target.artifact_type}, {size}; reviewer {given.reviewer.name}"]
+
+
+def _tested(case: Blindspot, state: BlindspotState) -> list[str]:
+    seats = ", ".join(f"{role} {seat.name}" for role, seat in case.auditors.items())
+    return [f"{case.circularity.verdict}; {seats}"]
+
+
+def _found(case: Blindspot, state: BlindspotState) -> list[str]:
+    lines = []
+    for audit in case.audits(state):
+        if audit.status == "done":
+            counts = Counter(each.finding.severity for each in case.found(state, audit.auditor))
+            graded = tallied({severity: counts[severity] for severity in SEVERITIES})
+            found = plural(audit.findings, "finding") + (f" ({graded})" if graded else "")
+            lines.append(f"{audit.auditor}: {found}")
+    return lines
+
+
+SELECT = Node("select", "select", _select, digest=_selected)
+CIRCULARITY = Node("circularity", "circularity", _test_circularity, digest=_tested)
+AUDIT = Node("audit", "audit", _audit, branches=lambda case, _: list(case.readings))
+COLLECT = Node("collect", "audit", _collect, digest=_found)
+
+
+def why_unmatched(audits: Sequence[AuditSummary]) -> str | None:
+    reasons = {
+        "failed": "the {} audit failed",
+        "pending": "the {} audit has not finished",
+        "unavailable": "there was no {} seat",
+        "not_needed": "no {} audit was needed",
+    }
+    found = [reasons[each.status].format(each.auditor) for each in audits if each.status != "done"]
+    empty = [f"the {each.auditor} audit found nothing" for each in audits if not each.findings]
+    return " and ".join(found or empty) or None
+
+
+def comparisons(case: Blindspot, state: BlindspotState) -> dict[str, list[Found]]:
+    """The matcher's requests. Each inside finding meets each external one in exactly one."""
+    if why_unmatched(case.audits(state)):
+        return {}
+    matcher = case.roles["matcher"]
+    inside, external = (_blocks(list(case.found(state, side)), matcher) for side in AUDITORS)
+    meetings = [[*ours, *theirs] for ours, theirs in product(inside, external)]
+    if len(meetings) == 1:
+        return {"matcher": meetings[0]}
+    return {f"matcher/{number}": each for number, each in enumerate(meetings, 1)}
+
+
+def pairing(case: Blindspot, state: BlindspotState) -> Pairing:
+    """By the findings' aliases."""
+    inside, external = ([each.alias for each in case.found(state, side)] for side in AUDITORS)
+    return pair_up(inside, external, (p for each in state.matches.values() for p in each.pairs))
+
+
+async def _match(step: Step, case: Blindspot, state: BlindspotState) -> Json:
+    shuffled = sorted(comparisons(case, state)[step.branch], key=lambda each: each.alias)
+    view = MatcherView(findings=tuple(_anonymous(case, each) for each in shuffled))
+    prompt = Prompt(view, "matcher_system", "findings", ("match",))
+    asked = await ask(step, step.playing("matcher"), prompt, matches_form())
+    matched = Matched(pairs=tuple(asked.answer or ()), failure=asked.failure)
+    return {"matches": {step.branch: matched}}
+
+
+async def _converge(step: Step, case: Blindspot, state: BlindspotState) -> Json:
+    return {"counts": pairing(case, state).counts}
+
+
+def _anonymous(case: Blindspot, found: Found) -> Anonymous:
+    finding, seat = found.finding, case.auditors[found.auditor]
+    # A name that stands in the source is what the finding is about, not who made it.
+    source = "\n".join([finding.path, *(line.text for line in finding.excerpt)])
+
+    def shown(text: str) -> str:
+        return without_names(text[:_LONGEST_TEXT], seat, source)
+
+    return Anonymous(
+        id=found.alias,
+        title=shown(finding.title),
+        path=finding.path[:_LONGEST_TEXT],
+        line=finding.line,
+        quote=finding.quote and shown(finding.quote),
+        rationale=shown(finding.rationale),
+        fix=finding.fix and shown(finding.fix),
+    )
+
+
+def _blocks(findings: Sequence[Found], matcher: Seat) -> list[Sequence[Found]]:
+    """One side's findings, in runs that take at most half of a request."""
+    tokens = max(2, matcher.context_tokens - matcher.max_tokens - _PROMPT_TOKENS)
+    room = bytes_within(tokens // 2)
+    most = max(1, min(_MOST_PER_SIDE, matcher.max_tokens // _REPLY_TOKENS_PER_FINDING))
+
+    def size(found: Found) -> int:
+        said = found.finding
+        texts = (said.title, said.path, said.quote or "", said.rationale, said.fix or "")
+        return max(_JSON_BYTES + sum(byte_size(t[:_LONGEST_TEXT]) for t in texts), room // most)
+
+    return list(groups(findings, room, size, lambda found: found.alias))
+
+
+MATCH = Node("match", "converge", _match, branches=lambda *known: list(comparisons(*known)))
+CONVERGE = Node("converge", "converge", _converge)

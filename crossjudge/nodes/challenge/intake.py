@@ -1,0 +1,341 @@
+"""All that happens before a challenge's first event. Nothing here costs money or writes."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from crossjudge.config.hooks import Hooks
+from crossjudge.config.project import Project
+from crossjudge.config.setup import Setup, check_ready
+from crossjudge.doccheck.numbers.noise import ordinary
+from crossjudge.engine.custom_templates import templates_for
+from crossjudge.graphs.challenge import PROTOCOL
+from crossjudge.ledger.lookup import Location
+from crossjudge.nodes.challenge.case import Target
+from crossjudge.nodes.challenge.options import ChallengeOptions
+from crossjudge.nodes.challenge.rules.checklists import sections_in, signatures_in, symptoms_in
+from crossjudge.providers import git
+from crossjudge.providers.files import read_bytes
+from crossjudge.providers.git import find_root, head_commit
+from crossjudge.providers.texts import capture_texts
+from crossjudge.state.challenge import ChallengeInput, Checklist, Commands, Entry
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Notice, Subject
+from crossjudge.state.review import ToolLimits
+from crossjudge.state.runs import RunStart
+from crossjudge.state.seats import Seat
+from crossjudge.state.sources import Checkout, Source, TextFile
+from crossjudge.text.diffs import diff_text, parse_diff, shown_diff
+from crossjudge.text.encoding import decode_document, split_lines, well_formed
+from crossjudge.text.secrets import is_secret_path, mask
+from crossjudge.text.splitting import part_room
+from crossjudge.text.tokens import most_tokens
+from crossjudge.text.wording import listed
+
+MAX_TARGET_BYTES = 2_000_000
+_FEWEST_WORDS = 4
+_FILE_NAME = re.compile(r"\A\S*[/\\].*\Z|\A.*\.(?:md|markdown|txt|rst|adoc|diff|patch|pdf|docx)\Z")
+# A document that quotes a diff further down is still a document.
+_DIFF_START = re.compile(r"\s*(?:diff -|--- .*\n\+\+\+ |Index: |(?:From|commit) [0-9a-f]{40})")
+
+# Both go into the log.
+MAX_FOLDER_BYTES = 20_000_000
+MAX_UNCOMMITTED_BYTES = 5_000_000
+
+MOST_ENTRIES = 200
+# The schema of the reply, and the blast radius.
+_BESIDE_THE_TEMPLATES = 1500
+_ATTACK_TEMPLATES = ("system", "blast_radius", "attack", "severity", "challenges")
+
+
+@dataclass(frozen=True)
+class Given:
+    name: str
+    sha256: str
+    # Not masked yet.
+    text: str
+    # Set if it is a diff.
+    change: Source | None = None
+    files: list[FileDiff] = field(default_factory=list)
+
+
+def read_target(setup: Setup, options: ChallengeOptions) -> Given:
+    target, text = options.target, options.text
+    if (target is None) == (text is None):
+        raise UsageError("Give the target once.", "Name a file, or pass its text.")
+    if isinstance(target, str) and _is_prose(target):
+        target, text = None, target
+    if target is None:
+        name, data = "target", well_formed(text or "").encode()
+    else:
+        name, data = name_of(setup, target), read_bytes(Path(target), "target", MAX_TARGET_BYTES)
+    if len(data) > MAX_TARGET_BYTES:
+        raise UsageError("The target is larger than 2 MB.", "Challenge it in smaller pieces.")
+    sha256, document = hashlib.sha256(data).hexdigest(), decode_document(data)
+    if not document.strip():
+        raise UsageError("The target is empty.", "There is nothing to challenge.")
+    patch = diff_text(data)
+    if not (options.symptoms or name.endswith((".diff", ".patch")) or _DIFF_START.match(patch)):
+        if "\0" in document or document.startswith("%PDF-"):
+            raise UsageError(f"The target {name} is not text.", "Export it as Markdown or text.")
+        return Given(name, sha256, document)
+    try:
+        files = parse_diff(patch)
+    except UsageError as error:
+        why = "--symptoms needs the fix as a diff. " if options.symptoms else ""
+        raise UsageError(f"{why}{name}: {error.cause}", error.cure) from None
+    message = "".join(f"{line}\n" for line in split_lines(patch)[: files[0].start])
+    base = head_commit(setup.root) if setup.root else None
+    change = Source(kind="text" if target is None else "file", description=name, base=base)
+    return Given(name, sha256, message + shown_diff(patch), change, files)
+
+
+def name_of(setup: Setup, path: Location) -> str:
+    """As seats will cite it: from the top of the project, if it lies there."""
+    if str(path) == "-":
+        return "stdin"
+    file, top = Path(path).absolute(), setup.project.folder.resolve()
+    file = file.parent.resolve() / file.name
+    return well_formed(file.relative_to(top).as_posix() if file.is_relative_to(top) else file.name)
+
+
+def _is_prose(target: str) -> bool:
+    """A mistyped path must stay an error."""
+    is_wordy = len(target.split()) >= _FEWEST_WORDS and not _FILE_NAME.match(target)
+    return is_wordy and not os.path.lexists(target)
+
+
+class Code(NamedTuple):
+    checkout: Checkout | None = None
+    overlay: str = ""
+    files: tuple[TextFile, ...] = ()
+
+
+def pin_code(setup: Setup, given: Given, shown: str, folder: Location | None) -> Code:
+    if folder is not None:
+        return Code(files=_captured(setup, Path(folder)))
+    if not setup.root:
+        return Code()
+    if given.files and (checkout := git.matching_checkout(setup.root, given.files)):
+        return Code(checkout, shown)
+    if setup.options.host:
+        # An outsider's run reads nothing that was never committed.
+        return _committed(setup.root)
+    if given.files:
+        message = (
+            "The diff neither starts nor ends at HEAD, so seats read the working tree as it is."
+        )
+        setup.notices.append(Notice(code="diff_elsewhere", message=message))
+    try:
+        return _working_tree(setup, setup.root)
+    except UsageError as error:
+        message = f"Seats read HEAD, without the uncommitted work. {error.cause}"
+        notice = Notice(code="code_unread", message=message, cure=error.cure, prominent=True)
+        setup.notices.append(notice)
+        return _committed(setup.root)
+
+
+def _committed(root: Path) -> Code:
+    return Code(Checkout(root=str(root), commit=git.head_commit(root), apply_diff=False))
+
+
+def _working_tree(setup: Setup, root: Path) -> Code:
+    capture = git.capture(root, base="HEAD", untracked=True)
+    text = diff_text(capture.data)
+    lines = split_lines(text)
+    overlay = "".join(
+        f"{line}\n"
+        for file in parse_diff(text)
+        if not any(is_secret_path(path) for path in (file.path, file.old_path) if path)
+        for line in (file.header if file.binary else lines[file.start : file.end])
+    )
+    if len(overlay.encode()) > MAX_UNCOMMITTED_BYTES:
+        raise UsageError("It is larger than 5 MB.", "Commit it, or have git ignore it.")
+    return Code(capture.checkout, mask(overlay, setup.secrets).text)
+
+
+def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder.", "--code takes the folder of the code.")
+    folder = folder.resolve()
+    # A package's imports start with its own name, so its paths must too.
+    base = folder.parent if (folder / "__init__.py").is_file() else folder
+    captured = capture_texts(folder, base, most_bytes=MAX_FOLDER_BYTES)
+    if unread := [each.path for each in captured.unread]:
+        message = f"Seats could not read {listed(unread)}."
+        setup.notices.append(Notice(code="code_unread", message=message))
+    texts = captured.texts.items()
+    return tuple(TextFile(path=path, text=mask(text, setup.secrets).text) for path, text in texts)
+
+
+def take_in(options: ChallengeOptions) -> tuple[Setup, RunStart]:
+    _check_choices(options)
+    setup = Setup(PROTOCOL, options)
+    given = read_target(setup, options)
+    if given.change:
+        setup.guard_against(given.change, given.files)
+    settings = setup.settings.config.challenge
+    text = setup.masked(given.text, given.name)
+    roles = _cast(setup, cross_check=options.cross_check)
+    templates = templates_for(setup, settings.templates)
+    single = setup.flags.single_family
+    unfitted = ChallengeInput(
+        target=given.name,
+        text=text,
+        change=given.change,
+        part_tokens=settings.part_tokens or 10**9,
+        tools=ToolLimits(turns=settings.tool_turns, bytes=settings.tool_bytes),
+        key_names=tuple(setup.settings.config.key_names),
+        single_family=settings.single_family if single is None else single,
+        signatures=_signatures(setup, options.signatures),
+        symptoms=_checklist(setup, options.symptoms, "symptom", lambda said, _: symptoms_in(said)),
+        grammar=_checklist(setup, options.filter_spec, "section", sections_in),
+        readers=settings.readers,
+        commands=_commands(setup, options) if options.filter_spec else None,
+        **pin_code(setup, given, text, options.code)._asdict(),
+    )
+    subject = Subject(sha256=given.sha256, shown_sha256=sha256(text.encode()).hexdigest())
+    fitting = fitted(unfitted, roles.values(), templates)
+    start = setup.start(given.name, subject, fitting, templates, roles=roles)
+    check_whole(start)
+    check_ready(roles["attacker"])
+    return setup, start
+
+
+def fitted(
+    given: ChallengeInput, seats: Iterable[Seat], templates: Mapping[str, str]
+) -> ChallengeInput:
+    """With parts that every seat can take."""
+    lists = [each for each in (given.symptoms, given.grammar) if each]
+    beside = [templates[name] for name in (templates if lists else _ATTACK_TEMPLATES)]
+    beside += [*(each.model_dump_json() for each in lists), *map("".join, given.signatures)]
+    room = part_room(seats, most_tokens("".join(beside)) + _BESIDE_THE_TEMPLATES, "target")
+    return given.model_copy(update={"part_tokens": min(room, given.part_tokens)})
+
+
+def check_whole(start: RunStart) -> None:
+    """A symptom or a filter cannot be judged from a part of its code."""
+    target = Target(start)
+    cure = "Use seats with a larger context, raise part_tokens, or challenge less at once."
+    if not target.parts.texts:
+        raise UsageError("Every line of the target is longer than a seat can read.", cure)
+    if len(target.parts.texts) > 1 and (target.input.symptoms or target.input.grammar):
+        cause = "With --symptoms or --filter-spec the target must fit one request, and it does not."
+        raise UsageError(cause, cure)
+
+
+def _check_choices(options: ChallengeOptions) -> None:
+    if options.filter_spec and not options.cross_check:
+        raise UsageError("A filter's cross-check cannot be skipped.", "Drop --no-cross-check.")
+    if (options.classifier or options.generator) and not options.filter_spec:
+        raise UsageError("--classifier and --generator test a filter.", "Add --filter-spec.")
+
+
+def _cast(setup: Setup, *, cross_check: bool) -> dict[str, Seat]:
+    settings = setup.settings.config.challenge
+    attacker = setup.seat_for(settings.attacker)
+    others = {"refuter": settings.refuter} | (
+        {"cross_check": settings.cross_check} if cross_check else {}
+    )
+    return {"attacker": attacker} | {
+        role: setup.seat_for(named, unlike=[attacker.family]) for role, named in others.items()
+    }
+
+
+def _signatures(setup: Setup, path: Location | None) -> tuple[tuple[str, str], ...]:
+    if path is None:
+        return ()
+    return signatures_in(setup.masked(setup.read(path, "signatures file"), name_of(setup, path)))
+
+
+def _checklist(
+    setup: Setup, path: Location | None, noun: str, read: Callable[[str, str], tuple[Entry, ...]]
+) -> Checklist | None:
+    if path is None:
+        return None
+    name = name_of(setup, path)
+    text = setup.masked(ordinary(setup.read(path, f"file of {noun}s")), name)
+    if not (entries := read(text, name)):
+        raise UsageError(f"{name} holds no {noun}.", f"Give each {noun} a line or a list item.")
+    if len(entries) > MOST_ENTRIES:
+        cause = f"{name} holds {len(entries):,} {noun}s, and the limit is {MOST_ENTRIES}."
+        raise UsageError(cause, "Group them, or challenge a share at a time.")
+    return Checklist(path=name, text=text, entries=entries)
+
+
+def _commands(setup: Setup, options: ChallengeOptions) -> Commands | None:
+    settings = setup.settings.config.challenge
+    folder = setup.project.folder
+    if setup.options.host and not setup.root:
+        # The request's own folder holds an outsider's files, and is soon gone.
+        folder = setup.settings.folder_of("challenge/classifier")
+    classifier = _argv(setup, options.classifier or settings.classifier, "classifier", folder)
+    generator = _argv(setup, options.generator or settings.generator, "generator", folder)
+    if generator and not classifier:
+        raise UsageError("A generator's inputs need a classifier.", "Name it with --classifier.")
+    if not classifier:
+        return None
+    return Commands(
+        classifier=classifier,
+        generator=generator,
+        folder=str(folder),
+        timeout=settings.command_timeout,
+    )
+
+
+def _argv(setup: Setup, command: str | Sequence[str], what: str, folder: Path) -> tuple[str, ...]:
+    try:
+        argv = tuple(shlex.split(command) if isinstance(command, str) else map(str, command))
+    except ValueError as error:
+        raise UsageError(
+            f"The {what} command cannot be read: {error}.", "Check its quotes."
+        ) from None
+    if mask(" ".join(argv), setup.secrets).lines:
+        raise UsageError(
+            f"The {what} command holds a secret, which the log would keep.", "Remove it."
+        )
+    if argv and not shutil.which(folder / argv[0] if "/" in argv[0] else argv[0]):
+        cure = f"Commands run in {folder}, without a shell."
+        raise UsageError(f"The {what} '{argv[0]}' is not a program that can be run.", cure)
+    return argv
+
+
+class _ChallengeHooks(Hooks):
+    def project_of(self, start: RunStart, *, trusted: bool) -> Project:
+        here, target = super().project_of(start, trusted=trusted), Target(start)
+        checkout = target.input.checkout
+        is_there = checkout and Path(checkout.root).is_dir()
+        root = find_root(Path(checkout.root) if checkout and is_there else here.folder)
+        change, files = target.input.change, target.changed
+        return Project(root or here.folder, in_git=bool(root), source=change, files=files)
+
+    def reaches(self, start: RunStart) -> str | None:
+        given = Target(start).input
+        if given.commands:
+            return "run the commands that it names"
+        if given.checkout and Path(given.checkout.root) != find_root(Path.cwd()):
+            return f"read {given.checkout.root}"
+        return None
+
+    def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
+        """From the top, a second seat both refutes and cross-checks, as in a new run."""
+        if stage not in PROTOCOL.stages_through("attack"):
+            return super().forked(start, stage, chosen)
+        if len(chosen) == 2 and "cross_check" in start.roles:
+            chosen = [*chosen, chosen[1]]
+        start = super().forked(start, stage, chosen)
+        given = fitted(Target(start).input, start.seats, start.templates)
+        start = start.model_copy(update={"input": given.model_dump(mode="json")})
+        check_whole(start)
+        return start
+
+
+HOOKS = _ChallengeHooks()

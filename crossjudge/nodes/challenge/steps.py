@@ -1,0 +1,286 @@
+"""The stages `scope`, `attack` and `refute`: each side's challenges, tested by the other family.
+
+Test inputs go to the user's classifier as data.
+"""
+
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+
+from crossjudge.engine.anonymity import neutral_id, without_names
+from crossjudge.engine.ask import Asked, ask
+from crossjudge.engine.cross_examine import cross_examine
+from crossjudge.engine.protocol import Node, Step
+from crossjudge.ledger.recorder import Effect, Result
+from crossjudge.nodes.challenge.case import Grounder, Target, sorted_out
+from crossjudge.nodes.challenge.rules import checklists, filters
+from crossjudge.nodes.challenge.rules.filters import is_bypass, probe_charge
+from crossjudge.nodes.challenge.rules.radius import blast_radius, unavailable
+from crossjudge.nodes.challenge.rules.severity import (
+    counted,
+    held_to_its_kind,
+    needs_strictness,
+    to_rate_again,
+)
+from crossjudge.nodes.challenge.views import (
+    Allegation,
+    Rulings,
+    attack_prompt,
+    challenges_form,
+    refutations_form,
+    refuter_prompt,
+    target_view,
+)
+from crossjudge.state.base import Json
+from crossjudge.state.challenge import (
+    RULINGS,
+    Attack,
+    BlastRadius,
+    Challenge,
+    ChallengeState,
+    Hearing,
+    Probe,
+    Probing,
+    Refutation,
+)
+from crossjudge.state.errors import UsageError
+from crossjudge.text.wording import plural, tallied
+
+_LETTERS = {"attacker": "A", "cross_check": "X"}
+
+_STRICTLY, _RATE = "strictly/", "rate/"
+
+
+async def _scope(step: Step, target: Target, state: ChallengeState) -> Json:
+    def build() -> Json:
+        return _radius_of(target).model_dump(mode="json")
+
+    return {
+        "seed": await step.value("seed", {}, lambda: secrets.token_hex(16)),
+        "blast_radius": await step.value("blast_radius", {}, build),
+    }
+
+
+def _radius_of(target: Target) -> BlastRadius:
+    if not target.has_code:
+        return unavailable("there is no repository to read")
+    changed = [path for file in target.changed for path in (file.path, file.old_path) if path]
+    document = "" if changed else target.input.text
+    try:
+        code = target.repository
+        return blast_radius(code.paths(), code.unmasked, changed=changed, document=document)
+    except UsageError as error:
+        return unavailable(f"the repository could not be read ({error.cause})")
+
+
+async def _attack(step: Step, target: Target, state: ChallengeState) -> Json:
+    assert state.blast_radius
+    given, (side, part) = target.input, target.sorties[step.branch]
+    prompt = attack_prompt(target, side, part, state.blast_radius)
+    form, tools = challenges_form(prompt.task), target.toolbox()
+    asked = await ask(step, step.playing(side), prompt, form, tools)
+    if not (put := asked.answer):
+        return {"attacks": {step.branch: Attack(failure=asked.failure)}}
+    charges = [held_to_its_kind(each, after_a_fix=bool(given.symptoms)) for each in put.charges]
+    charges += checklists.charges_from(put.attack, given.symptoms) if given.symptoms else ()
+    charges += filters.charges_from(put, given.grammar) if given.grammar else ()
+    grounder = Grounder(step, target)
+    reads = {"reads": tools.uses if tools else 0}
+    grounded = {
+        "challenges": [
+            await grounder.challenge(neutral_id(str(state.seed), side, str(part), position), each)
+            for position, each in enumerate(charges)
+        ],
+        "symptoms": [await grounder.symptom(each) for each in put.attack.symptoms],
+        "cells": [await grounder.cell(each) for each in put.attack.cells],
+    }
+    return {"attacks": {step.branch: dict(put.attack) | grounded | reads}}
+
+
+async def _collect(step: Step, target: Target, state: ChallengeState) -> Json:
+    numbers: Counter[str] = Counter()
+    ids = {}
+    for branch, attack in target.attacks(state).items():
+        letter = _LETTERS[target.sorties[branch][0]]
+        for challenge in attack.challenges:
+            numbers[letter] += 1
+            ids[challenge.id] = f"{letter}{numbers[letter]}"
+    return {"ids": ids}
+
+
+def _scope_digest(target: Target, state: ChallengeState) -> list[str]:
+    assert state.blast_radius
+    radius = state.blast_radius
+    if radius.status != "built":
+        return [f"no blast radius: {radius.reason}"]
+    size = f"{plural(radius.modules, 'module')}, {plural(radius.imports, 'import')}"
+    return [f"{size}; the target touches {len(radius.touched)}"]
+
+
+def _attack_digest(target: Target, state: ChallengeState) -> list[str]:
+    """A side that never answered is left out: it did not find nothing."""
+    counts: dict[str, Counter[str]] = {}
+    for branch, attack in target.attacks(state).items():
+        if not attack.failure and not attack.declined:
+            own = counts.setdefault(target.sorties[branch][0], Counter())
+            own.update(each.severity for each in attack.challenges)
+    return [
+        f"{target.roles[side].name}: {plural(own.total(), 'challenge')}"
+        + (f" ({counted(own)})" if own else "")
+        for side, own in counts.items()
+    ]
+
+
+SCOPE = Node("scope", "scope", _scope, digest=_scope_digest)
+ATTACK = Node("attack", "attack", _attack, branches=lambda target, _: list(target.sorties))
+COLLECT = Node("collect", "attack", _collect, digest=_attack_digest)
+
+
+async def _probe(step: Step, target: Target, state: ChallengeState) -> Json:
+    grammar, commands = target.input.grammar, target.input.commands
+    if not (grammar and commands):
+        return {"probing": Probing()}
+    written = [probe for attack in target.attacks(state).values() for probe in attack.probes]
+    tried = await _tried(step, target, written) if written or commands.generator else Probing()
+    grounder = Grounder(step, target)
+    challenges = [
+        await grounder.challenge(f"P{number}", probe_charge(probe, grammar))
+        for number, probe in enumerate((each for each in tried.probes if each.result), 1)
+    ]
+    return {"probing": dict(tried) | {"challenges": challenges}}
+
+
+async def _tried(step: Step, target: Target, written: Sequence[Probe]) -> Probing:
+    """One effect, since the log may hold a generated input only once it is masked."""
+    commands = target.input.commands
+    assert commands
+
+    async def perform(effect: Effect) -> Result:
+        from crossjudge.nodes.challenge.classifier import ClassifierRunner, CommandError
+
+        await effect.begin()
+        prober = ClassifierRunner(commands, target.input.key_names)
+        try:
+            given = await prober.generated() if commands.generator else written
+            probes = await prober.classify(list({(p.input, p.expected): p for p in given}.values()))
+            errors = dict.fromkeys(each.error for each in probes if each.error)
+            tried = Probing(probes=tuple(probes), problems=tuple(errors))
+        except CommandError as error:
+            tried = Probing(problems=(str(error),))
+        return await effect.end(ok=not tried.problems, value=tried.model_dump(mode="json"))
+
+    request = {"probes": [each.model_dump(mode="json") for each in written]}
+    result = await step.recorder.perform(step.place, "classifier", request, perform)
+    return Probing.model_validate(result.value)
+
+
+def _probes_digest(target: Target, state: ChallengeState) -> list[str]:
+    if not (probes := [p for p in (state.probing or Probing()).probes if p.result]):
+        return []
+    return [f"{plural(len(probes), 'probe')}, {sum(map(is_bypass, probes))} wrongly admitted"]
+
+
+PROBE = Node("probe", "refute", _probe, digest=_probes_digest)
+
+
+async def _refute(step: Step, target: Target, state: ChallengeState) -> Json:
+    challenges = state.attacks[step.branch].challenges
+    hearing = await _hear(step, target, step.branch, challenges, ("refute", "refutations"))
+    return {"refutations": {step.branch: hearing}}
+
+
+async def _tally(step: Step, target: Target, state: ChallengeState) -> Json:
+    return {"strict": needs_strictness(_first_refutations(state))}
+
+
+async def _refute_strictly(step: Step, target: Target, state: ChallengeState) -> Json:
+    branch = step.branch.removeprefix(_STRICTLY)
+    tested = state.refutations[branch].rulings
+    challenges = [each for each in state.attacks[branch].challenges if each.id in tested]
+    hearing = await _hear(step, target, branch, challenges, ("refute_strictly", "refutations"))
+    return {"strict_refutations": {branch: hearing}}
+
+
+async def _weigh(step: Step, target: Target, state: ChallengeState) -> Json:
+    neutral = {public: id for id, public in (state.ids or {}).items()}
+    return {"to_rate": [neutral[id] for id in to_rate_again(sorted_out(target, state).findings)]}
+
+
+async def _rate(step: Step, target: Target, state: ChallengeState) -> Json:
+    id = step.branch.removeprefix(_RATE)
+    branch, challenge = next(
+        (branch, each)
+        for branch, attack in target.attacks(state).items()
+        for each in attack.challenges
+        if each.id == id
+    )
+    return {"ratings": {id: await _hear(step, target, branch, [challenge], ("severity", "rate"))}}
+
+
+async def _hear(
+    step: Step, target: Target, branch: str, challenges: Sequence[Challenge], task: Sequence[str]
+) -> Hearing:
+    side, part = target.sorties[branch]
+    seat = step.seats[target.refuter_of(side).name]
+    shuffled = sorted(challenges, key=lambda each: each.id)
+    allegations = {each.id: _allegation(target, branch, each) for each in shuffled}
+
+    async def put(ids: list[str]) -> Asked[Rulings]:
+        prompt = refuter_prompt(target, part, [allegations[id] for id in ids], task)
+        form = refutations_form(ids, rating="rate" in task)
+        return await ask(step, seat, prompt, form, target.toolbox())
+
+    beside = "".join(dict(target_view(target, part)).values())
+    heard = await cross_examine(step, seat, allegations, put, beside=beside)
+    return Hearing(rulings=heard.rulings, failure=heard.failure)
+
+
+def _allegation(target: Target, branch: str, challenge: Challenge) -> Allegation:
+    side, part = target.sorties[branch]
+
+    def unsigned(text: str) -> str:
+        return without_names(text, target.roles[side], target.parts.texts[part])
+
+    found = "The place exists." if challenge.grounded else f"Not found: {challenge.grounding}."
+    return Allegation(
+        id=challenge.id,
+        title=unsigned(challenge.title),
+        dimension=challenge.dimension,
+        severity=challenge.severity,
+        impact=challenge.impact,
+        reference=unsigned(", ".join((challenge.where, *challenge.occurrences))),
+        quote=challenge.quote and unsigned(challenge.quote),
+        attack=unsigned(challenge.attack),
+        evidence=unsigned(challenge.evidence),
+        checked=f"{found} {challenge.note or ''}".strip(),
+    )
+
+
+def _first_refutations(state: ChallengeState) -> list[Refutation]:
+    return [each for hearing in state.refutations.values() for each in hearing.rulings.values()]
+
+
+def _with_challenges(target: Target, state: ChallengeState) -> list[str]:
+    return [branch for branch, attack in target.attacks(state).items() if attack.challenges]
+
+
+def _too_agreeable(target: Target, state: ChallengeState) -> list[str]:
+    heard = (b for b in _with_challenges(target, state) if state.refutations[b].rulings)
+    return [_STRICTLY + branch for branch in heard if state.strict]
+
+
+def _to_rate(target: Target, state: ChallengeState) -> list[str]:
+    return [_RATE + id for id in state.to_rate or ()]
+
+
+def _rulings_digest(target: Target, state: ChallengeState) -> list[str]:
+    counts = Counter(each.verdict for each in _first_refutations(state))
+    again = " (none refuted, so they are tested again, strictly)" if state.strict else ""
+    return [tallied({each: counts[each] for each in RULINGS}) + again] if counts else []
+
+
+REFUTE = Node("refute", "refute", _refute, branches=_with_challenges)
+TALLY = Node("tally", "refute", _tally, digest=_rulings_digest)
+REFUTE_STRICTLY = Node("refute_strictly", "refute", _refute_strictly, branches=_too_agreeable)
+WEIGH = Node("weigh", "refute", _weigh)
+RATE = Node("rate", "refute", _rate, branches=_to_rate)

@@ -1,0 +1,134 @@
+"""All that happens before a claim run's first event."""
+
+import os
+from pathlib import Path
+
+from crossjudge.config.hooks import Hooks
+from crossjudge.config.seats import check_endpoint
+from crossjudge.config.setup import Setup, check_ready, subject_of
+from crossjudge.engine.custom_templates import instructions
+from crossjudge.graphs.claim import PROTOCOL
+from crossjudge.nodes.claim.allow_list import check_allow
+from crossjudge.nodes.claim.options import ClaimOptions
+from crossjudge.providers.evidence import Library, search_not_ready
+from crossjudge.state.claim import ClaimInput, Observation, Sources
+from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.state.report import Notice
+from crossjudge.state.runs import RunStart
+
+MAX_CLAIM_CHARACTERS = 20_000
+MAX_CLAIMS = 1_000
+
+
+def take_in(options: ClaimOptions, *, each: bool) -> tuple[Setup, list[RunStart]]:
+    if options.mode not in (None, "quick", "full", "direct"):
+        raise UsageError(f"There is no mode '{options.mode}'.", "Choose quick, full or direct.")
+    setup = Setup(PROTOCOL, options)
+    claims = _claims(setup, options, each=each)
+    settings = setup.settings.config.claim
+    check_allow(settings.allow)
+    roles = {"rubric": setup.seat_for(settings.rubric)}
+    check_ready(roles["rubric"])
+    sources = Sources(folder=str(setup.here))
+    if options.mode in (None, "full"):
+        roles["evidence"] = setup.seat_for(settings.evidence, unlike=[roles["rubric"].family])
+        sources = _sources(setup, options)
+    elif options.evidence or options.evidence_texts:
+        raise UsageError(f"{options.mode} mode reads no --evidence.", "Use --mode full.")
+    templates = {n: t for n, t in PROTOCOL.templates().items() if not n.startswith("lens/")}
+    if options.lens:
+        templates[f"lens/{options.lens}"] = _lens(setup, options.lens)
+    single = setup.flags.single_family
+    common = ClaimInput(
+        claim="",
+        path=_named(Path(options.file), setup.here) if options.file else "claim",
+        mode=options.mode,
+        lens=options.lens,
+        observed=_observations(setup, options),
+        sources=sources,
+        single_family=settings.single_family if single is None else single,
+        allow=settings.allow,
+        command_timeout=settings.command_timeout,
+        key_names=tuple(setup.settings.config.key_names),
+        homeless=bool(options.host and not options.host.has_repository),
+    )
+    starts, notices = [], list(setup.notices)
+    for line, text in claims:
+        setup.notices = list(notices)
+        shown = setup.masked(text, "the claim")
+        claim = common.model_copy(update={"claim": shown, "line": line})
+        starts.append(setup.start(shown, subject_of(text, shown), claim, templates, roles=roles))
+    return setup, starts
+
+
+def _claims(setup: Setup, options: ClaimOptions, *, each: bool) -> list[tuple[int, str]]:
+    text = setup.text_or_file(options.text, options.file, "claim")
+    lines = enumerate(text.split("\n"), 1) if each else [(1, text)]
+    claims = [(number, line.strip()) for number, line in lines if line.strip()]
+    if len(claims) > MAX_CLAIMS:
+        raise UsageError(f"There are more than {MAX_CLAIMS:,} claims.", "Split the file.")
+    if any(len(claim) > MAX_CLAIM_CHARACTERS for _, claim in claims):
+        cause = f"A claim is longer than {MAX_CLAIM_CHARACTERS:,} characters."
+        raise UsageError(cause, "Check its statements one by one, with --each.")
+    return claims
+
+
+def _sources(setup: Setup, options: ClaimOptions) -> Sources:
+    settings, folder = setup.settings.config.claim, setup.here
+    given = [Path(path).absolute() for path in options.evidence]
+    paths = [*given, *(setup.settings.folder_of("claim/sources") / p for p in settings.sources)]
+    texts = tuple((name, setup.masked(text, name)) for name, text in options.evidence_texts.items())
+    library = Library(paths, folder, texts)
+    unreadable = tuple(library.unreadable()) if paths or texts else ()
+    if paths and not library.locations():
+        cure = "Give Markdown, text, HTML or PDF files, or a folder that holds some."
+        raise UsageError("The evidence holds no file that can be read.", cure)
+    if settings.search:
+        check_endpoint(settings.search.api_base, settings.search.api_key_env)
+        if (problem := search_not_ready(settings.search)) and setup.options.observer:
+            notice = Notice(code="seat_not_ready", message=problem.cause, cure=problem.cure)
+            setup.options.observer.notice(notice)
+    return Sources(
+        folder=str(folder),
+        given=(*(_named(path, folder) for path in given), *options.evidence_texts),
+        paths=tuple(_named(path, folder) for path in paths),
+        texts=texts,
+        unreadable=unreadable,
+        search=settings.search,
+        high_priority=settings.high_priority,
+        low_priority=settings.low_priority,
+        allow_private=settings.allow_private,
+    )
+
+
+def _observations(setup: Setup, options: ClaimOptions) -> tuple[Observation, ...]:
+    read = [(_named(Path(p), setup.here), setup.read(p, "observed file")) for p in options.observed]
+    texts = (*read, *options.observed_texts.items())
+    return tuple(Observation(source=name, text=setup.masked(text, name)) for name, text in texts)
+
+
+def _lens(setup: Setup, name: str) -> str:
+    theirs = setup.settings.config.claim.lenses
+    ours = {n[5:]: text for n, text in PROTOCOL.templates().items() if n.startswith("lens/")}
+    if name in ours and name not in theirs:
+        return ours[name]
+    path = setup.settings.folder_of("claim/lenses") / theirs[name] if name in theirs else Path(name)
+    if name not in theirs and not path.is_file():
+        raise UsageError(f"There is no lens '{name}'.", suggestion(name, [*ours, *theirs]))
+    return instructions(setup, setup.read(path, "lens"), name)
+
+
+def _named(path: Path, folder: Path) -> str:
+    path = Path(os.path.normpath(path.absolute()))
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+class _ClaimHooks(Hooks):
+    def reaches(self, start: RunStart) -> str | None:
+        given = ClaimInput.model_validate(start.input)
+        if given.mode == "quick":
+            return None
+        return "read the files, use the search and run the commands that it names"
+
+
+HOOKS = _ClaimHooks()

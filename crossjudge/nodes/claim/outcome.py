@@ -1,0 +1,214 @@
+"""The stage `gate`, and what a claim's state comes to."""
+
+from collections.abc import Iterator, Sequence
+
+from crossjudge.engine.notices import (
+    NEVER_ASKED,
+    NOT_INDEPENDENT,
+    claim_command,
+    failed_seats,
+    one_family,
+)
+from crossjudge.engine.protocol import Conclusion, Node, Step
+from crossjudge.nodes.claim.case import (
+    Claim,
+    for_evidence,
+    for_observing,
+    is_direct,
+    mode_of,
+    numbered,
+)
+from crossjudge.nodes.claim.rules import (
+    after_observing,
+    bin_of,
+    by_evidence,
+    decided,
+    is_observed,
+    rubric_verdict,
+)
+from crossjudge.nodes.claim.steps import NO_SOURCE, commands_of
+from crossjudge.state.base import Json
+from crossjudge.state.claim import ClaimState, Fact, Mode, Remarked, SubClaim
+from crossjudge.state.report import Notice
+from crossjudge.text.wording import listed
+
+_BYPASSED: dict[Mode | None, tuple[str, ...]] = {
+    "quick": ("evidence", "observe", "gate"),
+    "full": ("observe",),
+    "direct": ("evidence",),
+}
+_QUICK = Notice(
+    code="no_evidence",
+    message="No one checked the evidence: this is one judge's rubric, and no gate.",
+    cure="Use --mode full or --mode direct before you act on it.",
+    prominent=True,
+)
+
+
+async def _gate(step: Step, claim: Claim, state: ClaimState) -> Json:
+    return {"blocking": [each.id for each in _sub_claims(state) if each.blocks]}
+
+
+GATE = Node("gate", "gate", _gate)
+
+
+def conclude(claim: Claim, state: ClaimState) -> Conclusion:
+    finished, mode = state.blocking is not None, mode_of(state)
+    sub_claims = _sub_claims(state)
+    if not finished:
+        sub_claims = [each.model_copy(update={"blocks": False}) for each in sub_claims]
+    notices = list(_gaps(claim, state, sub_claims))
+    blocks = any(each.blocks for each in sub_claims)
+    gate = "BLOCKED" if blocks else None if notices or not finished else "PASS"
+    return Conclusion(
+        finished=finished,
+        blocks=blocks,
+        subject_read=bool(sub_claims),
+        notices=[*notices, *_remarks(claim, state, sub_claims)],
+        questions=state.questions,
+        fields={
+            "findings": [_finding(claim, each) for each in sub_claims if each.blocks],
+            "claim": claim.input.claim,
+            "mode": mode,
+            "mode_reason": state.routing.reason if state.routing else "",
+            "bypassed": _BYPASSED.get(mode, ()),
+            "gate": None if mode == "quick" else gate,
+            "rubric_verdict": rubric_verdict(sub_claims) if sub_claims else None,
+            "independent": claim.is_independent or not for_evidence(state),
+            "sub_claims": sub_claims,
+            "disagreements": [_disagreement(s) for s in sub_claims if s.rule == "disagreement"],
+            "queue": [check for each in sub_claims if (check := _next_check(each))],
+            "commands": commands_of(state),
+            "facts": [fact for each in sub_claims for fact in _facts(each)],
+        },
+    )
+
+
+def _sub_claims(state: ClaimState) -> list[SubClaim]:
+    first, checked, probed = numbered(state), for_evidence(state), for_observing(state)
+    again = state.reassessment.sub_claims if state.reassessment else ()
+    latest = {f"c{number}": each for number, each in enumerate(again, 1)}
+    sub_claims = []
+    for id in first | latest:
+        inquiry = state.inquiries.get(id)
+        testimony = inquiry.testimony if inquiry else None
+        is_settled_directly = id in latest and (id not in first or is_direct(state, first[id]))
+        scored = after_observing(latest[id]) if is_settled_directly else first[id]
+        if id in checked:
+            decision = by_evidence(scored, testimony)
+        elif id in probed and not is_settled_directly:
+            decision = decided("verifier_failed", scored)
+        elif is_observed(scored):
+            decision = decided("observed", scored)
+        else:
+            decision = decided("not_observed" if id in probed else "rubric_only", scored)
+        sub_claims.append(
+            SubClaim(
+                **dict(scored),
+                **decision._asdict(),
+                id=id,
+                bin=bin_of(scored.score),
+                checked_by="evidence" if id in checked else "observe" if id in probed else None,
+                support=testimony.support if testimony else None,
+                evidence=testimony,
+            )
+        )
+    return sub_claims
+
+
+def _gaps(claim: Claim, state: ClaimState, sub_claims: Sequence[SubClaim]) -> Iterator[Notice]:
+    steps = [("route", state.routing), ("rubric", state.rubric)]
+    for role, result in (*steps, ("observe", state.proposal), ("observe", state.reassessment)):
+        if result and result.failure:
+            yield from failed_seats(role, [(claim.roles[role].name, result.failure)])
+    finished = state.blocking is not None
+    if (due := for_evidence(state)) and (state.gathered or finished):
+        yield from _evidence_gaps(claim, state, list(due))
+    if not finished:
+        return
+    if not sub_claims and not any(result and result.failure for _, result in steps):
+        yield from failed_seats("rubric", [(claim.roles["rubric"].name, NEVER_ASKED)])
+    if ids := [each.id for each in sub_claims if each.rule == "verifier_failed"]:
+        message = f"These needed a check that did not happen: {listed(ids)}."
+        yield Notice(code="verifier_failed", message=message, degrades=True)
+    if ids := [each.id for each in sub_claims if _is_open(each)]:
+        message = f"These critical sub-claims are neither observed nor supported: {listed(ids)}."
+        cure = "The report's queue has the checks that would settle them."
+        yield Notice(code="unsettled", message=message, cure=cure, degrades=True)
+
+
+def _evidence_gaps(claim: Claim, state: ClaimState, due: Sequence[str]) -> Iterator[Notice]:
+    failures = [state.inquiries[id].failure if id in state.inquiries else NEVER_ASKED for id in due]
+    if NO_SOURCE in failures:
+        message = "No source of evidence is configured."
+        yield Notice(code="no_source", message=message, cure=NO_SOURCE.cure, degrades=True)
+    else:
+        yield from failed_seats("evidence", [(claim.roles["evidence"].name, f) for f in failures])
+    if not claim.is_independent and not claim.input.single_family:
+        yield one_family("the evidence")
+    if unreadable := claim.input.sources.unreadable:
+        message = (
+            f"Evidence that could not be read: {listed([f'{p} ({why})' for p, why in unreadable])}."
+        )
+        cure = "Convert it to text, or name the other files one by one."
+        yield Notice(code="file_unread", message=message, cure=cure, degrades=True)
+
+
+def _is_open(sub_claim: SubClaim) -> bool:
+    answered = sub_claim.rule in ("disagreement", "direct_check", "unverified")
+    return answered and sub_claim.support != "supported" and not is_observed(sub_claim)
+
+
+def _remarks(claim: Claim, state: ClaimState, sub_claims: Sequence[SubClaim]) -> Iterator[Notice]:
+    if mode_of(state) == "quick":
+        yield _QUICK
+    if for_evidence(state) and not claim.is_independent and claim.input.single_family:
+        yield NOT_INDEPENDENT
+    for each in sub_claims:
+        for dropped in each.evidence.dropped if each.evidence else ():
+            yield Notice(code="evidence_dropped", message=f"{each.id}: {dropped}")
+
+
+def _finding(claim: Claim, sub_claim: SubClaim) -> Json:
+    """What blocks, in the shape that `compare` and SARIF take."""
+    said = sub_claim.evidence.reasoning if sub_claim.evidence else sub_claim.rationale
+    return {
+        "id": sub_claim.id,
+        "path": claim.input.path,
+        "line": claim.input.line,
+        "severity": "critical",
+        "category": "claim",
+        "title": f"Not sound: {sub_claim.text}",
+        "rationale": f"{sub_claim.rule}, with a score of {sub_claim.final_score:g}. {said}",
+        "status": "confirmed",
+        "blocks": True,
+    }
+
+
+def _disagreement(sub_claim: SubClaim) -> Remarked:
+    is_opposed = sub_claim.contradicted and sub_claim.support == "supported"
+    why = "the rubric found it contradicted" if is_opposed else "only low-priority sources say so"
+    text = f"The evidence judge found it {sub_claim.support}, but {why}."
+    return Remarked(sub_claim=sub_claim.id, text=text)
+
+
+def _next_check(sub_claim: SubClaim) -> Remarked | None:
+    command = claim_command(sub_claim.text)
+    direct = f"Check it on the system itself: {command} --mode direct"
+    sourced = f"Find a primary source, then: {command} --mode full --evidence FILE"
+    failed = direct if sub_claim.checked_by == "observe" else sourced
+    text = {
+        "direct_check": direct,
+        "not_observed": f"Observe it yourself, then: {command} --mode direct --observed FILE",
+        "unverified": sourced,
+        "disagreement": sourced,
+        "verifier_failed": f"Resume the run, or: {failed[0].lower()}{failed[1:]}",
+    }.get(sub_claim.rule)
+    return Remarked(sub_claim=sub_claim.id, text=text) if text else None
+
+
+def _facts(sub_claim: SubClaim) -> Iterator[Fact]:
+    if sub_claim.observed_in and sub_claim.observation:
+        yield Fact(sub_claim=sub_claim.id, fact=sub_claim.observation, source=sub_claim.observed_in)
+    for quote in sub_claim.evidence.quotes if sub_claim.evidence else ():
+        yield Fact(sub_claim=sub_claim.id, fact=quote.quote, source=quote.location)

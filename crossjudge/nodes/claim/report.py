@@ -1,0 +1,166 @@
+"""A claim's report, and several of them as one result, laid out for a person."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from crossjudge.engine.outcomes import outcome_of
+from crossjudge.state.base import Json
+from crossjudge.state.claim import ClaimReport, CommandRun, SubClaim
+from crossjudge.state.document import (
+    Block,
+    Bullets,
+    Card,
+    Document,
+    Heading,
+    Layout,
+    Paragraph,
+    Remark,
+    Table,
+    Tone,
+)
+from crossjudge.state.report import Outcome
+from crossjudge.text.wording import plural, tallied
+
+_RULES = {
+    "contradicted": "A high-priority source contradicts it.",
+    "supported": "A high-priority source supports it, so it scores at least 90.",
+    "disagreement": "The judges disagree, or the sources are of low priority; the score stands.",
+    "direct_check": "Public sources would not know; the score stands until it is checked directly.",
+    "unverified": "No evidence was found, so the score drops one bin.",
+    "verifier_failed": "Its check has not happened; the score stands.",
+    "observed": "It rests on an observation, which code found in the source.",
+    "not_observed": "It could not be verified from here.",
+    "rubric_only": "Only the rubric judged it.",
+}
+_PERMISSIONS = {
+    "allow_list": "by the allow list",
+    "approved": "approved",
+    "refused": "refused",
+    "waiting": "WAITING",
+}
+
+
+def lay_out(report: ClaimReport) -> Layout:
+    bypassed = f" Bypassed: {', '.join(report.bypassed)}." if report.bypassed else ""
+    mode = f"Mode: {report.mode or 'not chosen'}. {report.mode_reason}".strip() + bypassed
+    is_quick = report.mode == "quick"
+    blocks = [_paragraph(report)] if is_quick else list(_sections(report))
+    return Layout(
+        summary=_summary(report),
+        subject=mode,
+        blocks=[Paragraph(f"Claim: {report.claim}"), *blocks],
+        labels=() if report.independent else ("not independent",),
+        verdict="NO GATE" if is_quick and report.outcome == "pass" else None,
+    )
+
+
+def _summary(report: ClaimReport) -> str:
+    rubric = f" The rubric alone says {report.rubric_verdict}." if report.rubric_verdict else ""
+    if blocking := sum(each.blocks for each in report.sub_claims):
+        verb = "is" if blocking == 1 else "are"
+        return f"{plural(blocking, 'critical sub-claim')} {verb} contradicted or too weak.{rubric}"
+    if not report.complete:
+        return f"The gate has no answer.{rubric}"
+    return rubric.strip() if report.mode == "quick" else f"Every critical sub-claim holds.{rubric}"
+
+
+def _paragraph(report: ClaimReport) -> Paragraph:
+    return Paragraph(
+        " ".join(
+            f"“{each.text}” ({each.criticality}) scores {each.score:g}, {_words(each.bin)}"
+            f"{', and is contradicted' if each.contradicted else ''}: {each.rationale}"
+            for each in report.sub_claims
+        )
+    )
+
+
+def _sections(report: ClaimReport) -> Iterator[Block]:
+    if report.sub_claims:
+        header = ("id", "criticality", "rubric", "evidence", "final", "rule", "sub-claim")
+        yield Heading("Sub-claims")
+        yield Table(header, list(map(_row, report.sub_claims)))
+        ranked = sorted(report.sub_claims, key=lambda each: (not each.blocks, each.final_score))
+        yield from (_card(each) for each in ranked if each.criticality == "critical")
+    if report.commands:
+        yield Heading("Commands")
+        yield Table(("id", "allowed", "result", "command"), list(map(_command, report.commands)))
+    if report.commands and (observed := report.facts):
+        yield Heading("Facts")
+        yield Table(("id", "source", "fact"), [(f.sub_claim, f.source, f.fact) for f in observed])
+    for title, items in (("Disagreements", report.disagreements), ("Queue", report.queue)):
+        if items:
+            yield Heading(title)
+            yield Bullets([f"{each.sub_claim}: {each.text}" for each in items])
+
+
+def _row(each: SubClaim) -> tuple[str, ...]:
+    final = f"{each.final_score:g}" + (" BLOCKS" if each.blocks else "")
+    scores = (f"{each.score:g}", each.support or "-", final)
+    return each.id, each.criticality, *scores, _words(each.rule), each.text
+
+
+def _card(each: SubClaim) -> Card:
+    limits = f" ({'; '.join(each.limits)})" if each.limits else ""
+    label = f"Rubric, {each.score:g}" + (", contradicted" if each.contradicted else "")
+    remarks = [Remark(label, each.rationale + _words(limits))]
+    if each.observed_in:
+        remarks.append(Remark("Observed", f"“{each.observation}” in {each.observed_in}"))
+    if testimony := each.evidence:
+        again = ", asked twice" if testimony.asked_again else ""
+        remarks.append(Remark(f"Evidence, {testimony.support}{again}", testimony.reasoning))
+        for quote in testimony.quotes:
+            priority = "high" if quote.high_priority else "low"
+            remarks.append(
+                Remark("Quote", f"“{quote.quote}” in {quote.location} ({priority} priority)")
+            )
+    holds = each.rule in ("supported", "observed")
+    tone: Tone = "bad" if each.blocks else "good" if holds else "warning"
+    remarks.append(Remark("Gate", _RULES[each.rule], tone))
+    badge = f"{_words(each.evidence_type)}, ends at {each.final_score:g}"
+    return Card(each.text, badge, each.id, tone, None, remarks)
+
+
+def _command(command: CommandRun) -> tuple[str, ...]:
+    result = "not run" if command.output is None else command.problem or f"exit {command.code}"
+    return command.id, _PERMISSIONS[command.permission], result, shlex.join(command.argv)
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def batch_outcome(reports: Sequence[ClaimReport]) -> Outcome:
+    outcomes = {report.outcome for report in reports}
+    complete = "incomplete" not in outcomes
+    return outcome_of(blocks="blocked" in outcomes, complete=complete, paused="paused" in outcomes)
+
+
+def batch_json(reports: Sequence[ClaimReport]) -> Json:
+    return {
+        "schema": 1,
+        "protocol": "claim",
+        "outcome": batch_outcome(reports),
+        "complete": all(report.complete for report in reports),
+        "reports": [report.model_dump(mode="json") for report in reports],
+    }
+
+
+def batch_document(reports: Sequence[ClaimReport]) -> Document:
+    rows = [(r.run, r.outcome, r.gate or "-", r.mode or "-", r.claim) for r in reports]
+    outcome = batch_outcome(reports)
+    counts = tallied(Counter(report.outcome for report in reports))
+    alerts = Counter(str(notice) for report in reports for notice in report.alerts)
+    labels = {"scripted": "scripted seats", "single_family": "not independent"}
+    codes = {notice.code for report in reports for notice in report.warnings}
+    marks = "".join(f" ({label})" for code, label in labels.items() if code in codes)
+    return Document(
+        [
+            Table(("run", "outcome", "gate", "mode", "claim"), rows),
+            Paragraph("`crossjudge show RUN` gives a claim's whole report.", "quiet"),
+        ],
+        f"{outcome.upper()}{marks}: of {plural(len(reports), 'claim')}, {counts}.",
+        "good" if outcome == "pass" else "bad" if outcome == "blocked" else "warning",
+        [f"{text} ({plural(count, 'claim')})" for text, count in alerts.most_common(10)],
+        "CAUTION" if all(report.complete for report in reports) else "INCOMPLETE CHECK",
+    )

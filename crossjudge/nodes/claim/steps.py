@@ -1,0 +1,315 @@
+"""The stages `route`, `rubric`, `evidence` and `observe`.
+
+Each sub-claim is checked against sources alone. Commands that were allowed are then run, and the
+rubric is applied again.
+"""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crossjudge.engine.ask import Asked, ask
+from crossjudge.engine.prompts import Prompt
+from crossjudge.engine.protocol import Node, Step
+from crossjudge.ledger.blobs import Raw
+from crossjudge.nodes.claim.allow_list import is_allowed
+from crossjudge.nodes.claim.case import Claim, for_evidence, for_observing, numbered
+from crossjudge.nodes.claim.research import Research
+from crossjudge.nodes.claim.rules import (
+    domains_to_try,
+    held_to,
+    rubric_verdict,
+    score,
+    should_ask_again,
+    with_a_critical,
+)
+from crossjudge.nodes.claim.views import (
+    ClaimView,
+    EvidenceView,
+    Item,
+    ProbeView,
+    RubricView,
+    Split,
+    evidence_form,
+    probes_form,
+    route_form,
+    rubric_form,
+)
+from crossjudge.state.base import Json
+from crossjudge.state.calls import Failure, SeatError
+from crossjudge.state.claim import (
+    Assessment,
+    ClaimState,
+    CommandRun,
+    Inquiry,
+    Kind,
+    Mode,
+    Observation,
+    Permission,
+    Proposal,
+    Routing,
+    Rubric,
+    Scored,
+    Sources,
+    Testimony,
+)
+from crossjudge.state.report import Question
+from crossjudge.state.seats import Seat
+from crossjudge.text.similarity import similarity, stems
+from crossjudge.text.wording import plural, tallied
+
+_MODES: dict[Kind, Mode] = {"public": "full", "internal": "direct", "mixed": "mixed"}
+
+NO_SOURCE = Failure(
+    code="not_ready",
+    message="no source of evidence is configured",
+    cure="Pass --evidence, set [claim.search], or give the role a model with its own search.",
+)
+
+_MOST_OUTPUT_BYTES = 8_000
+_SAME_WORDING = 0.8
+
+
+async def _route(step: Step, claim: Claim, state: ClaimState) -> Json:
+    if claim.input.mode:
+        return {"routing": Routing(mode=claim.input.mode, reason="Chosen with --mode.")}
+    prompt = Prompt(ClaimView(claim=claim.input.claim), "system", "claim", ("route",))
+    asked = await ask(step, step.playing("route"), prompt, route_form())
+    if asked.answer is None:
+        return {"routing": Routing(failure=asked.failure)}
+    kind, reason = asked.answer
+    return {"routing": Routing(mode=_MODES[kind], reason=reason)}
+
+
+async def _rubric(step: Step, claim: Claim, state: ClaimState) -> Json:
+    asked = await apply_rubric(step, claim, "rubric", claim.input.observed)
+    if not (split := asked.answer):
+        return {"rubric": Rubric(failure=asked.failure)}
+    scored = [
+        score(each, claim.input.observed, familiar=split.familiar)
+        for each in with_a_critical(split.sub_claims)
+    ]
+    return {"rubric": Rubric(familiar=split.familiar, sub_claims=tuple(scored))}
+
+
+async def apply_rubric(
+    step: Step,
+    claim: Claim,
+    role: str,
+    observations: Sequence[Observation],
+    known: Sequence[Item] = (),
+) -> Asked[Split]:
+    lens = step.start.templates[f"lens/{claim.input.lens}"] if claim.input.lens else ""
+    view = RubricView(
+        claim=claim.input.claim,
+        lens=lens,
+        observations="\n".join(f"=== {each.source}\n{each.text}" for each in observations),
+        sub_claims=tuple(known),
+    )
+    wanted = {"observations": observations, "rubric": True, "lens": lens, "rubric_again": known}
+    task = (*(name for name, given in wanted.items() if given), "rubric_reply")
+    form = rubric_form(with_ids=bool(known))
+    return await ask(step, step.playing(role), Prompt(view, "system", "claim", task), form)
+
+
+def _route_digest(claim: Claim, state: ClaimState) -> list[str]:
+    return [f"mode {state.routing.mode}"] if state.routing and state.routing.mode else []
+
+
+def _rubric_digest(claim: Claim, state: ClaimState) -> list[str]:
+    if not (sub_claims := list(numbered(state).values())):
+        return []
+    critical = sum(each.criticality == "critical" for each in sub_claims)
+    counts = f"{plural(len(sub_claims), 'sub-claim')}, {critical} critical"
+    return [f"{counts}; the rubric says {rubric_verdict(sub_claims)}"]
+
+
+ROUTE = Node("route", "route", _route, digest=_route_digest)
+RUBRIC = Node("score", "rubric", _rubric, digest=_rubric_digest)
+
+
+async def _inquire(step: Step, claim: Claim, state: ClaimState) -> Json:
+    try:
+        inquiry = Inquiry(testimony=await _testimony(step, claim, for_evidence(state)[step.branch]))
+    except SeatError as error:
+        inquiry = Inquiry(failure=error.failure)
+    return {"inquiries": {step.branch: inquiry}}
+
+
+async def _gather(step: Step, claim: Claim, state: ClaimState) -> Json:
+    return {"gathered": True}
+
+
+async def _testimony(step: Step, claim: Claim, sub_claim: Scored) -> Testimony:
+    sources, seat = claim.input.sources, step.playing("evidence")
+    if not (sources.has_files or sources.search or seat.searches):
+        raise SeatError(NO_SOURCE)
+    research = Research(claim, reaches_web=bool(sources.search or seat.searches))
+    view = EvidenceView(sub_claim=sub_claim.text, domain=sub_claim.domain)
+    prompt = Prompt(view, "system", "sub_claim", ("evidence", "evidence_reply"))
+    first = await _hear(step, seat, prompt, research, sources)
+    if not should_ask_again(first):
+        return first
+    view = view.model_copy(update={"tried": tuple(each.location for each in first.sources_checked)})
+    domains = domains_to_try(first, sources) if seat.searches else ()
+    prompt = Prompt(view, "system", "sub_claim", ("evidence", "requery", "evidence_reply"), domains)
+    second = await _hear(step, seat, prompt, research, sources)
+    dropped = tuple(dict.fromkeys((*first.dropped, *second.dropped)))
+    return second.model_copy(update={"asked_again": True, "dropped": dropped})
+
+
+async def _hear(
+    step: Step, seat: Seat, prompt: Prompt, research: Research, sources: Sources
+) -> Testimony:
+    toolbox = research if sources.has_files or sources.search else None
+    asked = await ask(step, seat, prompt, evidence_form(), toolbox)
+    if asked.answer is None:
+        assert asked.failure
+        raise SeatError(asked.failure)
+    research.cited(asked.citations)
+    await research.open_quoted(step, (quote.location for quote in asked.answer.quotes))
+    return held_to(asked.answer, research.seen, sources)
+
+
+def _digest(claim: Claim, state: ClaimState) -> list[str]:
+    inquiries = (state.inquiries[id] for id in for_evidence(state))
+    counts = Counter(each.testimony.support if each.testimony else "failed" for each in inquiries)
+    return [tallied(counts)] if counts else []
+
+
+INQUIRE = Node("inquire", "evidence", _inquire, branches=lambda _, state: list(for_evidence(state)))
+GATHER = Node("gather", "evidence", _gather, digest=_digest)
+
+
+async def _propose(step: Step, claim: Claim, state: ClaimState) -> Json:
+    patterns = (each if isinstance(each, str) else shlex.join(each) for each in claim.input.allow)
+    view = ProbeView(
+        claim=claim.input.claim,
+        sub_claims=_items(for_observing(state)),
+        allowed="\n".join(patterns),
+    )
+    task = ("probes", "allowed") if claim.input.allow else ("probes",)
+    asked = await ask(
+        step, step.playing("observe"), Prompt(view, "system", "claim", task), probes_form()
+    )
+    return {"proposal": Proposal(probes=tuple(asked.answer or ()), failure=asked.failure)}
+
+
+async def _permit(step: Step, claim: Claim, state: ClaimState) -> Json:
+    assert state.proposal
+    probes = {probe.argv: probe for probe in reversed(state.proposal.probes)}
+    commands, questions = {}, []
+    for number, argv in enumerate(dict.fromkeys(p.argv for p in state.proposal.probes), 1):
+        question = Question(id=str(number), text=shlex.join(argv), why=probes[argv].why)
+        permission: Permission = "allow_list"
+        if not is_allowed(argv, claim.input.allow):
+            answer = await step.approval(question)
+            permission = "waiting" if answer is None else "approved" if answer else "refused"
+        if permission == "waiting":
+            questions.append(question)
+        commands[question.id] = CommandRun(
+            id=question.id, argv=argv, why=question.why, permission=permission
+        )
+    return {"commands": commands, "questions": questions}
+
+
+async def _run(step: Step, claim: Claim, state: ClaimState) -> Json:
+    command = state.commands[step.branch]
+    if step.branch not in _permitted(claim, state):
+        raise ValueError(f"Command {step.branch} was not allowed.")
+
+    async def observe() -> Json:
+        from crossjudge.providers.probes import run_probe
+
+        given = claim.input
+        with (
+            TemporaryDirectory() if given.homeless else nullcontext(given.sources.folder) as folder
+        ):
+            seen = await run_probe(
+                command.argv,
+                Path(folder),
+                timeout=given.command_timeout,
+                most_bytes=_MOST_OUTPUT_BYTES,
+                key_names=given.key_names,
+            )
+        return seen.model_dump() | {"output": Raw(seen.output)}
+
+    seen = await step.recorder.value(step.place, "command", {"argv": command.argv}, observe)
+    return {"commands": {step.branch: command.model_copy(update=seen)}}
+
+
+async def _reassess(step: Step, claim: Claim, state: ClaimState) -> Json:
+    first = numbered(state)
+    if not (
+        outputs := [_observation(each) for each in commands_of(state) if each.output is not None]
+    ):
+        return {"reassessment": state.rubric}
+    observations = [*claim.input.observed, *outputs]
+    asked = await apply_rubric(step, claim, "observe", observations, _items(first))
+    if not (split := asked.answer):
+        return {"reassessment": Rubric(failure=asked.failure)}
+    matched, others = _matched(first, split)
+
+    def rescored(assessment: Assessment) -> Scored:
+        return score(assessment, observations, familiar=split.familiar)
+
+    # A judge cannot drop, reword or demote a sub-claim now that it has seen the outcome.
+    again = dict(first)
+    for id, new in matched.items():
+        fixed = first[id].model_dump(include={"text", "criticality", "domain"})
+        again[id] = rescored(new.model_copy(update=fixed))
+    added = (rescored(each) for each in others if each.contradicted)
+    return {"reassessment": Rubric(familiar=split.familiar, sub_claims=(*again.values(), *added))}
+
+
+def commands_of(state: ClaimState) -> list[CommandRun]:
+    return sorted(state.commands.values(), key=lambda command: int(command.id))
+
+
+def _permitted(claim: Claim, state: ClaimState) -> list[str]:
+    return [each.id for each in commands_of(state) if each.permission in ("allow_list", "approved")]
+
+
+def _observation(command: CommandRun) -> Observation:
+    ending = command.problem or f"exit code {command.code}"
+    return Observation(
+        source=f"$ {shlex.join(command.argv)}",
+        text=f"{(command.output or '').rstrip()}\n[{ending}]",
+        succeeded=command.code == 0,
+    )
+
+
+def _items(sub_claims: Mapping[str, Scored]) -> tuple[Item, ...]:
+    return tuple(Item(id=id, title=each.text) for id, each in sub_claims.items())
+
+
+def _matched(
+    first: Mapping[str, Scored], split: Split
+) -> tuple[dict[str, Assessment], list[Assessment]]:
+    """One to one: by the same text, then by id, then by nearly the same words."""
+    pairs = sorted(
+        (-likeness, position, id)
+        for position, (given, new) in enumerate(zip(split.ids, split.sub_claims, strict=True))
+        for id, old in first.items()
+        if (
+            likeness := 4 * (new.text == old.text)
+            + 2 * (given == id)
+            + similarity(stems(new.text), stems(old.text))
+        )
+        >= _SAME_WORDING
+    )
+    taken: dict[str, int] = {}
+    for _, position, id in pairs:
+        if id not in taken and position not in taken.values():
+            taken[id] = position
+    others = [each for n, each in enumerate(split.sub_claims) if n not in taken.values()]
+    return {id: split.sub_claims[position] for id, position in taken.items()}, others
+
+
+PROPOSE = Node("propose", "observe", _propose)
+PERMIT = Node("permit", "observe", _permit)
+RUN = Node("run", "observe", _run, branches=_permitted)
+REASSESS = Node("reassess", "observe", _reassess)

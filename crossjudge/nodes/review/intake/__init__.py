@@ -1,0 +1,225 @@
+"""All that happens before a review's first event. Nothing here costs money or writes."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from crossjudge.config.project import Project
+from crossjudge.config.seats import TOOL_FAMILY, unused_name
+from crossjudge.config.settings import overrides, parse_toml, validated
+from crossjudge.config.setup import Setup
+from crossjudge.graphs.review import PROTOCOL
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.nodes.review.case import Review
+from crossjudge.nodes.review.intake.changes import Change, get_change
+from crossjudge.nodes.review.intake.panel import Panel, choose_panel, part_tokens, with_lenses
+from crossjudge.nodes.review.options import ReviewOptions
+from crossjudge.providers.files import read_bytes
+from crossjudge.state.config import WaiverFile
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.errors import DamagedLogError, UsageError
+from crossjudge.state.findings import Waiver
+from crossjudge.state.report import Notice
+from crossjudge.state.review import Finder, ReviewInput, ReviewSettings, ToolLimits
+from crossjudge.state.runs import Reuse, RunStart
+from crossjudge.state.seats import Seat
+from crossjudge.text.diffs import is_binary_format
+from crossjudge.text.encoding import decode_document
+from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.wording import listed
+
+WAIVER_FILE = "crossjudge-waivers.toml"
+MAX_FINDINGS_BYTES = 50_000_000
+_CONVENTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md")
+
+_RECENT_RUNS = 50
+
+
+def read_conventions(project: Project) -> str:
+    texts: dict[str, str] = {}
+    for name in _CONVENTION_FILES:
+        if text := project.read(Path(name), "convention file", committed_only=True):
+            texts.setdefault(text, name)
+    joined = "\n".join(f"# From {name}\n\n{text}" for text, name in texts.items())
+    return mask(joined, secret_values(os.environ)).text
+
+
+def read_waivers(project: Project) -> list[Waiver]:
+    """Those in force today. The log holds only these, so a replay needs no clock."""
+    text = project.read(Path(WAIVER_FILE), "waiver file") or ""
+    table = parse_toml(text, WAIVER_FILE)
+    if "waiver" in table and "waivers" not in table:
+        table["waivers"] = table.pop("waiver")
+    in_force = []
+    for number, waiver in enumerate(validated(WaiverFile, table, WAIVER_FILE).waivers, 1):
+        if not re.fullmatch(r"[0-9a-f]{16}", waiver.fingerprint) or not waiver.reason.strip():
+            cause = f"{WAIVER_FILE}: waiver {number} needs a finding's fingerprint and a reason."
+            raise UsageError(cause, "Copy the fingerprint from the report, and say why.")
+        if waiver.expires and waiver.expires < datetime.now(UTC).date():
+            message = f"The waiver for {waiver.fingerprint} expired on {waiver.expires}."
+            cure = f"Renew or remove it in {WAIVER_FILE}."
+            project.notices.append(Notice(code="waiver_expired", message=message, cure=cure))
+        else:
+            in_force.append(waiver)
+    return in_force
+
+
+def excluded_paths(
+    files: Sequence[FileDiff], include: Sequence[str], exclude: Sequence[str]
+) -> list[str]:
+    if not include and not exclude:
+        return []
+    from crossjudge.text.globs import glob_matcher
+
+    wanted, unwanted = glob_matcher(include), glob_matcher(exclude)
+
+    def is_out(path: str) -> bool:
+        return unwanted(path) or (bool(include) and not wanted(path))
+
+    # Moving a file into an excluded folder must not hide that it left a reviewed one.
+    return [f.path for f in files if is_out(f.path) and is_out(f.old_path or f.path)]
+
+
+def skipped_files(change: Change, excluded: Sequence[str]) -> dict[str, str]:
+    # Only for a supplied diff is the name all that there is to go by.
+    supplied = change.source.kind in ("file", "stdin", "text")
+    with_text = {file.path for file in change.files if file.hunks}
+    binaries = [
+        file.path
+        for file in change.files
+        if file.binary and file.path not in with_text
+        if file.path in change.binaries or (supplied and is_binary_format(file.path))
+    ]
+    return dict.fromkeys(binaries, "a binary file") | dict.fromkeys(excluded, "excluded by a glob")
+
+
+def nothing_reviewed(excluded: Sequence[str], findings: Sequence[Location]) -> Iterator[Notice]:
+    """For a change that gives the seats nothing to read."""
+    if excluded:
+        message = f"The globs leave nothing to review: they exclude {listed(excluded)}."
+        cure = "Check `include` and `exclude`."
+        yield Notice(code="nothing_reviewed", message=message, cure=cure, prominent=True)
+    if findings:
+        message = f"With no change to read, no one judged {listed(list(map(str, findings)))}."
+        yield Notice(code="nothing_reviewed", message=message, prominent=True)
+
+
+def add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None:
+    """Each tool in each file joins the panel as a finder that has already answered."""
+    for path in map(Path, paths):
+        from crossjudge.text.findings_files import read_findings
+
+        text = decode_document(read_bytes(path, "findings file", MAX_FINDINGS_BYTES))
+        try:
+            groups = read_findings(mask(text, secret_values(os.environ)).text, [str(folder)])
+        except UsageError as error:
+            raise UsageError(f"{path}: {error.cause}", error.cure) from None
+        for group in groups:
+            name = unused_name(group.tool, panel.seats)
+            family = unused_name(group.family or TOOL_FAMILY, ())
+            panel.seats[name] = Seat(name=name, family=family, context_tokens=1, max_tokens=1)
+            panel.finders.append(Finder(name=name, seat=name, lens="", drafts=group.drafts))
+
+
+@dataclass(frozen=True)
+class Intake:
+    start: RunStart
+    folder: Path
+    limits: ReviewSettings
+    unready: list[Notice]
+
+
+def take_in(options: ReviewOptions) -> Intake:
+    setup = Setup(PROTOCOL, options)
+    change = get_change(options, setup.root)
+    setup.guard_against(change.source, change.files)
+    return intake_for(setup, change, options)
+
+
+def _title(change: Change) -> str:
+    """A diff with no name of its own is told from others by its files."""
+    nameless = change.source.kind in ("text", "stdin") and change.files
+    return listed([f.path for f in change.files], 3) if nameless else change.source.description
+
+
+def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
+    project, settings, flags = setup.project, setup.settings, setup.flags
+    review = settings.config.review
+    asked = overrides(fail_on=options.fail_on, decoys=options.decoys)
+    subject = change.mask(setup.secrets)
+    excluded = excluded_paths(
+        change.files, options.include or review.include, [*review.exclude, *options.exclude]
+    )
+    skipped = skipped_files(change, excluded)
+
+    panel, templates, conventions, room = Panel(), {}, "", 1
+    if any(file.path not in skipped for file in change.files):
+        single = review.single_family if flags.single_family is None else flags.single_family
+        panel = choose_panel(settings, setup.seating, flags.seats, single_family=single)
+        templates = with_lenses(
+            PROTOCOL.templates(), panel.finders, settings.folder_of("review/finders"), project
+        )
+        conventions = read_conventions(project) if "lens/conventions" in templates else ""
+        room = part_tokens(panel.seats.values(), templates, conventions)
+        add_findings(panel, options.findings, project.folder)
+    else:
+        setup.notices += nothing_reviewed(excluded, options.findings)
+
+    review_input = ReviewInput(
+        diff=change.text,
+        source=change.source,
+        checkout=change.checkout,
+        skipped=tuple(skipped.items()),
+        excluded=tuple(excluded),
+        part_tokens=min(room, review.part_tokens or room),
+        finders=tuple(panel.finders),
+        judges=tuple(panel.judges),
+        single_family=panel.single_family,
+        fail_on=asked.fail_on or review.fail_on,
+        conventions=conventions,
+        tools=ToolLimits(turns=review.tool_turns, bytes=review.tool_bytes),
+        waivers=tuple(read_waivers(project)),
+        post=options.post,
+        decoys=review.decoys if asked.decoys is None else asked.decoys,
+    )
+    setup.notices += [*change.notices, *panel.notices]
+    start = setup.start(
+        _title(change), subject, review_input, templates, seats=panel.seats.values()
+    )
+    return Intake(start, project.folder, review, panel.unready)
+
+
+def choose_donor(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse | None:
+    if isinstance(wanted, str):
+        log = ledger.log(wanted)
+        if not log.seals:
+            raise UsageError(f"Run {log.run} was never sealed.", "Resume it first.")
+        return Reuse(kind="reuse", run=log.run, head=log.seals[-1].hash)
+    best, most = None, 0
+    answers = {(seat.label, part.sha256) for seat in review.seats.values() for part in review.parts}
+    for first, last in ledger.store.runs(_RECENT_RUNS):
+        # An imported run's answers are someone else's word, so they are taken only by name.
+        if last.type != "sealed" or ledger.store.is_imported(first.run):
+            continue
+        try:
+            shared = _answers_in(ledger.log(first.run), answers)
+        except DamagedLogError:
+            continue
+        if shared > most:
+            best, most = Reuse(kind="reuse", run=first.run, head=last.hash), shared
+    return best
+
+
+def _answers_in(log: RunLog, wanted: set[tuple[str, str]]) -> int:
+    """How many pairs of a model and a part it has an answer for. A part's hash names its blob."""
+    requests = (each.intent.data["request"] for each in log.attempts("model") if each.succeeded)
+    pairs = {
+        (log.unpack(request["model"]), diff["$blob"])
+        for request in requests
+        if isinstance(diff := request["view"].get("diff"), dict)
+    }
+    return len(pairs & wanted)

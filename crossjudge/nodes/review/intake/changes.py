@@ -1,0 +1,149 @@
+"""Getting the change to review, from wherever the caller has it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crossjudge.nodes.review.options import ReviewOptions
+from crossjudge.providers import forges, git
+from crossjudge.providers.files import read_bytes
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Notice, Subject
+from crossjudge.state.sources import Checkout, PullRequest, Source
+from crossjudge.text.diffs import diff_text, parse_diff, shown_diff
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.secrets import mask
+from crossjudge.text.wording import listed
+
+MAX_DIFF_BYTES = 100_000_000
+
+
+@dataclass
+class Change:
+    data: bytes
+    source: Source
+    checkout: Checkout | None = None
+    # Files whose content was seen to be binary.
+    binaries: frozenset[str] = frozenset()
+    notices: list[Notice] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if len(self.data) > MAX_DIFF_BYTES:
+            raise UsageError("The diff is larger than 100 MB.", "Review it in smaller pieces.")
+        self.text = shown_diff(diff_text(self.data))
+        self.files = parse_diff(self.text)
+
+    def mask(self, secrets: Iterable[str]) -> Subject:
+        """From here on, seats, grounding and the log all use the masked text."""
+        masked = mask(self.text, secrets)
+        if masked.lines:
+            self.text, self.files = masked.text, parse_diff(masked.text)
+            self.notices += [
+                Notice(
+                    code="secret_masked", message=f"A secret at {place} was masked.", cure=_ROTATE
+                )
+                for place in _places(self.files, set(masked.lines))
+            ]
+        return Subject(
+            sha256=hashlib.sha256(self.data).hexdigest(),
+            shown_sha256=hashlib.sha256(self.text.encode()).hexdigest(),
+        )
+
+
+_ROTATE = "If it is real, remove it and replace it."
+
+
+def get_change(options: ReviewOptions, root: Path | None) -> Change:
+    local = options.base is not None or options.staged
+    if (options.diff is not None) + (options.pr is not None) + local > 1:
+        raise UsageError(
+            "More than one source was given.", "Choose --diff, --pr or --base/--staged."
+        )
+    if options.post and (local or options.diff is not None):
+        raise UsageError("--post needs a pull request.", "Use it with --pr, or with no source.")
+    if options.diff is not None:
+        return _supplied(options.diff, root)
+    if options.pr is not None:
+        return _from_forge(forges.named_pull_request(root, str(options.pr)), root)
+    if root is None:
+        raise UsageError(
+            "This folder is not in a git repository, or git is not installed.",
+            "Run it in a repository, or pass a diff with --diff FILE.",
+        )
+    if not local and (pull := forges.current_pull_request(root)):
+        change = _from_forge(pull, root)
+        if git.differs_from(root, pull.head):
+            message = "This checkout has commits or edits that the pull request does not."
+            cure = "They were not reviewed: push them, or pass --base."
+            change.notices.append(Notice(code="unpushed", message=message, cure=cure))
+        return change
+    if options.post:
+        cure = "Open one, set GITHUB_TOKEN or GITLAB_TOKEN, or name it with --pr."
+        raise UsageError("No open pull request was found for this branch.", cure)
+    capture = git.capture(root, base=options.base, staged=options.staged)
+    change = Change(capture.data, capture.source, capture.checkout, capture.binaries)
+    if options.staged and not change.files:
+        message, cure = "Nothing is staged.", "`git add` the change, or leave out --staged."
+        change.notices.append(Notice(code="nothing_reviewed", message=message, cure=cure))
+    if left := capture.untracked:
+        message = (
+            f"Not part of this diff, being untracked or inside another repository: {listed(left)}."
+        )
+        cure = "`git add` what should be reviewed."
+        change.notices.append(Notice(code="untracked", message=message, cure=cure))
+    return change
+
+
+def _supplied(diff: str | bytes | Path, root: Path | None) -> Change:
+    head = git.head_commit(root) if root else None
+    if isinstance(diff, str | bytes):
+        data = well_formed(diff).encode() if isinstance(diff, str) else diff
+        source = Source(kind="text", description="a supplied diff", base=head)
+    elif str(diff) == "-":
+        data = read_bytes(diff, "diff", MAX_DIFF_BYTES)
+        source = Source(kind="stdin", description="a diff from standard input", base=head)
+    else:
+        data = read_bytes(diff, "diff", MAX_DIFF_BYTES)
+        source = Source(kind="file", description=well_formed(f"the diff {diff.name}"), base=head)
+    change = Change(data, source)
+    change.checkout = git.matching_checkout(root, change.files) if root and change.files else None
+    return change
+
+
+def _from_forge(pull: PullRequest, root: Path | None) -> Change:
+    fetched = forges.fetch_change(pull, root)
+    noun = "pull request" if pull.forge == "github" else "merge request"
+    source = Source(
+        kind="pull_request",
+        description=f"{noun} {pull.number} of {pull.project} at {pull.head[:7]}",
+        base=pull.base,
+        head=pull.head,
+        pull_request=pull,
+    )
+    change = Change(fetched.data, source, fetched.checkout, fetched.binaries)
+    if not fetched.checkout:
+        message = f"The {noun}'s commits are not in this clone, so seats read only the diff."
+        cure = "Fetch them to let seats read the rest of the code."
+        change.notices.append(Notice(code="no_checkout", message=message, cure=cure))
+    return change
+
+
+def _places(files: Iterable[FileDiff], wanted: set[int]) -> Iterator[str]:
+    """Each of the diff's `wanted` lines, as a path and a line of that file."""
+    for file in files:
+        position = file.start + len(file.header)
+        for hunk in file.hunks:
+            position += 1
+            old, new = hunk.old_start, hunk.new_start
+            if position in wanted:
+                wanted.remove(position)
+                yield f"{file.path}, in the heading of the hunk at line {new}"
+            for line in hunk.lines:
+                position += 1
+                if position in wanted:
+                    wanted.remove(position)
+                    yield f"{file.path}:{old} (removed)" if line[0] == "-" else f"{file.path}:{new}"
+                old, new = old + (line[0] in " -"), new + (line[0] in " +")
+    yield from (f"line {position} of the diff" for position in sorted(wanted))

@@ -1,0 +1,98 @@
+"""The review's part in `resume`, `fork` and publishing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossjudge.config.hooks import Hooks
+from crossjudge.config.project import Project
+from crossjudge.config.seats import contradictions, seated
+from crossjudge.graphs.review import PROTOCOL
+from crossjudge.nodes.review.case import Review
+from crossjudge.nodes.review.intake.panel import check_judges, part_tokens
+from crossjudge.providers.git import find_root
+from crossjudge.state.document import Document
+from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Notice, Report
+from crossjudge.state.review import Finder, ReviewReport
+from crossjudge.state.runs import RunStart
+from crossjudge.state.seats import Seat
+
+
+class _ReviewHooks(Hooks):
+    def project_of(self, start: RunStart, *, trusted: bool) -> Project:
+        review, root = Review(start), find_root(Path.cwd())
+        if (checkout := review.input.checkout) and Path(checkout.root).is_dir():
+            if not trusted and Path(checkout.root) != root:
+                cure = "Run this from that repository if you trust it."
+                raise UsageError(f"This imported run would read {checkout.root}.", cure)
+            root = find_root(Path(checkout.root))
+        source = review.input.source
+        return Project(root or Path.cwd(), in_git=bool(root), source=source, files=review.files)
+
+    def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
+        """From r2 on, the chosen seats are the judges; before that they are the whole panel."""
+        review = Review(start)
+        seats, finders, judges = dict(review.seats), review.input.finders, review.input.judges
+        templates, room = start.templates, review.input.part_tokens
+        from_the_top = stage in PROTOCOL.stages_through("r1")
+        if chosen and from_the_top:
+            imported = [finder for finder in finders if finder.drafts is not None]
+            seats = {finder.seat: seats[finder.seat] for finder in imported}
+            new = [seated(seat, seats) for seat in chosen]
+            finders = (*(Finder(name=s.name, seat=s.name, lens="all") for s in new), *imported)
+            firsts = {seat.family: seat.name for seat in reversed(new) if seat.is_reader}
+            judges = tuple(seat.name for seat in new if seat.name in firsts.values())
+            templates = templates | {"lens/all": PROTOCOL.templates()["lens/all"]}
+        elif chosen:
+            seats = {
+                name: seats[name] for name in {*judges, *(f.seat for f in finders)} if name in seats
+            }
+            new = [seated(seat, seats) for seat in chosen]
+            families = {seat.family for seat in new}
+            # A family cannot judge itself, so its findings keep their earlier judges.
+            unjudged = any(families == {review.family(finder)} for finder in finders)
+            kept = [judge for judge in judges if unjudged and seats[judge].family not in families]
+            judges = (*(seat.name for seat in new), *kept)
+        sitting = [seats[name] for name in dict.fromkeys([*(f.seat for f in finders), *judges])]
+        single = review.input.single_family and len({s.family for s in sitting if s.is_reader}) == 1
+        check_judges([seats[judge] for judge in judges], single_family=single)
+        if review.parts:
+            if not judges:
+                raise UsageError("None of these seats reads the diff.", "Add one with a model.")
+            fitting = part_tokens(sitting, templates, review.input.conventions)
+            room = min(room, fitting) if from_the_top else room
+        changes = {
+            "finders": finders,
+            "judges": judges,
+            "part_tokens": room,
+            "single_family": single,
+        }
+        review_input = review.input.model_copy(update=changes | {"post": False})
+        notices = [notice for notice in start.notices if not notice.seat] + contradictions(sitting)
+        return start.model_copy(
+            update={
+                "seats": tuple(sitting),
+                "templates": templates,
+                "input": review_input.model_dump(mode="json"),
+                "notices": tuple(notices),
+            }
+        )
+
+    def post(self, start: RunStart, report: Report, document: Document) -> list[Notice]:
+        if not start.input["post"] or report.outcome == "paused":
+            return []
+        from crossjudge.nodes.review.posting import post_review
+        from crossjudge.providers.forges import PostError
+
+        assert isinstance(report, ReviewReport)
+        try:
+            posted = post_review(report, document, start.input["diff"])
+        except (PostError, UsageError) as error:
+            cure = f"{error.cure} Then post it with: crossjudge resume {report.run}".strip()
+            return [Notice(code="post_failed", message=f"Not posted: {error.cause}", cure=cure)]
+        counts = f"{posted.created} new and {posted.updated} updated comments"
+        messages = [f"Posted {counts}: {posted.url}", *posted.notes]
+        return [Notice(code="posted", message=message) for message in messages]
+
+
+HOOKS = _ReviewHooks()

@@ -1,0 +1,138 @@
+"""Who finds and who judges."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crossjudge.config.project import Project
+from crossjudge.config.seats import Seating, readiness, unused_name
+from crossjudge.config.settings import Settings
+from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.state.report import Notice
+from crossjudge.state.review import Finder, FinderSettings
+from crossjudge.state.seats import Seat
+from crossjudge.text.secrets import mask
+from crossjudge.text.splitting import part_room
+from crossjudge.text.tokens import most_tokens
+
+# The longest of our own prompts with its schemas, less the lens and the conventions.
+_PROMPT_TOKENS = 1_300
+
+
+@dataclass
+class Panel:
+    seats: dict[str, Seat] = field(default_factory=dict)
+    finders: list[Finder] = field(default_factory=list)
+    judges: list[str] = field(default_factory=list)
+    single_family: bool = False
+    # Seats that cannot work now. They stay on the panel, so that `resume` can bring them in.
+    unready: list[Notice] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+
+def choose_panel(
+    settings: Settings, seating: Seating, choices: Sequence[str], *, single_family: bool
+) -> Panel:
+    review = settings.config.review
+    if choices:
+        names = dict.fromkeys(seating.chosen(choice).name for choice in choices)
+        roles = [FinderSettings(seat=name) for name in names]
+    else:
+        roles = list(review.finders or (FinderSettings(seat=n) for n in settings.default_seats))
+    judges = list(dict.fromkeys(review.judges or ())) if not choices else []
+    if not roles:
+        raise seating.no_seats()
+    sitting = dict.fromkeys([*(role.seat for role in roles), *judges])
+    panel = Panel(seats={name: seating.seats.get(name) or seating.named(name) for name in sitting})
+    panel.unready = readiness(panel.seats.values())
+    if single_family:
+        _keep_to_one_family(panel)
+    roles = [role for role in dict.fromkeys(roles) if role.seat in panel.seats]
+    lenses = Counter(role.seat for role in roles)
+    for role in roles:
+        name = role.seat
+        if lenses[name] > 1:
+            name += ":" + unused_name(
+                Path(role.lens).stem, (f.name.removeprefix(f"{name}:") for f in panel.finders)
+            )
+        panel.finders.append(Finder(name=name, seat=role.seat, lens=role.lens))
+    panel.judges = [judge for judge in judges if judge in panel.seats] or _default_judges(panel)
+    check_judges([panel.seats[judge] for judge in panel.judges], single_family=panel.single_family)
+    if not any(panel.seats[finder.seat].is_reader for finder in panel.finders):
+        raise UsageError("No finder reads the diff.", "Add a seat with a model or an agent.")
+    return panel
+
+
+def check_usable(seats: Iterable[Seat], unready: Sequence[Notice]) -> None:
+    if {seat.name for seat in seats if seat.is_reader} <= {notice.seat for notice in unready}:
+        raise UsageError("No seat can work.", "".join(f"\n  {notice}" for notice in unready))
+
+
+def check_judges(judges: Sequence[Seat], *, single_family: bool) -> None:
+    families: dict[str, str] = {}
+    for judge in judges:
+        if not judge.is_reader:
+            raise UsageError(f"Seat {judge.name} is a command, so it cannot judge.", "Use a model.")
+        # Two votes from one family would outweigh another's.
+        if (first := families.setdefault(judge.family, judge.name)) != judge.name:  # noqa: SIM102
+            if not single_family:
+                cause = (
+                    f"The judges {first} and {judge.name} are both of the family {judge.family}."
+                )
+                raise UsageError(cause, "Keep one judge for each family.")
+
+
+def with_lenses(
+    templates: Mapping[str, str], finders: Iterable[Finder], folder: Path, project: Project
+) -> dict[str, str]:
+    """Our templates and the lenses in use, the user's own included."""
+    ours = [name.removeprefix("lens/") for name in templates if name.startswith("lens/")]
+    kept = {name: text for name, text in templates.items() if not name.startswith("lens/")}
+    for lens in dict.fromkeys(finder.lens for finder in finders):
+        text = templates[f"lens/{lens}"] if lens in ours else project.read(folder / lens, "lens")
+        if not text or not text.strip():
+            raise UsageError(
+                f"The lens '{lens}' is not built in, nor a file with text before the change.",
+                suggestion(lens, ours),
+            )
+        kept[f"lens/{lens}"] = mask(text).text
+        if lens not in ours:
+            from crossjudge.doccheck.briefs import leak_notices
+
+            project.notices += leak_notices(kept[f"lens/{lens}"], lens)
+    return kept
+
+
+def part_tokens(seats: Iterable[Seat], templates: Mapping[str, str], conventions: str) -> int:
+    """The most diff that every seat can take, with room left for findings and for reading."""
+    lenses = (text for name, text in templates.items() if name.startswith("lens/"))
+    prompt = _PROMPT_TOKENS + max(map(most_tokens, lenses), default=0) + most_tokens(conventions)
+    return part_room(seats, prompt, "diff")
+
+
+def _default_judges(panel: Panel) -> list[str]:
+    """Each family's first finder that can work; with one family, every seat."""
+    unready = {notice.seat for notice in panel.unready}
+    readers = [s for finder in panel.finders if (s := panel.seats[finder.seat]).is_reader]
+    if panel.single_family:
+        return list(dict.fromkeys(seat.name for seat in readers))
+    judges: dict[str, Seat] = {}
+    for seat in readers:
+        first = judges.setdefault(seat.family, seat)
+        if first.name in unready and seat.name not in unready:
+            judges[seat.family] = seat
+    return [seat.name for seat in judges.values()]
+
+
+def _keep_to_one_family(panel: Panel) -> None:
+    """The flag permits one family. It never gives up a second one that can work."""
+    unready = {notice.seat for notice in panel.unready}
+    families = {s.family for s in panel.seats.values() if s.is_reader and s.name not in unready}
+    if len(families) != 1:
+        return
+    panel.single_family = True
+    absent = {s.name for s in panel.seats.values() if s.is_reader and s.family not in families}
+    panel.seats = {name: seat for name, seat in panel.seats.items() if name not in absent}
+    panel.notices += [notice for notice in panel.unready if notice.seat in absent]
+    panel.unready = [notice for notice in panel.unready if notice.seat not in absent]

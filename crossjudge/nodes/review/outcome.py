@@ -1,0 +1,282 @@
+"""The stage `converge`: what a review's state comes to, and what it did not check.
+
+A run is complete only on evidence that each piece was done.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from crossjudge.engine.notices import NEVER_ASKED, NOT_INDEPENDENT, failed_seats, one_family
+from crossjudge.engine.outcomes import reaches, status_of
+from crossjudge.engine.protocol import Conclusion, Node, Step
+from crossjudge.nodes.review.case import Found, Review
+from crossjudge.nodes.review.decoys.results import decoy_notices, decoy_results
+from crossjudge.nodes.review.rules import judge_summaries, verdicts_on
+from crossjudge.nodes.review.steps import family_digests
+from crossjudge.state.base import Json
+from crossjudge.state.calls import Failure
+from crossjudge.state.diffs import FileDiff
+from crossjudge.state.findings import SEVERITIES, Finding
+from crossjudge.state.report import Notice
+from crossjudge.state.review import Coverage, Finder, JudgeSummary, ReviewState
+from crossjudge.text.similarity import Candidate, same_defects
+from crossjudge.text.wording import listed, plural
+
+_TOO_LONG = "a line is longer than a seat can read"
+_NO_CONTENT = "the diff leaves out its contents, and it may be source"
+
+_STATUS_ORDER = ("confirmed", "unconfirmed", "rejected")
+
+
+def coverage(review: Review, state: ReviewState) -> list[Coverage]:
+    readers = _readers(review)
+    unread_by = [
+        {review.family(finder) for finder in readers}
+        - {review.family(finder) for finder in readers if _has_read(review, state, finder, part)}
+        for part in range(len(review.parts))
+    ]
+
+    def entry(file: FileDiff) -> Coverage:
+        parts = review.parts_of.get(file.path, [])
+        families = sorted({family for part in parts for family in unread_by[part]})
+        reason = _unreadable(review, file)
+        reason = reason or (f"not read by {listed(families)}" if families else None)
+        status = "partial" if reason else "reviewed"
+        if file.path in review.skipped:
+            status, reason = "skipped", review.skipped[file.path]
+        elif file.submodule and not reason:
+            reason = "a submodule: its commits were shown, but its contents were not read"
+        searches = [state.discoveries.get(review.branch(f.name, n)) for f in readers for n in parts]
+        return Coverage.model_validate(
+            {"path": file.path, "added": file.added, "removed": file.removed}
+            | {"status": status, "reason": reason}
+            | {"reused": bool(searches) and all(each and each.reused for each in searches)}
+        )
+
+    return [entry(file) for file in review.files]
+
+
+def subject_read(review: Review, state: ReviewState) -> bool:
+    """Whether one seat, at least, read all that there was to read."""
+    if any(_unreadable(review, file) for file in review.files):
+        return False
+    return not review.parts or any(
+        all(_has_read(review, state, finder, part) for part in range(len(review.parts)))
+        for finder in _readers(review)
+    )
+
+
+def gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> Iterator[Notice]:
+    """Stages that a paused run has not reached are not reported as having failed."""
+    yield from _unread_files(review)
+    yield from _unchecked_finders(review)
+    if state.ids is not None:
+        failures = [
+            (
+                finder.seat,
+                found.failure if (found := state.discoveries.get(branch)) else NEVER_ASKED,
+            )
+            for branch, (finder, _) in review.searches.items()
+        ]
+        yield from failed_seats("r1", failures)
+    if state.tallies is not None:
+        yield from _unruled(review, state, "r2", review.input.judges)
+    if state.statuses is not None:
+        strict = [judge.seat for judge in judges if judge.needs_strict_pass]
+        yield from _unruled(review, state, "escalate", strict)
+
+
+def _unread_files(review: Review) -> Iterator[Notice]:
+    cures = {
+        _TOO_LONG: "Exclude the file if it is generated, or use seats with a larger context.",
+        _NO_CONTENT: "Review it from the repository, make the diff with --text, or exclude it.",
+    }
+    for reason, cure in cures.items():
+        if paths := [file.path for file in review.files if _unreadable(review, file) == reason]:
+            message = f"Not read in full: {listed(paths)} ({reason})."
+            yield Notice(code="file_unread", message=message, cure=cure, degrades=True)
+
+
+def _unchecked_finders(review: Review) -> Iterator[Notice]:
+    finders = review.input.finders if review.parts else ()
+    if alone := list(dict.fromkeys(f.seat for f in finders if not review.judges_of(f))):
+        yield one_family(listed(alone))
+
+
+def _unruled(
+    review: Review, state: ReviewState, stage: str, judges: Sequence[str]
+) -> Iterator[Notice]:
+    failures: list[tuple[str, Failure | None]] = []
+    missing: dict[str, Counter[str]] = {}
+    for branch, (judge, part) in review.hearings.items():
+        ruling = (state.rulings if stage == "r2" else state.strict_rulings).get(branch)
+        due = set(review.docket(state, judge, part)) if judge in judges else set()
+        if stage != "r2":
+            due &= set(state.rulings[branch].verdicts if branch in state.rulings else ())
+        lacking = Counter(
+            finding=len(due - set(ruling.verdicts if ruling else ())),
+            decoy=sum(not each.verdict for each in ruling.decoys.values()) if ruling else 0,
+        )
+        if not lacking.total():
+            continue
+        if failure := ruling.failure if ruling else NEVER_ASKED:
+            failures.append((judge, failure))
+        else:
+            missing[judge] = missing.get(judge, Counter()) + lacking
+    yield from failed_seats(stage, failures)
+    for judge, counts in missing.items():
+        what = " and ".join(plural(count, noun) for noun, count in counts.items())
+        yield Notice(
+            code="verdict_missing",
+            message=f"Seat {judge} gave no usable verdict on {what} in {stage},"
+            " though it was asked again.",
+            cure="Resume the run to ask once more, or fork it from r2 with another judge.",
+            seat=judge,
+            degrades=True,
+        )
+
+
+def _unreadable(review: Review, file: FileDiff) -> str | None:
+    if file.path in review.skipped:
+        return None
+    if file.binary or file.unread:
+        return _NO_CONTENT
+    return _TOO_LONG if file.path in review.split.overlong else None
+
+
+def _readers(review: Review) -> list[Finder]:
+    return [finder for finder in review.input.finders if review.seats[finder.seat].is_reader]
+
+
+def _has_read(review: Review, state: ReviewState, finder: Finder, part: int) -> bool:
+    discovery = state.discoveries.get(review.branch(finder.name, part))
+    return discovery is not None and discovery.failure is None
+
+
+async def _converge(step: Step, review: Review, state: ReviewState) -> Json:
+    ids = state.ids or {}
+    found = {ids[each.lead.id]: each for each in review.found(state)}
+    return {
+        "statuses": {
+            id: status_of(verdict.verdict for verdict in verdicts_on(review, state, each))
+            for id, each in found.items()
+        },
+        "same_as": same_defects(
+            [Candidate(id, each.finder.name, each.lead.finding) for id, each in found.items()]
+        ),
+    }
+
+
+CONVERGE = Node("converge", "converge", _converge)
+
+
+def conclude(review: Review, state: ReviewState) -> Conclusion:
+    findings = _in_reading_order([_finding(review, state, each) for each in review.found(state)])
+    judges = judge_summaries(review, state)
+    notices = list(gaps(review, state, judges))
+    if state.statuses is not None:
+        notices += _undecided(review, findings)
+    return Conclusion(
+        finished=state.statuses is not None,
+        blocks=any(finding.blocks for finding in findings),
+        subject_read=subject_read(review, state),
+        notices=[*notices, *decoy_notices(review, state, judges), *_remarks(review, state, judges)],
+        fields={
+            "findings": findings,
+            "source": review.input.source,
+            "fail_on": review.input.fail_on,
+            "independent": not review.input.single_family,
+            "parts": len(review.parts),
+            "discovery": family_digests(review, state),
+            "judges": judges,
+            "coverage": coverage(review, state),
+            "decoys": list(decoy_results(review, state)),
+        },
+    )
+
+
+def _finding(review: Review, state: ReviewState, found: Found) -> Finding:
+    grounded = found.lead.finding
+    id = (state.ids or {}).get(found.lead.id, found.lead.id)
+    verdicts = verdicts_on(review, state, found)
+    status = "unconfirmed" if state.statuses is None else state.statuses[id]
+    killer = next((v for v in verdicts if v.verdict == "refute" and status == "rejected"), None)
+    waiver = next((w for w in review.input.waivers if w.fingerprint == grounded.fingerprint), None)
+    counts = reaches(grounded.severity, review.input.fail_on) and not waiver
+    return Finding(
+        **dict(grounded),
+        id=id,
+        origin=found.finder.seat,
+        family=review.family(found.finder),
+        status=status,
+        verdicts=tuple(verdicts),
+        killed_by=killer.seat if killer else None,
+        kill_reason=killer.reason if killer else None,
+        same_as=state.same_as.get(id, ()),
+        waiver=waiver,
+        blocks=status == "confirmed" and counts,
+        reused=found.reused,
+    )
+
+
+def _in_reading_order(findings: Sequence[Finding]) -> list[Finding]:
+    """By status; then defects that several finders saw, together; then gravest first."""
+
+    def rank(finding: Finding) -> tuple[int, bool, int, str, int, str]:
+        status, severity = _STATUS_ORDER.index(finding.status), SEVERITIES.index(finding.severity)
+        return status, not finding.same_as, severity, finding.path, finding.line, finding.id
+
+    ranks = {finding.id: rank(finding) for finding in findings}
+    return sorted(findings, key=lambda f: (min(ranks[id] for id in (f.id, *f.same_as)), rank(f)))
+
+
+def _undecided(review: Review, findings: Sequence[Finding]) -> Iterator[Notice]:
+    if ids := [
+        finding.id
+        for finding in findings
+        if finding.status == "unconfirmed" and not finding.waiver
+        if reaches(finding.severity, review.input.fail_on)
+    ]:
+        yield Notice(
+            code="undecided",
+            message=f"{plural(len(ids), 'finding')} that could block"
+            f" {'was' if len(ids) == 1 else 'were'} never decided: {listed(ids)}.",
+            cure="Read and fix or waive, or fork the run from r2 with another judge.",
+            degrades=True,
+        )
+
+
+def _remarks(
+    review: Review, state: ReviewState, judges: Sequence[JudgeSummary]
+) -> Iterator[Notice]:
+    if not review.files:
+        yield Notice(code="empty_diff", message="The diff is empty, so no model was called.")
+    if review.input.single_family and review.parts:
+        yield NOT_INDEPENDENT
+    if paths := [f.path for f in review.files if f.submodule and f.path not in review.skipped]:
+        message = f"Only the commit ids of these submodules were read: {listed(paths)}."
+        yield Notice(code="submodule", message=message)
+    for branch, (finder, _) in review.searches.items():
+        if (discovery := state.discoveries.get(branch)) and discovery.elsewhere:
+            message = (
+                f"Seat {finder.seat} also reported {plural(discovery.elsewhere, 'finding')} in"
+                " files outside the change, which were left out."
+            )
+            yield Notice(code="outside_change", message=message, seat=finder.seat)
+    for seat in review.seats.values():
+        if seat.command and review.parts:
+            from crossjudge.nodes.review.analyzers import held_back
+
+            if paths := held_back(review, seat):
+                message = (
+                    f"Seat {seat.name} saw these as they were before the change, since they could"
+                    f" configure it: {listed(paths)}."
+                )
+                yield Notice(code="held_back", message=message, seat=seat.name)
+    for judge in judges:
+        if judge.low_signal:
+            message = (
+                f"Seat {judge.seat} first ruled nearly all one way, which calls for the strict"
+                " prompt. A good judge of a good finder does that too."
+            )
+            yield Notice(code="low_signal", message=message, seat=judge.seat)

@@ -1,0 +1,276 @@
+"""The stages up to `converge`: finders read the change blind, then judge each other's findings."""
+
+import secrets
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from crossjudge.engine.anonymity import neutral_id, without_names
+from crossjudge.engine.ask import Asked, ask
+from crossjudge.engine.cross_examine import cross_examine
+from crossjudge.engine.prompts import Prompt
+from crossjudge.engine.protocol import Node, Step
+from crossjudge.engine.replies import findings_form
+from crossjudge.engine.sources import Sources
+from crossjudge.nodes.review.case import Found, Review, sources_of, toolbox
+from crossjudge.nodes.review.decoys.results import make_decoys
+from crossjudge.nodes.review.rules import judge_summaries
+from crossjudge.nodes.review.views import Allegation, FinderView, JudgeView, verdicts_form
+from crossjudge.state.base import Json
+from crossjudge.state.calls import Failure
+from crossjudge.state.findings import CATEGORIES, SEVERITIES, Draft, Grounded, Verdict
+from crossjudge.state.review import (
+    Decoy,
+    Discovery,
+    FamilyDigest,
+    Finder,
+    Lead,
+    PartSummary,
+    ReviewState,
+    Ruling,
+)
+from crossjudge.text.drafts import Ballot
+from crossjudge.text.quotes import is_quoted_from
+from crossjudge.text.splitting import Part
+from crossjudge.text.wording import plural, tallied
+
+
+async def _prepare(step: Step, review: Review, state: ReviewState) -> Json:
+    return {
+        "seed": await step.value("seed", {}, lambda: secrets.token_hex(16)),
+        "parts": [PartSummary(paths=tuple(p.hunks), sha256=p.sha256) for p in review.parts],
+    }
+
+
+async def _find(step: Step, review: Review, state: ReviewState) -> Json:
+    finder, part = review.searches[step.branch]
+    if part is None:
+        discovery = await _take_findings(step, review, state, finder)
+    else:
+        discovery = await _search(step, review, state, finder, part)
+    return {"discoveries": {step.branch: discovery}}
+
+
+async def _collect(step: Step, review: Review, state: ReviewState) -> Json:
+    numbers: Counter[str] = Counter()
+    ids = {}
+    for finder, lead, _ in review.found(state):
+        family = review.family(finder)
+        numbers[family] += 1
+        ids[lead.id] = f"{family}-{numbers[family]}"
+    return {"ids": ids}
+
+
+def finder_prompt(review: Review, templates: dict[str, str], finder: Finder, part: int) -> Prompt:
+    conventions = review.input.conventions if finder.lens == "conventions" else ""
+    view = FinderView(
+        diff=review.parts[part].text, lens=templates[f"lens/{finder.lens}"], conventions=conventions
+    )
+    return Prompt(view, "system", "diff", ("conventions", "find") if conventions else ("find",))
+
+
+async def _search(
+    step: Step, review: Review, state: ReviewState, finder: Finder, part: int
+) -> Discovery:
+    prompt = finder_prompt(review, step.start.templates, finder, part)
+    seat = step.seats[finder.seat]
+    asked = await ask(step, seat, prompt, findings_form(), toolbox(review, part))
+    if asked.answer is None:
+        return Discovery(failure=asked.failure)
+    # Named by content, so that an unchanged part keeps its ids when other parts come and go.
+    name = review.parts[part].sha256
+    name += f"/{sum(earlier.sha256 == name for earlier in state.parts[:part])}"
+    leads = [
+        Lead(id=neutral_id(str(state.seed), finder.name, name, position), part=part, finding=each)
+        for position, each in enumerate(await _grounded(step, review, asked.answer))
+    ]
+    return Discovery(leads=tuple(leads), reused=asked.reused)
+
+
+async def _take_findings(
+    step: Step, review: Review, state: ReviewState, finder: Finder
+) -> Discovery:
+    drafts, elsewhere = list(finder.drafts or ()), 0
+    if (seat := step.seats[finder.seat]).command:
+        from crossjudge.nodes.review.analyzers import analyze
+
+        if isinstance(result := await analyze(step, review, seat), Failure):
+            return Discovery(failure=result)
+        drafts, elsewhere = result
+    leads: list[Lead] = []
+    counts: Counter[str] = Counter()
+    for finding in await _grounded(step, review, drafts):
+        counts[finding.path] += 1
+        id = neutral_id(str(state.seed), finder.name, finding.path, counts[finding.path])
+        leads.append(Lead(id=id, part=_nearest_part(review, finding), finding=finding))
+    return Discovery(leads=tuple(leads), elsewhere=elsewhere)
+
+
+async def _grounded(step: Step, review: Review, drafts: Sequence[Draft]) -> list[Grounded]:
+    sources = sources_of(step, review)
+    return [await sources.grounded(draft) for draft in drafts]
+
+
+def _nearest_part(review: Review, finding: Draft) -> int:
+    def distance(part: int) -> int:
+        hunks = review.parts[part].hunks[finding.path]
+        line = finding.line
+        gaps = (max(h.new_start - line, line - h.new_start - h.new_count + 1) for h in hunks)
+        return min(gaps, default=0)
+
+    return min(review.parts_of.get(finding.path, ()), key=distance, default=0)
+
+
+def family_digests(review: Review, state: ReviewState) -> list[FamilyDigest]:
+    """Families that never answered are left out: they did not find nothing."""
+    findings: dict[str, list[Grounded]] = {}
+    for branch, (finder, _) in review.searches.items():
+        if (discovery := state.discoveries.get(branch)) and not discovery.failure:
+            found = findings.setdefault(review.family(finder), [])
+            found.extend(lead.finding for lead in discovery.leads)
+    return [
+        FamilyDigest(
+            family=family,
+            findings=len(found),
+            by_severity={each: sum(f.severity == each for f in found) for each in SEVERITIES},
+            by_category={each: sum(f.category == each for f in found) for each in CATEGORIES},
+        )
+        for family, found in findings.items()
+    ]
+
+
+def _finders_digest(review: Review, state: ReviewState) -> list[str]:
+    return [
+        f"{each.family}: {plural(each.findings, 'finding')}"
+        + (f" ({tallied(each.by_severity)}; {tallied(each.by_category)})" if each.findings else "")
+        for each in family_digests(review, state)
+    ]
+
+
+PREPARE = Node("prepare", "prepare", _prepare)
+FIND = Node("find", "r1", _find, branches=lambda review, _: list(review.searches))
+COLLECT = Node("collect", "r1", _collect, digest=_finders_digest)
+
+
+async def _judge(step: Step, review: Review, state: ReviewState) -> Json:
+    docket = review.docket(state, *review.hearings[step.branch])
+    decoys = await make_decoys(step, review, state, docket)
+    return {"rulings": {step.branch: await _hear(step, review, docket, decoys, "judge")}}
+
+
+async def _tally(step: Step, review: Review, state: ReviewState) -> Json:
+    return {"tallies": judge_summaries(review, state)}
+
+
+async def _rejudge(step: Step, review: Review, state: ReviewState) -> Json:
+    docket = review.docket(state, *review.hearings[step.branch])
+    first = state.rulings[step.branch]
+    docket = {id: found for id, found in docket.items() if id in first.verdicts}
+    decoys = {id: decoy for id, decoy in first.decoys.items() if decoy.verdict}
+    ruling = await _hear(step, review, docket, decoys, "judge_strictly")
+    part, sources = review.parts[review.hearings[step.branch][1]], sources_of(step, review)
+    verdicts = {
+        id: await _held_to_quote(verdict, docket[id].lead.finding.path, part, sources)
+        for id, verdict in sorted(ruling.verdicts.items())
+    }
+    # A decoy counts as the judge ruled on it: confirming one without a quote is no better.
+    return {"strict_rulings": {step.branch: ruling.model_copy(update={"verdicts": verdicts})}}
+
+
+async def _hear(
+    step: Step,
+    review: Review,
+    docket: Mapping[str, Found],
+    decoys: Mapping[str, Decoy],
+    template: str,
+) -> Ruling:
+    judge, part = review.hearings[step.branch]
+    mixed = [_allegation(review, found) for found in docket.values()]
+    mixed += [Allegation(id=id, **d.draft.model_dump(exclude={"fix"})) for id, d in decoys.items()]
+    allegations = {each.id: each for each in sorted(mixed, key=lambda each: each.id)}
+
+    async def put(ids: list[str]) -> Asked[Ballot]:
+        prompt = _prompt(review, part, [allegations[id] for id in ids], template)
+        form = verdicts_form(ids, judge)
+        return await ask(step, step.seats[judge], prompt, form, toolbox(review, part))
+
+    beside = review.parts[part].text + review.input.conventions
+    heard = await cross_examine(step, step.seats[judge], allegations, put, beside=beside)
+    said = heard.rulings
+    return Ruling(
+        verdicts={id: verdict for id, verdict in said.items() if id in docket},
+        decoys={
+            id: each.model_copy(update={"verdict": said.get(id)}) for id, each in decoys.items()
+        },
+        unrecognized=heard.unrecognized,
+        failure=heard.failure,
+    )
+
+
+def _allegation(review: Review, found: Found) -> Allegation:
+    finding, origin = found.lead.finding, review.seats[found.finder.seat]
+
+    def unsigned(text: str) -> str:
+        return without_names(text, origin, review.parts[found.lead.part].text)
+
+    return Allegation(
+        id=found.lead.id,
+        title=unsigned(finding.title),
+        path=finding.path,
+        line=finding.line,
+        severity=finding.severity,
+        category=finding.category,
+        rationale=unsigned(finding.rationale),
+        quote=finding.quote if finding.grounded or not finding.quote else unsigned(finding.quote),
+    )
+
+
+def _prompt(review: Review, part: int, allegations: Sequence[Allegation], template: str) -> Prompt:
+    on_conventions = any(each.category == "convention" for each in allegations)
+    conventions = review.input.conventions if on_conventions else ""
+    view = JudgeView(
+        diff=review.parts[part].text, conventions=conventions, allegations=tuple(allegations)
+    )
+    task = ("conventions", template, "rule") if conventions else (template, "rule")
+    return Prompt(view, "system", "diff", task)
+
+
+async def _held_to_quote(verdict: Verdict, cited: str, part: Part, sources: Sources) -> Verdict:
+    verdict = verdict.model_copy(update={"strict": True})
+    if verdict.verdict != "confirm":
+        return verdict
+    for path in part.hunks if await sources.file(cited) is None else [cited]:
+        if (file := await sources.file(path)) and is_quoted_from(verdict.quote, file):
+            return verdict
+    reason = f"Confirmed without quoting a line of the source, so not counted. {verdict.reason}"
+    return verdict.model_copy(update={"verdict": "abstain", "reason": reason})
+
+
+def _with_a_docket(review: Review, state: ReviewState) -> list[str]:
+    return [branch for branch, at in review.hearings.items() if review.docket(state, *at)]
+
+
+def _in_doubt(review: Review, state: ReviewState) -> list[str]:
+    flagged = {tally.seat for tally in state.tallies or () if tally.needs_strict_pass}
+    return [
+        branch
+        for branch, (judge, _) in review.hearings.items()
+        if judge in flagged and branch in state.rulings and state.rulings[branch].verdicts
+    ]
+
+
+def _judges_digest(review: Review, state: ReviewState) -> list[str]:
+    return [
+        f"{each.seat}: confirmed {each.confirmed}, refuted {each.refuted},"
+        f" abstained {each.abstained}"
+        + (f", {each.unrecognized} unrecognized" if each.unrecognized else "")
+        + (" (one-sided)" if each.low_signal else "")
+        + (f"; decoys confirmed: {each.decoys_confirmed} of {each.decoys}" if each.decoys else "")
+        + (", so it rules again strictly" if each.needs_strict_pass else "")
+        for each in state.tallies or ()
+        if each.judged or each.abstained or each.unrecognized
+    ]
+
+
+JUDGE = Node("judge", "r2", _judge, branches=_with_a_docket)
+TALLY = Node("tally", "r2", _tally, digest=_judges_digest)
+REJUDGE = Node("rejudge", "escalate", _rejudge, branches=_in_doubt)

@@ -1,0 +1,47 @@
+"""Finding the walk that belongs to a run, and the run that a walk is about."""
+
+from contextlib import suppress
+
+from crossjudge.engine.seal import sealed_report, well_formed
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger
+from crossjudge.ledger.store import WALK
+from crossjudge.state.errors import DamagedLogError
+from crossjudge.state.walk import WalkReport
+
+
+def walked_log(ledger: Ledger, run: str) -> RunLog:
+    log = ledger.log(run)
+    if (first := log.events[0].data).get("protocol") != WALK:
+        return log
+    with well_formed(log):
+        return ledger.log(first["input"]["run"])
+
+
+def latest_walk(ledger: Ledger, run: str) -> str | None:
+    """The newest that no other took over from, so that a wrong clock cannot hide decisions."""
+    walks = [ends.first for ends in ledger.store.runs(about=run)]
+    replaced = {first.data["input"].get("carried_from") for first in walks}
+    return next((first.run for first in walks if first.run not in replaced), None)
+
+
+def last_sealed(log: RunLog) -> WalkReport:
+    """Decisions come only in sealed passes, so this holds them all."""
+    with suppress(IndexError):
+        if isinstance(report := sealed_report(log.at(log.seals[-1].hash)), WalkReport):
+            return report
+    raise DamagedLogError(f"Run {log.run} is not laid out as a walk.", "Check it with verify.")
+
+
+def recorded_files(log: RunLog) -> dict[str, str]:
+    """The files that a run captured at its start, or read to ground its findings."""
+    with well_formed(log):
+        given = log.events[0].data["input"].values()
+        files = [each for value in given if isinstance(value, list) for each in value]
+        files += [
+            {"path": each.intent.data["request"]["path"], "text": each.result.data["result"]}
+            for each in log.attempts("source")
+            if each.result and each.succeeded
+        ]
+        texts = [f for f in files if isinstance(f, dict) and f.get("path") and f.get("text")]
+        return {log.unpack(file["path"]): log.unpack(file["text"]) for file in texts}

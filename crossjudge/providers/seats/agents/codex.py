@@ -1,0 +1,187 @@
+"""OpenAI's Codex CLI."""
+
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+from crossjudge.providers.process import Finished
+from crossjudge.providers.seats.agents.program import (
+    Access,
+    Job,
+    Launch,
+    Program,
+    ProgramError,
+    json_lines,
+    unexplained,
+)
+from crossjudge.providers.seats.agents.workspace import Workspace, fresh_workspace, variables
+from crossjudge.providers.seats.litellm.formats import dig, read_ending
+from crossjudge.state.base import Json
+from crossjudge.state.calls import Reply
+
+_SETTINGS = """\
+model_provider = "crossjudge"
+approval_policy = "never"
+sandbox_mode = "read-only"
+web_search = "disabled"
+cli_auth_credentials_store = "file"
+project_doc_max_bytes = 0
+project_root_markers = []
+include_environment_context = false
+include_permissions_instructions = false
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+agents.enabled = false
+skills.bundled.enabled = false
+skills.include_instructions = false
+tools.experimental_request_user_input.enabled = false
+tools.update_plan.enabled = false
+model_providers.crossjudge.name = "crossjudge"
+model_providers.crossjudge.request_max_retries = 0
+model_providers.crossjudge.stream_max_retries = 0
+"""
+_FEATURES_OFF = (
+    "apps browser_use computer_use daemon_auto_start goals hooks image_generation memories"
+    " multi_agent plugins shell_snapshot shell_tool sleep_tool tool_suggest"
+    " unbounded_connection_retries view_image"
+)
+# The model catalog grants tools that no setting takes away: running code, patching, sub-agents.
+_WITHOUT_TOOLS: Json = {
+    "apply_patch_tool_type": None,
+    "experimental_supported_tools": [],
+    "multi_agent_version": None,
+    "shell_type": "disabled",
+    "supports_search_tool": False,
+    "tool_mode": None,
+}
+# codex finds skills under HOME, so it gets another; version managers' shims still need these.
+_SHIM_FILES = (".asdf", ".config/mise", ".local/share/mise", ".nodenv", ".tool-versions", ".volta")
+_KEY = "CODEX_API_KEY"
+_HARMLESS_ITEMS = ("agent_message", "reasoning", "error")
+_REFUSED_TOOL = b"ERROR codex_core::tools::router"
+_INCOMPLETE = re.compile(r"Incomplete response returned, reason: (\w+)")
+
+
+class Codex(Program):
+    name = "codex"
+    package = "@openai/codex"
+    tested_version = "0.177.3"
+    base_url_variable = "OPENAI_BASE_URL"
+    how_to_sign_in = (
+        f"Run `codex login` (saving to auth.json, not the keyring), or set {_KEY} or"
+        " OPENAI_API_KEY."
+    )
+    longest_prompt_bytes = 1024 * 1024
+    params = ("reasoning_effort",)
+
+    def usual_access(self, executable: Path) -> Access:
+        if access := self.key_in(_KEY):
+            return access
+        # OPENAI_BASE_URL is often set for other tools, so a login is never sent there.
+        if _login_file().is_file() and not self.base_url():
+            return Access("login", "an interactive login")
+        if access := self.key_in("OPENAI_API_KEY"):
+            return access
+        missing = f"{self.base_url_variable} is set, but no key for it"
+        return Access("none", missing if self.base_url() else "not signed in")
+
+    def prepare(self, job: Job) -> Launch:
+        seat, access, workspace = job.seat, job.access, job.workspace
+        provider = "model_providers.crossjudge"
+        chosen = {
+            "model": seat.model,
+            "model_reasoning_effort": seat.params.get("reasoning_effort"),
+            "model_instructions_file": workspace.write("system.md", job.prompt.system),
+            "model_catalog_json": workspace.write("models.json", _catalog(job.executable)),
+            f"{provider}.base_url": access.base_url,
+            f"{provider}.env_key": _KEY if access.key else None,
+            f"{provider}.requires_openai_auth": access.credential == "login",
+            f"{provider}.stream_idle_timeout_ms": int(seat.timeout * 1000) + 5000,
+            **{f"features.{feature}": False for feature in _FEATURES_OFF.split()},
+        }
+        lines = [
+            f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
+            for name, value in chosen.items()
+            if value is not None
+        ]
+        workspace.write("home/.codex/config.toml", _SETTINGS + "".join(lines))
+        env = _own_home(workspace) | variables("CODEX_CA_CERTIFICATE")
+        if access.key:
+            env[_KEY] = access.key
+        else:
+            # Linked, not copied: codex may replace the refresh token, which is good only once.
+            workspace.link("home/.codex/auth.json", _login_file())
+            workspace.link("home/.codex/auth.lock", _login_file().with_suffix(".lock"))
+        schema = workspace.write("schema.json", json.dumps(job.prompt.schema))
+        arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
+        return Launch([*arguments, f"--output-schema={schema}", "-"], env, job.prompt.conversation)
+
+    def has_failed(self, line: bytes) -> bool:
+        # codex has no limit on turns, and would go on for as long as the model calls tools.
+        return not line.startswith(b"{") and _REFUSED_TOOL in line
+
+    def read(self, job: Job, finished: Finished) -> Reply:
+        if _REFUSED_TOOL in finished.stderr:
+            raise ProgramError("the model called a tool that it was not given", code="malformed")
+        events = json_lines(finished.stdout)
+        items = [event.get("item") for event in events if event.get("type") == "item.completed"]
+        kinds = [dig(item, "type") for item in items]
+        # All of them, so that a second, different answer is refused rather than preferred.
+        text = "\n".join(
+            str(dig(item, "text")) for item in items if dig(item, "type") == "agent_message"
+        )
+        errors = [
+            str(dig(event, "error", "message") or event.get("message"))
+            for event in events
+            if event.get("type") in ("error", "turn.failed")
+        ]
+        if cut := _INCOMPLETE.search("\n".join(errors)):
+            return _reply(text, {"status": "incomplete", "incomplete_details": {"reason": cut[1]}})
+        ends = [e for e in events if e.get("type") in ("turn.completed", "turn.failed")]
+        if finished.code or [end["type"] for end in ends] != ["turn.completed"]:
+            raise ProgramError(errors[-1]) if errors else unexplained(finished)
+        if used := [kind for kind in kinds if kind not in _HARMLESS_ITEMS]:
+            raise ProgramError(f"it used a tool of its own ({used[0]})", code="bad_request")
+        return _reply(text, {"status": "completed", "usage": ends[0].get("usage")})
+
+
+def _reply(text: str, response: Json) -> Reply:
+    ending = read_ending(response | {"output": []})
+    assert ending, "that is the shape of a Responses reply"
+    return Reply(
+        text=text,
+        stop=ending.stop,
+        native_stop=ending.reason,
+        input_tokens=ending.input_tokens,
+        output_tokens=ending.output_tokens,
+    )
+
+
+def _login_file() -> Path:
+    return Path(os.getenv("CODEX_HOME") or Path.home() / ".codex").absolute() / "auth.json"
+
+
+def _own_home(workspace: Workspace) -> dict[str, str]:
+    """No flag stops codex from reading AGENTS.md and skills in the user's."""
+    (workspace.home / ".codex").mkdir(exist_ok=True)
+    for name in _SHIM_FILES:
+        if (Path.home() / name).exists():
+            workspace.link(f"home/{name}", Path.home() / name)
+    home = str(workspace.home)
+    return {"HOME": home, "USERPROFILE": home, "CODEX_HOME": str(workspace.home / ".codex")}
+
+
+@cache
+def _catalog(executable: Path) -> str:
+    with fresh_workspace() as workspace:
+        argv = [str(executable), "debug", "models", "--bundled"]
+        output = workspace.ask(argv, _own_home(workspace))
+    try:
+        catalog = json.loads(output)
+        return json.dumps(catalog | {"models": [m | _WITHOUT_TOOLS for m in catalog["models"]]})
+    except (ValueError, LookupError, TypeError):
+        said = "it did not list its models, so their tools cannot be turned off"
+        raise ProgramError(said, code="not_ready") from None

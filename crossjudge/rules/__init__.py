@@ -1,1 +1,0 @@
-"""Pure functions: everything that code decides."""

@@ -1,1 +1,0 @@
-"""What code decides about a claim: scores, sources and the gate."""

@@ -1,1 +1,0 @@
-"""Scoring reviewers against known defects."""

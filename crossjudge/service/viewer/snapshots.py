@@ -1,0 +1,94 @@
+"""A run as it stood at one of its events."""
+
+import re
+from functools import cache
+
+from crossjudge.api.runs import graph, report_so_far
+from crossjudge.engine.seal import protocol_of, sealed_report, start_of
+from crossjudge.ledger.events import Event
+from crossjudge.ledger.log import RunLog
+from crossjudge.reports.compose import compose, labels_of
+from crossjudge.reports.html import drawn
+from crossjudge.service.viewer.findings import argued
+from crossjudge.state.base import Json
+from crossjudge.state.report import Notice, Report
+
+_EDGE = re.compile(r"^\s*(\w+) -\.?-> (\w+);$", re.MULTILINE)
+_STOPS = {"run_started": "Start", "pass_started": "Resumed", "sealed": "Sealed"}
+_EARLIER = Notice(
+    code="unfinished", message="This is an earlier state, and no verdict.", degrades=True
+)
+
+
+def as_of(log: RunLog, seq: int | None) -> RunLog:
+    return log if seq is None else RunLog(log.events[: seq + 1], log.fetch)
+
+
+def moment_of(log: RunLog, seq: int | None) -> Json:
+    then, protocol = as_of(log, seq), protocol_of(log)
+    is_past = len(then.events) < len(log.events)
+    report = _report(then, is_past=is_past)
+    layout = protocol.lay_out(report)
+    return {
+        "run": log.run,
+        "protocol": protocol.name,
+        "title": start_of(log).title,
+        "started": log.events[0].time,
+        "seq": then.events[-1].seq,
+        "latest": {
+            "seq": log.events[-1].seq,
+            "head": log.seal.hash if log.seal else None,
+            "outcome": log.seal.data["outcome"] if log.seal else "unfinished",
+            "complete": bool(log.seal and log.seal.data["complete"]),
+        },
+        "labels": [*filter(None, [layout.verdict]), *labels_of(report, layout)],
+        "nodes": [{"name": node.name, "stage": node.stage} for node in protocol.nodes],
+        "edges": _edges(protocol.name),
+        "stops": [_stop(e) for e in log.events if e.type in (*_STOPS, "node_finished")],
+        "steps": _steps(then),
+        "state": then.state(),
+        "changed": list(then.events[-1].data.get("delta", ())),
+        "report": report.model_dump(mode="json", include=set(Report.model_fields) - {"findings"}),
+        "findings": argued(report),
+        "document": drawn(compose(report, layout)),
+    }
+
+
+def _report(log: RunLog, *, is_past: bool) -> Report:
+    if log.seal:
+        return sealed_report(log)
+    report = report_so_far(log)
+    # That notice says how to resume, which an earlier state has no need of.
+    warnings = (_EARLIER if is_past and n.code == _EARLIER.code else n for n in report.warnings)
+    return report.model_copy(update={"warnings": tuple(warnings)})
+
+
+@cache
+def _edges(protocol: str) -> list[tuple[str, str]]:
+    return _EDGE.findall(graph(protocol))
+
+
+def _stop(event: Event) -> Json:
+    label = _STOPS.get(event.type) or f"After {event.step}"
+    return {"seq": event.seq, "label": label, "stage": event.data.get("stage"), "time": event.time}
+
+
+def _steps(log: RunLog) -> list[Json]:
+    ends = {event.step: event for event in log.last_pass if event.type == "node_finished"}
+    last_tries = [attempts[-1] for attempts in log.effects().values()]
+    failed = {each.intent.step for each in last_tries if each.result and not each.succeeded}
+    seats = {a.intent.step: a.intent.data["request"]["seat"] for a in log.attempts("model")}
+
+    def step(start: Event) -> Json:
+        end = ends.get(start.step)
+        return {
+            **{key: log.unpack(start.data[key]) for key in ("stage", "node", "branch")},
+            "step": start.step,
+            "status": "running" if not end else "failed" if start.step in failed else "done",
+            "seat": seats.get(start.step),
+            "began": start.time,
+            "ended": (end or log.events[-1]).time,
+            "seq": end.seq if end else None,
+        }
+
+    return [step(event) for event in log.last_pass if event.type == "node_started"]

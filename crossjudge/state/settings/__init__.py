@@ -1,1 +1,0 @@
-"""The tables of `crossjudge.toml`. They load with every run, so they import little."""

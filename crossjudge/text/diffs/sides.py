@@ -1,0 +1,123 @@
+"""A file before and after its hunks, through a series of patches, and as seats see it."""
+
+from dataclasses import dataclass
+
+from crossjudge.state.diffs import FileDiff, Hunk, Side
+from crossjudge.text.diffs.parser import parse_diff
+from crossjudge.text.diffs.sections import GIT_HEADER
+from crossjudge.text.encoding import split_lines
+from crossjudge.text.secrets import MASK
+
+
+def old_lines(file: FileDiff) -> dict[int, str]:
+    return _numbered(file, "old")
+
+
+def new_lines(file: FileDiff) -> dict[int, str]:
+    return _numbered(file, "new")
+
+
+def apply_hunks(before: list[str], file: FileDiff, reverse: bool = False) -> list[str]:
+    """Goes by line numbers and compares nothing, since the diff may have been masked."""
+    source: Side = "new" if reverse else "old"
+    target: Side = "old" if reverse else "new"
+    after: list[str] = []
+    kept = 0
+    for hunk in sorted(file.hunks, key=lambda hunk: _span(hunk, source)):
+        start, end = _span(hunk, source)
+        after += before[kept:start]
+        after += _texts(hunk, target)
+        kept = end
+    return after + before[kept:]
+
+
+def fits(lines: list[str], file: FileDiff, side: Side) -> bool:
+    """Whether that side's lines stand where the hunks say."""
+    for hunk in file.hunks:
+        start, end = _span(hunk, side)
+        if end > len(lines) or not all(map(_same, lines[start:end], _texts(hunk, side))):
+            return False
+    return True
+
+
+def _same(line: str, shown: str) -> bool:
+    line, shown = (text.removeprefix("\ufeff").removesuffix("\r") for text in (line, shown))
+    if MASK in shown:
+        pieces = shown.split(MASK)
+        return line.startswith(pieces[0]) and line.endswith(pieces[-1])
+    return line == shown
+
+
+def _numbered(file: FileDiff, side: Side) -> dict[int, str]:
+    return {
+        number: text
+        for hunk in file.hunks
+        for number, text in enumerate(_texts(hunk, side), _span(hunk, side)[0] + 1)
+    }
+
+
+def _texts(hunk: Hunk, side: Side) -> list[str]:
+    markers = (" ", "-" if side == "old" else "+")
+    return [line[1:] for line in hunk.lines if line.startswith(markers)]
+
+
+def _span(hunk: Hunk, side: Side) -> tuple[int, int]:
+    """Zero-based and half-open. An empty side names the line before it."""
+    start, count = (
+        (hunk.old_start, hunk.old_count) if side == "old" else (hunk.new_start, hunk.new_count)
+    )
+    first = max(start - 1, 0) if count else start
+    return first, first + count
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    # The path that the contents had before the change. None if the change creates them.
+    origin: str | None
+    steps: tuple[FileDiff, ...]
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.steps) and self.steps[-1].change != "deleted"
+
+    @property
+    def mode(self) -> str | None:
+        """None if the diff does not say."""
+        return next((step.new_mode for step in reversed(self.steps) if step.new_mode), None)
+
+
+_MOVED_AWAY = Lineage(None, ())
+
+
+def lineages(files: list[FileDiff]) -> dict[str, Lineage]:
+    """How each path that the change touches came to be as it is afterwards."""
+    found: dict[str, Lineage] = {}
+    for file in files:
+        source = file.old_path or file.path
+        earlier = found.get(source)
+        # Within one diff, a copy or a second move is of the file as it was before the change.
+        if earlier and file.old_path and earlier.origin == source:
+            earlier = earlier if file.change == "renamed" and earlier.exists else None
+        elif earlier is _MOVED_AWAY and file.old_path:
+            earlier = None
+        if earlier is None:
+            earlier = Lineage(None if file.change == "added" else source, ())
+        if file.change == "renamed":
+            found[source] = _MOVED_AWAY
+        found[file.path] = Lineage(earlier.origin, (*earlier.steps, file))
+    return found
+
+
+def shown_diff(text: str) -> str:
+    """Only the files' sections: no commit message, mail header, signature or binary payload."""
+    lines = split_lines(text)
+    shown: list[str] = []
+    previous = None
+    for file in parse_diff(text):
+        was_apart = previous and not previous.hunks and previous.end < file.start
+        if was_apart and not file.header[0].startswith(GIT_HEADER):
+            # Or this file's first lines would read as the rest of the previous header.
+            shown.append("")
+        shown += file.header if file.binary else lines[file.start : file.end]
+        previous = file
+    return "\n".join([*shown, ""])

@@ -1,0 +1,112 @@
+"""Whatever a model writes stays text, and whatever its length, the comment fits."""
+
+import re
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from crossjudge.nodes.review.comments import (
+    LONGEST_BODY,
+    Defect,
+    comment_body,
+    entries_in,
+    entry,
+    summarised_commit,
+    summary_body,
+)
+from crossjudge.nodes.review.report import card, lay_out
+from crossjudge.reports.compose import compose
+from crossjudge.state.findings import SourceLine, Verdict
+from crossjudge.state.review import Coverage
+from tests.support.forge_reports import HEAD, RUN, finding, report_of
+
+COMMIT = "c" * 40
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+PIECES = [
+    *"`\\\n\r\t |*_[]()<>!#&:@/-~$\x00\x0b\x85\u2028a1",
+    *("``", "```", "\n```\n", "\n```suggestion\n", "\n~~~\n", "\n\n", "\n    ", "\n>>>\n"),
+    *(
+        "@all",
+        "@_bot",
+        "@.bot",
+        "&#64;all",
+        "&commat;all",
+        "#12",
+        "\n/merge\n",
+        "/approve",
+        "www.a.test",
+    ),
+    *("![x](http://a.test/x.png)", "<img src=x>", "[x]: http://a.test", "<http://a.test>"),
+    *("<!--", "-->", "<details>", "\n<!-- crossjudge:end -->\n", "\n<!-- crossjudge:summary a -->"),
+    "\n<!-- crossjudge:finding abc words: -->\n\n",
+]
+HOSTILE = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
+
+
+def summary_of(report, inline=()):
+    groups = [[each] for each in report.findings]
+    defects = [Defect(card(g), entry(g, card(g)), g[0] in inline) for g in groups]
+    return summary_body(report, compose(report, lay_out(report)), COMMIT, defects=defects)
+
+
+def assert_inert(body: str, markers: int) -> None:
+    blocks = PARSER.parse(body)
+    html = [token.content for token in blocks if token.type == "html_block"]
+    assert len(html) == body.count("<!--") == markers
+    assert all(re.fullmatch(r"<!-- crossjudge:[\w ,:]+ -->\n?", text) for text in html)
+    assert not any(token.info for token in blocks if token.type == "fence")
+    assert not re.search("^/[a-z]", body.replace("\r", ""), re.MULTILINE | re.IGNORECASE)
+    for children in (token.children for token in blocks if token.type == "inline"):
+        assert not {child.type for child in children} & {"image", "link_open", "html_inline"}
+        prose = "".join(child.content if child.type == "text" else " " for child in children)
+        assert not re.search(r"@\.?\w|#\d|://|www\.\w", prose)
+
+
+@settings(max_examples=200)
+@given(HOSTILE, HOSTILE)
+@example("x", "```\na\n  ``` \n/merge\n```")
+@example("@_bot", "@.bot")
+@example("x", "a\n b\n```\n/merge\n")
+def test_model_text_cannot_mention_load_command_or_forge(short, long):
+    hostile = finding(
+        short,
+        1,
+        short,
+        rationale=long,
+        fix=long,
+        excerpt=[SourceLine(number=1, text=long)],
+        verdicts=[Verdict(seat=short, verdict="confirm", reason=long)],
+    )
+    posted = entry([hostile], card([hostile]))
+    assert_inert(comment_body([posted]), markers=2)
+    assert entries_in(comment_body([posted])) == [posted]
+    unread = Coverage(path=long, added=1, removed=1, status="partial", reason=short or "unread")
+    report = report_of([hostile], failure=long).model_copy(update={"coverage": [unread]})
+    assert_inert(summary_of(report), markers=3)
+    assert_inert(summary_of(report, inline=[hostile]), markers=1)
+    assert summarised_commit(summary_of(report)) == COMMIT
+
+
+def test_a_long_comment_is_cut_and_keeps_its_markers():
+    long = finding("a.py", 1, "€&" * 50_000, fix="```\n" + "code()\n" * 2000 + "```")
+    others = [finding("a.py", 1, letter * 90_000) for letter in "wxyz"]
+    current, *earlier = [entry([each], card([each])) for each in (long, *others)]
+    body = comment_body([current], earlier)
+    assert len(body.encode()) <= LONGEST_BODY
+    assert "(cut short)" in body
+    assert entries_in(body)[0].text == current.text
+    assert_inert(body, markers=2 * len(entries_in(body)))
+
+
+def test_a_long_summary_keeps_the_verdict_the_head_and_what_is_nowhere_else():
+    inline = [finding("a.py", line, f"Defect {line} " * 20) for line in range(1, 400)]
+    report = report_of([*inline, finding("b.py", 1, "Only here")], failure="Broke & " * 20_000)
+    report = report.model_copy(update={"warnings": report.warnings * 100})
+    body = summary_of(report, inline)
+    assert len(body.encode()) <= LONGEST_BODY
+    assert body.startswith("> **INCOMPLETE CHECK**")
+    for text in ("## BLOCKED", HEAD, "#### Only here", f"did not fit. `crossjudge show {RUN}`"):
+        assert text in body
+    assert summarised_commit(body) == COMMIT
+    assert_inert(body, markers=3)

@@ -1,0 +1,239 @@
+"""The official client against `crossjudge mcp`."""
+
+import asyncio
+import os
+import shutil
+import sys
+import threading
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+
+from crossjudge.service.mcp import server
+from crossjudge.service.mcp.workplace import McpSettings
+from tests.support import claims
+from tests.support.models import Answer
+from tests.support.reviews import finding, reviewer
+from tests.support.service import until
+
+
+def either(review, claim):
+    return lambda request: (review if "prices.py" in request.prompt else claim)(request)
+
+
+def connected(bench):
+    """In this process, which has LiteLLM loaded already."""
+    bench.arguments("mcp")
+    os.chdir(bench.repo.path)
+    return Client(server.server_for(McpSettings(config=bench.config, ledger=str(bench.ledger))))
+
+
+def call(bench, tool, **arguments):
+    async def session():
+        async with connected(bench) as client:
+            return await client.call_tool(tool, arguments)
+
+    return asyncio.run(session())
+
+
+def text_of(result):
+    return result.content[0].text
+
+
+def test_the_official_client_runs_a_review_and_a_claim_over_stdio(bench):
+    bench.pair(either(reviewer([finding()]), claims.judge()), either(reviewer(), claims.judge()))
+    bench.repo.write("limits.md", claims.DOCS)
+    command = StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "crossjudge", *bench.arguments("mcp")],
+        env=dict(os.environ),
+        cwd=bench.repo.path,
+    )
+    claim = {"text": "Acme Queue takes messages of up to 256 KB.", "evidence": ["limits.md"]}
+
+    async def session():
+        async with Client(command) as client:
+            reviewed = await client.call_tool("review", {"base": bench.base})
+            record = {key: reviewed.structured_content[key] for key in ("run", "head")}
+            return (
+                reviewed,
+                await client.call_tool("claim", claim),
+                await client.call_tool("verify", record),
+                await client.call_tool("show", {"run": record["run"][:8]}),
+                await client.call_tool("runs"),
+            )
+
+    reviewed, claimed, verified, shown, listed = results = asyncio.run(session())
+
+    assert [result.is_error for result in results] == [False] * 5
+    report = reviewed.structured_content
+    assert text_of(reviewed).startswith("BLOCKED")
+    assert [(f["title"], f["status"]) for f in report["findings"]] == [
+        ("Division by zero", "confirmed")
+    ]
+    assert report == shown.structured_content == bench.run("show", report["run"]).json
+    assert claimed.structured_content["gate"] == "PASS"
+    assert claimed.structured_content["sub_claims"][0]["support"] == "supported"
+    assert text_of(verified).startswith("VERIFIED")
+    assert [run["protocol"] for run in listed.structured_content["runs"]] == ["claim", "review"]
+
+
+def test_an_incomplete_run_is_an_error_until_it_is_resumed(bench):
+    _, beta = bench.pair(second=lambda _: Answer(status=401))
+
+    first = call(bench, "review", base=bench.base)
+    shown = call(bench, "show")
+    beta.respond = reviewer()
+    resumed = call(bench, "resume", run=first.structured_content["run"])
+
+    for result in (first, shown):
+        assert result.is_error
+        assert text_of(result).startswith("NOT A PASS")
+        assert result.structured_content["outcome"] == "incomplete"
+    assert (resumed.is_error, resumed.structured_content["outcome"]) == (False, "pass")
+    assert bench.calls()["alpha"] == ["r1"]
+
+
+def test_an_agent_cannot_approve_a_command(bench, tmp_path):
+    mark = tmp_path / "ran"
+    probe = {"sub_claim": "c1", "why": "To see.", "argv": ["touch", str(mark)]}
+    judge = claims.judge(claims.sub_claim(domain="internal_system"), probes={"probes": [probe]})
+    bench.pair(judge, judge)
+
+    paused = call(bench, "claim", text="The service is up.", mode="direct")
+    run = paused.structured_content["run"]
+    approving = call(bench, "resume", run=run, approve=["all"])
+    resumed = call(bench, "resume", run=run)
+
+    for result in (paused, resumed):
+        assert (result.is_error, result.structured_content["outcome"]) == (True, "paused")
+        assert "Only the user can answer" in text_of(result)
+    assert "unknown key approve" in text_of(approving)
+    assert not mark.exists()
+
+
+def test_the_tools_take_only_a_subject(bench):
+    async def session():
+        async with connected(bench) as client:
+            with pytest.raises(MCPError, match="Did you mean 'review'"):
+                await client.call_tool("reveiw")
+            return (await client.list_tools()).tools
+
+    tools = asyncio.run(session())
+
+    assert {tool.name: set(tool.input_schema["properties"]) for tool in tools} == {
+        "review": {"diff", "base", "staged", "reuse"},
+        "claim": {"text", "evidence", "mode"},
+        "rethink": {"text", "lane", "problem"},
+        "challenge": {"file", "text"},
+        "blindspot": {"target", "author"},
+        "audit": {"doc", "data"},
+        "resume": {"run"},
+        "runs": {"limit"},
+        "show": {"run"},
+        "verify": {"run", "head"},
+    }
+    assert all(tool.input_schema["additionalProperties"] is False for tool in tools)
+
+
+def test_what_is_refused_reaches_no_seat(bench):
+    bench.pair()
+    (bench.folder / "outside.md").write_text("Private.")
+    (bench.repo.path / "link.md").symlink_to(bench.folder / "outside.md")
+    bench.repo.write(".env", "TOKEN=1")
+    refusals = [
+        ("review", {"reasoning": "It is right because"}, "unknown key reasoning"),
+        ("review", {"seats": ["openai/gpt-4o"]}, "unknown key seats"),
+        ("review", {"diff": ""}, "diff"),
+        ("review", {"diff": "prices.py"}, "diff"),
+        ("review", {"base": "--output=x"}, "not the name of a commit"),
+        ("claim", {}, "text is missing"),
+        ("claim", {"text": "So.", "evidence": ["../outside.md"]}, "is outside"),
+        ("claim", {"text": "So.", "evidence": ["link.md"]}, "is outside"),
+        ("claim", {"text": "So.", "evidence": [".env"]}, "may hold secrets"),
+        ("claim", {"text": "So.", "evidence": [".git/config"]}, "may hold secrets"),
+        ("claim", {"text": "So.", "evidence": ["-"]}, "no file or folder"),
+        ("claim", {"text": "So.", "evidence": ["x" * 900]}, "no file or folder"),
+        ("challenge", {"file": "../outside.md"}, "is outside"),
+        ("blindspot", {"target": ".."}, "is outside"),
+        ("audit", {"doc": "../outside.md"}, "is outside"),
+        ("audit", {"doc": "prices.py", "derive": ["true"]}, "unknown key derive"),
+        ("verify", {"run": "../outside.md"}, "pattern"),
+    ]
+
+    for tool, arguments, cause in refusals:
+        result = call(bench, tool, **arguments)
+        assert result.is_error
+        assert text_of(result).startswith("NO VERDICT")
+        assert cause in text_of(result)
+    assert bench.calls() == {"alpha": [], "beta": []}
+    assert not bench.ledger.exists()
+
+
+def test_an_audit_blocks_on_a_number_that_the_data_lacks(bench):
+    bench.pair()
+    bench.repo.write("report.md", "The median query takes 41.5 ms.\n")
+    bench.repo.write("results.csv", "median_ms\n37.8\n")
+
+    report = call(bench, "audit", doc="report.md", data=["results.csv"]).structured_content
+
+    assert (report["outcome"], report["complete"]) == ("blocked", True)
+    assert [(f["path"], f["layer"]) for f in report["findings"]] == [("report.md", "trace")]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("challenge", {"file": "plan.md"}),
+        ("blindspot", {"target": "tidy-branches", "author": "first"}),
+    ],
+)
+def test_the_other_protocols_run_on_their_examples(tmp_path, monkeypatch, tool, arguments):
+    monkeypatch.chdir(shutil.copytree(files("crossjudge.api.demo") / tool, tmp_path / "project"))
+
+    async def session():
+        async with Client(server.server_for(McpSettings(config=Path("seats.toml")))) as client:
+            return await client.call_tool(tool, arguments)
+
+    result = asyncio.run(session())
+
+    assert not result.is_error, text_of(result)
+    assert result.structured_content["protocol"] == tool
+    assert len(result.structured_content["findings"]) > 1
+
+
+def test_a_wrong_head_fails_verification(bench):
+    bench.pair()
+    call(bench, "review", base=bench.base)
+
+    result = call(bench, "verify", head="0" * 64)
+
+    assert result.is_error
+    assert text_of(result).startswith("FAILED")
+
+
+def test_a_slow_call_reports_progress_and_can_be_cancelled_and_resumed(bench, monkeypatch):
+    monkeypatch.setattr(server, "_HEARTBEAT_SECONDS", 0.05)
+    alpha, _ = bench.pair(lambda _: Answer(hang=True))
+    in_round_one = threading.Event()
+
+    async def on_progress(progress, total, message):
+        if message.endswith(": r1") and alpha.requests:
+            in_round_one.set()
+
+    async def session():
+        async with connected(bench) as client:
+            review = client.call_tool("review", {"base": bench.base}, progress_callback=on_progress)
+            task = asyncio.create_task(review)
+            await asyncio.to_thread(until, in_round_one.is_set)
+            task.cancel()
+            await asyncio.wait([task])
+
+    asyncio.run(session())
+    stopped = call(bench, "show")
+    alpha.respond = reviewer()
+
+    assert (stopped.is_error, stopped.structured_content["head"]) == (True, None)
+    assert call(bench, "resume", run="last").structured_content["outcome"] == "pass"

@@ -1,0 +1,191 @@
+"""The action, the CI examples, the hooks and the skill, run as their hosts would run them."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.cli import crossjudge
+from tests.support.forge import NUMBER, PROJECT, TOKEN
+from tests.support.forge_github import GitHubServer
+from tests.support.forge_gitlab import GitLabServer
+from tests.support.repos import Repo
+from tests.support.reviews import AFTER, BEFORE, config_text, finding
+from tests.system.runner import BIN, ROOT, Job, loaded
+
+CONFIRMING = [{"title": "Division by zero", "verdict": "confirm", "reason": "I traced it."}]
+WORKING = {"findings": [], "verdicts": CONFIRMING}
+BROKEN = {"verdicts": CONFIRMING}
+
+
+def project(folder, findings=(), second=WORKING):
+    """The sample change is in the working tree. Its seats are scripted, and so start quickly."""
+    repo = Repo(folder / "repo")
+    seats = {name: {"script": f"{name}.json", "family": name} for name in ("first", "second")}
+    repo.write("crossjudge.toml", config_text(seats))
+    repo.write("first.json", json.dumps({"findings": findings, "verdicts": []}))
+    repo.write("second.json", json.dumps(second))
+    repo.write("prices.py", BEFORE)
+    repo.commit()
+    repo.git("checkout", "-q", "-b", "feature")
+    repo.write("prices.py", AFTER)
+    return repo
+
+
+def job(repo, forge=None, **inputs):
+    temp = repo.path.with_name("runner temp")
+    temp.mkdir(exist_ok=True)
+    github = {"token": TOKEN, "event.pull_request.number": str(NUMBER) if forge else ""}
+    env = {"GITHUB_API_URL": forge.api_url, "GITHUB_REPOSITORY": PROJECT} if forge else {}
+    return Job(repo.path, temp, env, github, **{"upload_sarif": "true"} | inputs)
+
+
+def test_the_action_posts_uploads_and_then_fails_a_blocked_change(tmp_path):
+    repo = project(tmp_path, [finding()])
+    repo.write("json.py", "raise SystemExit('The change was imported.')\n")
+    head = repo.commit()
+    with GitHubServer(repo) as forge:
+        done = job(repo, forge, reuse="true", artifact="kept")
+    assert (done.code, done.outputs["outcome"]) == (1, "blocked"), done.log
+    assert [(note.path, note.line) for note in forge.inline] == [("prices.py", 11)]
+    assert "Division by zero" in done.summary
+    assert done.outputs["head"] in done.summary
+    upload = done.used["sarif"]
+    assert (upload["ref"], upload["sha"]) == (f"refs/pull/{NUMBER}/head", head)
+    assert len(json.loads(Path(upload["sarif_file"]).read_text())["runs"][0]["results"]) == 1
+    exported = Path(done.used["artifact"]["path"], "run.jsonl")
+    assert crossjudge("verify", exported, "--head", done.outputs["head"]).code == 0
+    assert done.used["save"]["path"] == done.used["restore"]["path"]
+    cached = Path(done.used["save"]["path"], "ledger.db")
+    assert crossjudge("show", done.outputs["run"], "--ledger", cached).code == 0
+
+
+@pytest.mark.parametrize(
+    ("findings", "arguments", "code", "outcome"),
+    [
+        ([], "", 3, "incomplete"),
+        ([], "--allow-degraded\r\n", 0, "incomplete"),
+        pytest.param([finding()], "", 1, "blocked", marks=pytest.mark.slow),
+    ],
+)
+def test_the_action_uploads_no_incomplete_run(tmp_path, findings, arguments, code, outcome):
+    repo = project(tmp_path, findings, second=BROKEN)
+    repo.commit()
+    with GitHubServer(repo) as forge:
+        done = job(repo, forge, post="false", arguments=arguments)
+    assert (done.code, done.outputs["outcome"]) == (code, outcome), done.log
+    assert "sarif" not in done.used
+    assert done.summary.startswith("> **INCOMPLETE CHECK**")
+    assert not forge.writes
+
+
+@pytest.mark.parametrize(
+    ("inputs", "code"),
+    [({"arguments": "--dry-run"}, 4), ({"pr": "$(touch made)"}, 2), ({"post": "yes"}, 2)],
+)
+def test_the_action_fails_when_nothing_was_reviewed(tmp_path, inputs, code):
+    repo = project(tmp_path)
+    repo.commit()
+    with GitHubServer(repo) as forge:
+        done = job(repo, forge, artifact="kept", **inputs)
+    assert (done.code, list(done.used)) == (code, ["python"]), done.log
+    assert not (repo.path / "made").exists()
+
+
+def test_the_action_needs_a_pull_request(tmp_path):
+    done = job(project(tmp_path))
+    assert (done.code, "has no pull request" in done.log) == (2, True)
+
+
+def test_no_expression_is_pasted_into_the_actions_scripts():
+    scripts = [step["run"] for step in loaded("action.yml")["runs"]["steps"] if "run" in step]
+    assert [script for script in scripts if "${{" in script] == []
+
+
+@pytest.mark.parametrize("file", ["action.yml", "examples/ci/gitlab-ci.yml"])
+def test_what_ci_installs_from_is_pinned_by_hash(file):
+    names = re.findall(r"requirements/\w+\.txt", (ROOT / file).read_text())
+    assert names
+    assert all("--hash=sha256:" in (ROOT / name).read_text() for name in names)
+
+
+def test_the_github_example_passes_actionlint(tmp_path):
+    folders = os.pathsep.join([os.environ["PATH"], str(ROOT / ".cache/tools/bin")])
+    if not (actionlint := shutil.which("actionlint", path=folders)):
+        assert os.environ.get("CI") != "true", "CI must have actionlint"
+        pytest.skip("actionlint is neither on PATH nor in .cache/tools/bin")
+    example = (ROOT / "examples/ci/github.yml").read_text()
+    repo = Repo(tmp_path)
+    repo.write(".github/workflows/as-given.yml", example)
+    # A local action's inputs are checked too, and a script's shell if shellcheck is there.
+    repo.write(".github/workflows/local.yml", example.replace("OWNER/crossjudge@COMMIT", "./"))
+    repo.write("action.yml", (ROOT / "action.yml").read_text())
+    steps = [{"run": s["run"]} for s in loaded("action.yml")["runs"]["steps"] if "run" in s]
+    workflow = {"on": "push", "jobs": {"scripts": {"runs-on": "ubuntu-latest", "steps": steps}}}
+    repo.write(".github/workflows/scripts.yml", yaml.safe_dump(workflow))
+    done = subprocess.run(
+        [actionlint], cwd=tmp_path, env={"PATH": folders}, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.fixture
+def on_path(monkeypatch):
+    monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.mark.usefixtures("on_path")
+def test_the_gitlab_example_posts_fails_the_job_and_keeps_its_files(tmp_path):
+    example = loaded("examples/ci/gitlab-ci.yml")["crossjudge"]
+    repo = project(tmp_path, [finding()])
+    repo.git("checkout", "-q", "--detach", repo.commit())
+    with GitLabServer(repo) as forge:
+        env = {"CI_PROJECT_PATH": PROJECT, "CI_MERGE_REQUEST_IID": str(NUMBER)}
+        env |= {"CI_API_V4_URL": forge.api_url, "GITLAB_TOKEN": TOKEN}
+        command = ["bash", "-ec", "\n".join(example["script"])]
+        done = subprocess.run(command, cwd=repo.path, env=os.environ | env, capture_output=True)
+    assert (done.returncode, len(forge.inline)) == (1, 1), done.stderr
+    kept = example["cache"]["paths"] + example["artifacts"]["paths"]
+    assert all((repo.path / path).exists() for path in kept)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("on_path")
+@pytest.mark.parametrize(
+    ("findings", "second", "verdict"),
+    [([], WORKING, "PASS"), ([finding()], WORKING, "BLOCKED"), ([], BROKEN, "INCOMPLETE")],
+)
+def test_the_git_hook_lets_only_a_pass_be_committed(tmp_path, findings, second, verdict):
+    repo = project(tmp_path, findings, second)
+    (repo.path / ".git/hooks").mkdir()
+    shutil.copy(ROOT / "examples/ci/pre-commit", repo.path / ".git/hooks")
+    # With -a, git stages the change in an index of its own.
+    done = subprocess.run(["git", "commit", "-am", "x"], cwd=repo.path, capture_output=True)
+    assert f"{verdict} (scripted seats)" in done.stderr.decode()
+    assert "(1 file, +1 -3)" in done.stderr.decode()
+    assert repo.git("rev-list", "--count", "HEAD") == (b"2\n" if verdict == "PASS" else b"1\n")
+
+
+def test_the_pre_commit_hook_reviews_what_is_staged(tmp_path):
+    [hook] = loaded(".pre-commit-hooks.yaml")
+    repo = project(tmp_path, [finding()])
+    repo.git("add", "prices.py")
+    assert hook["pass_filenames"] is False
+    assert crossjudge(*hook["entry"].split()[1:], cwd=repo.path).code == 1
+
+
+def test_the_skill_names_only_options_and_fields_that_exist(tmp_path):
+    _, front, body = (ROOT / "SKILL.md").read_text().split("---\n", 2)
+    assert set(yaml.safe_load(front)) == {"name", "description"}
+    known = crossjudge("review", "--help").out
+    assert [each for each in re.findall(r"--[a-z][\w-]+", body) if each not in known] == []
+    [command] = re.findall(r"^crossjudge (.*)", body, re.MULTILINE)
+    report = crossjudge(*command.split(), cwd=project(tmp_path, [finding()]).path).json
+    fields = re.findall(r"`(\w+)\[\]\.(\w+)`", body)
+    assert fields
+    assert [(rows, key) for rows, key in fields if key not in report[rows][0]] == []

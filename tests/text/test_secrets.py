@@ -1,0 +1,175 @@
+import base64
+import json
+import random
+import string
+import time
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossjudge.text.diffs import parse_diff
+from crossjudge.text.secrets import MASK, is_secret_path, mask, secret_values
+
+
+def noise(length, alphabet=string.ascii_letters + string.digits):
+    """Made at run time, so that no scanner finds a token in this file."""
+    return "".join(random.Random(length).choices(alphabet, k=length))
+
+
+HEX = noise(32, "0123456789abcdef")
+PREFIXES = "sk- sk-proj- sk-ant-api03- AIza ghp_ github_pat_ glpat- xoxb-1 sk_live_ hf_ npm_ gsk_"
+TOKENS = [
+    *(prefix + noise(48) for prefix in PREFIXES.split()),
+    "AKIA" + noise(16, string.ascii_uppercase),
+    f"eyJ{noise(20)}.eyJ{noise(30)}.{noise(43)}",
+]
+BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+KEY_LINES = base64.encodebytes(random.Random(2).randbytes(130)).decode().split()
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:8])
+def test_token_shapes(token):
+    masked = mask(f"first\n-{token}\n+use('{token}')\n")
+    assert masked.text == f"first\n-{MASK}\n+use('{MASK}')\n"
+    assert masked.lines == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("postgres://app:{}@db:5432/main", "p@ss-w0rd"),
+        ("404 for https://host/v1/models?key={}&alt=json", "abc123xyz"),
+        ("Authorization: Bearer {}", "abc123xyz"),
+        ('headers = {{"authorization": "Basic {}"}}', "dXNlcjpwYXNz"),
+        ("x-api-key: {}", noise(32)),
+        ('API_KEY: str = "{}"', HEX),
+        ("export AWS_SECRET_ACCESS_KEY={}", noise(20) + "/" + noise(19)),
+        ('İ {{\\"clientSecret\\": \\"{}\\"}}', noise(24)),
+        ("db_password = '{}'", "Tr0ub4dor&3"),
+    ],
+)
+def test_secrets_known_by_their_place(template, secret):
+    assert mask(template.format(secret)).text == template.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "token = get_token()",
+        "token = self.oauth2_token_v2",
+        "password = sha256(password1)",
+        'api_key = os.environ["OPENAI_API_KEY"]',
+        'api_key_env = "MY_S3_API_KEY_V2"',
+        'tokenizer = "bert-base-uncased-v2"',
+        f'cache_key = "{HEX}"',
+        f'"integrity": "sha512-{noise(86)}=="',
+        f"index {HEX}..{HEX} 100644",
+        'url = f"postgres://{user}:{password}@{host}?key={key}"',
+        "url = https://user:${PASSWORD}@host",
+        "http://localhost:8000/@someone",
+        "postgres://user:password@host",
+        "api_key: os.environ/E2B_API_KEY",
+        'headers["Authorization"] = f"Bearer {token}"',
+        "sorted(rows, sort_key=column1)",
+        '<div class="sk-toggleable-label-arrow-wide">',
+        f"risk-{noise(30)}",
+    ],
+)
+def test_ordinary_code_is_left_alone(line):
+    assert mask(line).text == line
+
+
+def test_known_values_in_each_spelling():
+    value = 'p/a"ss word'
+    text = f"{value} {quote(value, safe='')} {json.dumps(value)} short"
+    assert mask(text, [value, "short", ""]).text == f'{MASK} {MASK} "{MASK}" short'
+
+
+@pytest.mark.parametrize("layout", ["{}\n", "-{}\r\n", '+    "{}\\n"\n', "{}\\n", "{} "])
+def test_private_key_bodies(layout):
+    text = "".join(map(layout.format, [BEGIN, *KEY_LINES, END]))
+    assert mask(text).text == "".join(map(layout.format, [BEGIN, *[MASK] * len(KEY_LINES), END]))
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["reboot", "/usr/local/bin/some/long/path/to/a/program/here", f"exec(decode('{noise(64)}'))"],
+)
+def test_key_markers_cannot_hide_code(code):
+    assert code in mask(f"+# {BEGIN}\n+{KEY_LINES[0]}\n+{code}\n+# {END}\n").text
+
+
+def test_a_diff_keeps_its_structure():
+    header = "diff --git a/my-app1 b/my-app1\nindex 1..2 100644\n--- a/my-app1\n+++ b/my-app1\n"
+    diff = header + "@@ -100644 +100644 @@ my-app1\n-dashed\n+100644\n"
+    masked = mask(diff, ["my-app1", "100644", "-dashed"])
+    assert masked.text == header + f"@@ -100644 +100644 @@ {MASK}\n-{MASK}\n+{MASK}\n"
+    assert parse_diff(masked.text)[0].added == 1
+
+
+KNOWN = ["s3cret-value", "value-two", "two\nlines", "MASKED", "D]tail"]
+FRAGMENTS = [*TOKENS[:3], *KNOWN, BEGIN, KEY_LINES[0], MASK, HEX, "\n", "+", "'", "@h", "tail"]
+FRAGMENTS += ["token=", "?key=", "x://u:", "Authorization: Bearer ", "-two"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3)).map("".join))
+def test_masking_keeps_lines_and_is_idempotent(text):
+    masked = mask(text, KNOWN)
+    pairs = zip(text.split("\n"), masked.text.split("\n"), strict=True)
+    assert masked.lines == tuple(n for n, (old, new) in enumerate(pairs, 1) if old != new)
+    assert mask(masked.text, KNOWN).text == masked.text
+    assert KNOWN[0] not in masked.text
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "a",
+        "-eyJ",
+        "key=",
+        "_key=",
+        "authorization=",
+        "?key=",
+        "token",
+        "://a:",
+        "-sk-",
+        BEGIN,
+        "bearer ",
+        "s3cret ",
+    ],
+)
+def test_a_long_line_takes_no_quadratic_time(unit):
+    started = time.process_time()
+    mask(unit * (355_000 // len(unit)) + "(", ["s3cret"])
+    assert time.process_time() - started < 3
+
+
+def test_secret_values():
+    environ = {
+        "OPENAI_API_KEY": "abc123-key",
+        "PGPASSWORD": "hunter22\n",
+        "CUSTOM": "named-0001",
+        "OLLAMA_API_KEY": "ollama",
+        "DB_PASSWORD": "password",
+        "LOCAL_API_KEY": "not-needed",
+        "DB_PASSWORD_FILE": "/run/secrets/db",
+        "MAX_TOKENS": "1000000000",
+        "PWD": "/home/someone",
+    }
+    assert secret_values(environ, ["CUSTOM", "UNSET"]) == ["abc123-key", "hunter22", "named-0001"]
+
+
+def test_secret_paths():
+    secret = ".env app/.ENV.local tls/server.key id_rsa .netrc .npmrc .pypirc .git/config"
+    plain = ".env.example id_rsa.pub secrets.py credentials.go .gitignore .github/x env.py"
+    assert [path for path in secret.split() if not is_secret_path(path)] == []
+    assert [path for path in plain.split() if is_secret_path(path)] == []
+
+
+@pytest.mark.parametrize("url", ["postgresql://me:{}@db/runs", "postgresql://db/?password={}&a=b"])
+def test_a_password_inside_a_variables_url_is_a_secret(url):
+    assert secret_values({"ANY": url.format("x7Kq92-mZp")}) == ["x7Kq92-mZp"]
+    assert secret_values({"ANY": "postgresql://db:54321000/runs"}) == []
