@@ -42,10 +42,10 @@ from crossjudge.state.walk import (
     LONGEST_NOTE,
     Choice,
     Decision,
-    Docket,
     Referral,
     WalkInput,
     WalkReport,
+    Worklist,
 )
 from crossjudge.text import encoding
 from crossjudge.text.secrets import mask, secret_values
@@ -213,7 +213,7 @@ class Walk:
             head=self.walked.head,
             protocol=self._report.protocol,
             outcome=self._report.outcome,
-            docket=Docket(items=self.items, referrals=referrals),
+            docket=Worklist(items=self.items, referrals=referrals),
             carried_from=earlier.run if earlier else None,
         )
         asked = {referral.seat for referral in referrals.values()}

@@ -118,11 +118,11 @@ class _Conversation(Generic[Answer]):
                 return Asked(failure=error.failure)
 
     async def _send(self) -> Result:
-        seat, request, switchboard = self.seat, self.request, self.step.switchboard
+        seat, request, caller = self.seat, self.request, self.step.caller
 
         async def call(effect: Effect) -> Result:
-            assert switchboard, "only a recorder that may write performs effects"
-            return await switchboard.call(effect, seat, request)
+            assert caller, "only a recorder that may write performs effects"
+            return await caller.call(effect, seat, request)
 
         # Where the seat is reached and for how long may change on resume, so neither is here.
         logged: Json = {

@@ -27,9 +27,9 @@ class Execution:
         self,
         log: RunLog,
         journal: Journal | None = None,
-        donor: ReuseSource | None = None,
+        reuse: ReuseSource | None = None,
         observer: Observer | None = None,
-        switchboard: "SeatCaller | None" = None,
+        caller: "SeatCaller | None" = None,
     ) -> None:
         self.log = log
         self.protocol = executable_protocol(log)
@@ -37,14 +37,14 @@ class Execution:
         self.settings = settings_of(log, self.start)
         with well_formed(log):
             self.case = self.protocol.open(self.start)
-            self.recorder = Recorder(log, journal, donor)
+            self.recorder = Recorder(log, journal, reuse)
         self.state = self.protocol.state()
         # Each finished step's delta, packed as its event would hold it.
         self.deltas: dict[str, Json] = {}
         self._seats = {seat.name: seat for seat in self.settings.seats}
         self._journal = journal
         self._observer = observer
-        self._switchboard = switchboard
+        self._caller = caller
 
     async def run_node(self, node: Node[Any, Any], branch: str, state: Any) -> Json:
         place = node.place(branch)
@@ -52,9 +52,7 @@ class Execution:
         if self._journal:
             await self._journal.append("node_started", place.step, about)
         person = (self._observer or Observer()).approve
-        step = Step(
-            place, branch, self.start, self._seats, self.recorder, self._switchboard, person
-        )
+        step = Step(place, branch, self.start, self._seats, self.recorder, self._caller, person)
         # LangGraph would drop a misspelt key without a word.
         checked = self.protocol.state.model_validate(await node.run(step, self.case, state))
         logged = checked.model_dump(mode="json", include=checked.model_fields_set)

@@ -34,7 +34,7 @@ class Step:
     seats: Mapping[str, Seat]
     recorder: Recorder
     # None in a replay.
-    switchboard: "SeatCaller | None"
+    caller: "SeatCaller | None"
     person: Callable[[Question], bool | None]
 
     def playing(self, role: str) -> Seat:

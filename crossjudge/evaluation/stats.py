@@ -79,7 +79,7 @@ class _Tally:
 
     def __init__(self, ledger: Ledger, firsts: list[Event]) -> None:
         self._ledger = ledger
-        self._donors = {
+        self._reused_from = {
             first.run: str(reuse.get("run"))
             for first in firsts
             if isinstance(reuse := first.data.get("reuse"), dict)
@@ -160,8 +160,8 @@ class _Tally:
 
     def _lineage(self, run: str) -> str:
         seen = {run}
-        while run in self._donors and self._donors[run] not in seen:
-            seen.add(run := self._donors[run])
+        while run in self._reused_from and self._reused_from[run] not in seen:
+            seen.add(run := self._reused_from[run])
         return run
 
 

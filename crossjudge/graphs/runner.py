@@ -136,14 +136,14 @@ async def _execute(
 ) -> Report:
     from crossjudge.engine.calls import SeatCaller
 
-    donor = _donor(store, journal.log)
-    execution = Execution(journal.log, journal, donor, observer, SeatCaller(budget, stop))
+    reuse = _reuse_source(store, journal.log)
+    execution = Execution(journal.log, journal, reuse, observer, SeatCaller(budget, stop))
     await Wiring(execution.protocol, execution).run()
     await journal.append("sealed", "", seal_for(execution.report()))
     return sealed_report(journal.log)
 
 
-def _donor(store: Store, log: RunLog) -> ReuseSource | None:
+def _reuse_source(store: Store, log: RunLog) -> ReuseSource | None:
     """If the earlier run has been pruned, what was not yet copied is simply asked again."""
     if not (reuse := start_of(log).reuse):
         return None

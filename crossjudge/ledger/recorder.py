@@ -94,7 +94,7 @@ class Effect:
 
 class Recorder:
     def __init__(
-        self, log: RunLog, journal: Journal | None = None, donor: ReuseSource | None = None
+        self, log: RunLog, journal: Journal | None = None, reuse: ReuseSource | None = None
     ) -> None:
         """Without a journal it replays: failures stand, and nothing new may happen."""
         self.log = log
@@ -102,7 +102,7 @@ class Recorder:
         # Every request that the steps made, packed as its intent would hold it.
         self.requested: dict[EffectKey, Json] = {}
         self._journal = journal
-        self._donor = donor
+        self._reuse = reuse
         self._history = log.effects()
         self._occurrences: Counter[tuple[str, str]] = Counter()
 
@@ -140,7 +140,7 @@ class Recorder:
         key = self._next_key(place, kind, pack(request, {}))
         attempts = self._history.get(key)
         return bool(attempts and attempts[-1].succeeded) or bool(
-            self._donor and self._donor.find(key)
+            self._reuse and self._reuse.find(key)
         )
 
     def _next_key(self, place: Place, kind: str, packed: Json) -> EffectKey:
@@ -148,10 +148,10 @@ class Recorder:
         return EffectKey(place.step, request_hash, self._occurrences[place.step, request_hash])
 
     async def _copy(self, effect: Effect) -> Result | None:
-        found = self._donor.find(effect.key) if self._donor else None
-        if not (self._donor and found and found.result):
+        found = self._reuse.find(effect.key) if self._reuse else None
+        if not (self._reuse and found and found.result):
             return None
-        source = self._donor.log
+        source = self._reuse.log
         origin = {"run": source.run, "seq": found.result.seq, "hash": found.result.hash}
         await effect.begin(source.unpack(found.intent.data["variant"]), reused_from=origin)
         result = await effect.end(ok=True, value=source.unpack(found.result.data["result"]))

@@ -234,7 +234,7 @@ class Refutation(Frozen):
     severity: Severity | None = None
 
 
-class Hearing(Frozen):
+class Refutations(Frozen):
     rulings: dict[str, Refutation] = {}
     failure: Failure | None = None
 
@@ -246,13 +246,13 @@ class ChallengeState(Frozen):
     # Neutral id to public id. None until every attack has ended.
     ids: dict[str, str] | None = None
     probing: Probing | None = None
-    refutations: Annotated[dict[str, Hearing], merged] = {}
+    refutations: Annotated[dict[str, Refutations], merged] = {}
     # Whether to refute again. None until every refuter has ended.
     strict: bool | None = None
-    strict_refutations: Annotated[dict[str, Hearing], merged] = {}
+    strict_refutations: Annotated[dict[str, Refutations], merged] = {}
     # The neutral ids of the blockers to rate again. None until refutation is over.
     to_rate: tuple[str, ...] | None = None
-    ratings: Annotated[dict[str, Hearing], merged] = {}
+    ratings: Annotated[dict[str, Refutations], merged] = {}
     converged: bool = False
 
 

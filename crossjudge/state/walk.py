@@ -80,7 +80,7 @@ class Referral(Frozen):
     source: str
 
 
-class Docket(Compact):
+class Worklist(Compact):
     items: tuple[Item, ...]
     referrals: dict[str, Referral] = {}
 
@@ -91,7 +91,7 @@ class WalkInput(Frozen):
     head: str
     protocol: str
     outcome: str
-    docket: Docket
+    docket: Worklist
     # The earlier walk whose decisions this one starts with.
     carried_from: str | None = None
 

@@ -34,10 +34,10 @@ class Store:
         self.keys.append(key)
 
 
-def opened(store, run="a", donor=None):
+def opened(store, run="a", reuse=None):
     journal = Journal(store, run, lambda _: None)
     asyncio.run(journal.append("pass_started" if journal.log.events else "run_started", "", {}))
-    return Recorder(journal.log, journal, donor)
+    return Recorder(journal.log, journal, reuse)
 
 
 def perform(recorder, *tries):
@@ -117,9 +117,9 @@ def test_a_seed_is_drawn_once_and_each_pass_has_its_own_id():
 
 def test_an_event_waits_out_an_outage_and_is_written_once(monkeypatch):
     monkeypatch.setattr(journals, "_PAUSE_SECONDS", 0)
-    store, heard, key = Store(outages=3), [], RequestKey("key", "hash")
-    event = asyncio.run(Journal(store, "a", heard.append).append("run_started", "", {}, key=key))
-    assert (store.rows, heard, store.keys) == ([event], [event], [key])
+    store, observed, key = Store(outages=3), [], RequestKey("key", "hash")
+    event = asyncio.run(Journal(store, "a", observed.append).append("run_started", "", {}, key=key))
+    assert (store.rows, observed, store.keys) == ([event], [event], [key])
 
 
 def test_an_open_run_reads_no_reply_from_its_store():

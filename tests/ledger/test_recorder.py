@@ -22,10 +22,10 @@ def store(tmp_path):
     store.close()
 
 
-def live(store, run="a", donor=None):
+def live(store, run="a", reuse=None):
     journal = Journal(store, run, lambda _: None)
     asyncio.run(journal.append("pass_started" if journal.log.events else "run_started", "", {}))
-    return Recorder(journal.log, journal, donor)
+    return Recorder(journal.log, journal, reuse)
 
 
 def replaying(store):

@@ -4,7 +4,7 @@ from crossjudge.api.start import launcher
 from crossjudge.config.options import with_keyword_options
 from crossjudge.config.sync import blocking
 from crossjudge.nodes.review.case import Review
-from crossjudge.nodes.review.intake import choose_donor, take_in
+from crossjudge.nodes.review.intake import choose_reuse, take_in
 from crossjudge.nodes.review.intake.estimates import check_size, estimate
 from crossjudge.nodes.review.intake.panel import check_usable
 from crossjudge.nodes.review.options import ReviewOptions
@@ -24,7 +24,7 @@ async def _review(options: ReviewOptions) -> ReviewReport:
         check_usable(start.seats, intake.unready)
     with launcher(start, options, intake.folder) as (ledger, launch):
         if options.reuse:
-            start = start.model_copy(update={"reuse": choose_donor(ledger, case, options.reuse)})
+            start = start.model_copy(update={"reuse": choose_reuse(ledger, case, options.reuse)})
         report = await launch(start, options.observer)
     assert isinstance(report, ReviewReport)
     return report

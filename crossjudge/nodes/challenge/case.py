@@ -22,9 +22,9 @@ from crossjudge.state.challenge import (
     ChallengeState,
     Charge,
     Decline,
-    Hearing,
     Place,
     Refutation,
+    Refutations,
     Side,
     SymptomAnswer,
     Tested,
@@ -79,7 +79,7 @@ class Target:
         return Parts([message + part.text for part in diff.parts], diff.overlong)
 
     @cached_property
-    def sorties(self) -> dict[str, tuple[Side, int]]:
+    def attack_branches(self) -> dict[str, tuple[Side, int]]:
         """The branches of an attack, and of its refutation: a side and a part."""
         sides: list[Side] = ["attacker", "cross_check"] if self.is_cross_checked else ["attacker"]
         count = len(self.parts.texts)
@@ -97,7 +97,7 @@ class Target:
 
     @property
     def is_independent(self) -> bool:
-        sides = {side for side, _ in self.sorties.values()}
+        sides = {side for side, _ in self.attack_branches.values()}
         return all(self.refuter_of(side).family != self.roles[side].family for side in sides)
 
     def refuter_of(self, side: Side) -> Seat:
@@ -108,7 +108,7 @@ class Target:
 
     def attacks(self, state: ChallengeState, side: Side | None = None) -> dict[str, Attack]:
         """Those that have ended, in an order that does not depend on who answered first."""
-        branches = (name for name, (own, _) in self.sorties.items() if side in (None, own))
+        branches = (name for name, (own, _) in self.attack_branches.items() if side in (None, own))
         return {name: state.attacks[name] for name in branches if name in state.attacks}
 
     def declined(self, state: ChallengeState) -> Decline | None:
@@ -216,12 +216,12 @@ def tested(target: Target, state: ChallengeState) -> list[Tested]:
     return [*argued, *_probed(target, state)]
 
 
-def ruling_on(id: str, hearings: Mapping[str, Hearing], branch: str) -> Refutation | None:
-    return hearings[branch].rulings.get(id) if branch in hearings else None
+def ruling_on(id: str, results: Mapping[str, Refutations], branch: str) -> Refutation | None:
+    return results[branch].rulings.get(id) if branch in results else None
 
 
 def _argued(target: Target, state: ChallengeState, branch: str, challenge: Challenge) -> Tested:
-    side, id = target.sorties[branch][0], challenge.id
+    side, id = target.attack_branches[branch][0], challenge.id
     seat = target.roles[side]
     fields: Json = {"id": (state.ids or {}).get(id, id), "source": side}
     strict = ruling_on(id, state.strict_refutations, branch)

@@ -31,7 +31,7 @@ def _same_subject(evidence: ChallengeEvidence) -> tuple[CheckStatus, str]:
     for request in evidence.requests:
         about = [branches[each["id"]] for each in request.view.get("challenges", ())]
         for branch in about or [request.step.partition("/")[2]]:
-            text = target.parts.texts[target.sorties[branch][1]]
+            text = target.parts.texts[target.attack_branches[branch][1]]
             if request.view["target"] != text or text not in request.prompt:
                 return "failed", f"{request.step} was shown other bytes than the rest."
     return "held", f"Every seat was shown the target {shown[:12]}."
@@ -44,7 +44,7 @@ def _independent(evidence: ChallengeEvidence) -> tuple[CheckStatus, str]:
     tested = set()
     for request in evidence.requests:
         for each in request.view.get("challenges", ()):
-            side, _ = target.sorties[branches[each["id"]]]
+            side, _ = target.attack_branches[branches[each["id"]]]
             if target.roles[side].family == request.seat.family:
                 return "failed", f"{request.step} tested a challenge of its own family."
             tested.add(each["id"])

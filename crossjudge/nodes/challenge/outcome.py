@@ -41,7 +41,7 @@ def failures_of(target: Target, state: ChallengeState, side: Side) -> list[Failu
             return Failure(code="filter", message=message, cure="Fork the run from attack.")
         return attack.failure if attack else NEVER_ASKED
 
-    branches = (name for name, (own, _) in target.sorties.items() if own == side)
+    branches = (name for name, (own, _) in target.attack_branches.items() if own == side)
     return [found for name in branches if (found := failure(state.attacks.get(name)))]
 
 
@@ -145,17 +145,17 @@ def _untested(target: Target, state: ChallengeState) -> Iterator[Notice]:
     failures: list[tuple[str, Failure | None]] = []
     missing: Counter[str] = Counter()
     for branch, attack in target.attacks(state).items():
-        seat = target.refuter_of(target.sorties[branch][0]).name
+        seat = target.refuter_of(target.attack_branches[branch][0]).name
         for id in (challenge.id for challenge in attack.challenges):
             due = [(state.refutations, branch)]
             if state.strict and ruling_on(id, state.refutations, branch):
                 due.append((state.strict_refutations, branch))
             if id in (state.to_rate or ()):
                 due.append((state.ratings, id))
-            for hearings, key in due:
-                if ruling_on(id, hearings, key):
+            for results, key in due:
+                if ruling_on(id, results, key):
                     continue
-                if failure := hearings[key].failure if key in hearings else NEVER_ASKED:
+                if failure := results[key].failure if key in results else NEVER_ASKED:
                     failures += [] if (seat, failure) in failures else [(seat, failure)]
                 else:
                     missing[seat] += 1
@@ -185,7 +185,7 @@ def conclude(target: Target, state: ChallengeState) -> Conclusion:
     faults = [_unsupported(declined)] if declined else [*gaps(target, state), *unanswered]
     standing = [*results.findings, *results.decisions]
     attacks = [] if declined else target.attacks(state).values()
-    sides: set[Side] = {side for side, _ in target.sorties.values()}
+    sides: set[Side] = {side for side, _ in target.attack_branches.values()}
     read_by_one = any(not failures_of(target, state, side) for side in sides)
     return Conclusion(
         finished=state.converged,
@@ -271,7 +271,7 @@ def _remarks(target: Target, state: ChallengeState, results: Sorted) -> Iterator
         cure = None if target.has_code else "Run it in a git repository, or pass --code FOLDER."
         yield Notice(code="no_blast_radius", message=message, cure=cure)
     if state.strict:
-        count = sum(len(hearing.rulings) for hearing in state.refutations.values())
+        count = sum(len(result.rulings) for result in state.refutations.values())
         message = f"None of {count} challenges was refuted, so all were tested again, strictly."
         yield Notice(code="none_refuted", message=message)
     if state.to_rate:

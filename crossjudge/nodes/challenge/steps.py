@@ -38,10 +38,10 @@ from crossjudge.state.challenge import (
     BlastRadius,
     Challenge,
     ChallengeState,
-    Hearing,
     Probe,
     Probing,
     Refutation,
+    Refutations,
 )
 from crossjudge.state.errors import UsageError
 from crossjudge.text.wording import plural, tallied
@@ -75,7 +75,7 @@ def _radius_of(target: Target) -> BlastRadius:
 
 async def _attack(step: Step, target: Target, state: ChallengeState) -> Json:
     assert state.blast_radius
-    given, (side, part) = target.input, target.sorties[step.branch]
+    given, (side, part) = target.input, target.attack_branches[step.branch]
     prompt = attack_prompt(target, side, part, state.blast_radius)
     form, tools = challenges_form(prompt.task), target.toolbox()
     asked = await ask(step, step.playing(side), prompt, form, tools)
@@ -101,7 +101,7 @@ async def _collect(step: Step, target: Target, state: ChallengeState) -> Json:
     numbers: Counter[str] = Counter()
     ids = {}
     for branch, attack in target.attacks(state).items():
-        letter = _LETTERS[target.sorties[branch][0]]
+        letter = _LETTERS[target.attack_branches[branch][0]]
         for challenge in attack.challenges:
             numbers[letter] += 1
             ids[challenge.id] = f"{letter}{numbers[letter]}"
@@ -122,7 +122,7 @@ def _attack_digest(target: Target, state: ChallengeState) -> list[str]:
     counts: dict[str, Counter[str]] = {}
     for branch, attack in target.attacks(state).items():
         if not attack.failure and not attack.declined:
-            own = counts.setdefault(target.sorties[branch][0], Counter())
+            own = counts.setdefault(target.attack_branches[branch][0], Counter())
             own.update(each.severity for each in attack.challenges)
     return [
         f"{target.roles[side].name}: {plural(own.total(), 'challenge')}"
@@ -132,7 +132,7 @@ def _attack_digest(target: Target, state: ChallengeState) -> list[str]:
 
 
 SCOPE = Node("scope", "scope", _scope, digest=_scope_digest)
-ATTACK = Node("attack", "attack", _attack, branches=lambda target, _: list(target.sorties))
+ATTACK = Node("attack", "attack", _attack, branches=lambda target, _: list(target.attack_branches))
 COLLECT = Node("collect", "attack", _collect, digest=_attack_digest)
 
 
@@ -185,8 +185,8 @@ PROBE = Node("probe", "refute", _probe, digest=_probes_digest)
 
 async def _refute(step: Step, target: Target, state: ChallengeState) -> Json:
     challenges = state.attacks[step.branch].challenges
-    hearing = await _hear(step, target, step.branch, challenges, ("refute", "refutations"))
-    return {"refutations": {step.branch: hearing}}
+    result = await _cross_examine(step, target, step.branch, challenges, ("refute", "refutations"))
+    return {"refutations": {step.branch: result}}
 
 
 async def _tally(step: Step, target: Target, state: ChallengeState) -> Json:
@@ -197,8 +197,10 @@ async def _refute_strictly(step: Step, target: Target, state: ChallengeState) ->
     branch = step.branch.removeprefix(_STRICTLY)
     tested = state.refutations[branch].rulings
     challenges = [each for each in state.attacks[branch].challenges if each.id in tested]
-    hearing = await _hear(step, target, branch, challenges, ("refute_strictly", "refutations"))
-    return {"strict_refutations": {branch: hearing}}
+    result = await _cross_examine(
+        step, target, branch, challenges, ("refute_strictly", "refutations")
+    )
+    return {"strict_refutations": {branch: result}}
 
 
 async def _weigh(step: Step, target: Target, state: ChallengeState) -> Json:
@@ -214,13 +216,17 @@ async def _rate(step: Step, target: Target, state: ChallengeState) -> Json:
         for each in attack.challenges
         if each.id == id
     )
-    return {"ratings": {id: await _hear(step, target, branch, [challenge], ("severity", "rate"))}}
+    return {
+        "ratings": {
+            id: await _cross_examine(step, target, branch, [challenge], ("severity", "rate"))
+        }
+    }
 
 
-async def _hear(
+async def _cross_examine(
     step: Step, target: Target, branch: str, challenges: Sequence[Challenge], task: Sequence[str]
-) -> Hearing:
-    side, part = target.sorties[branch]
+) -> Refutations:
+    side, part = target.attack_branches[branch]
     seat = step.seats[target.refuter_of(side).name]
     shuffled = sorted(challenges, key=lambda each: each.id)
     allegations = {each.id: _allegation(target, branch, each) for each in shuffled}
@@ -231,33 +237,33 @@ async def _hear(
         return await ask(step, seat, prompt, form, target.toolbox())
 
     beside = "".join(dict(target_view(target, part)).values())
-    heard = await cross_examine(step, seat, allegations, put, beside=beside)
-    return Hearing(rulings=heard.rulings, failure=heard.failure)
+    ruled = await cross_examine(step, seat, allegations, put, beside=beside)
+    return Refutations(rulings=ruled.rulings, failure=ruled.failure)
 
 
 def _allegation(target: Target, branch: str, challenge: Challenge) -> Allegation:
-    side, part = target.sorties[branch]
+    side, part = target.attack_branches[branch]
 
-    def unsigned(text: str) -> str:
+    def anonymized(text: str) -> str:
         return without_names(text, target.roles[side], target.parts.texts[part])
 
     found = "The place exists." if challenge.grounded else f"Not found: {challenge.grounding}."
     return Allegation(
         id=challenge.id,
-        title=unsigned(challenge.title),
+        title=anonymized(challenge.title),
         dimension=challenge.dimension,
         severity=challenge.severity,
         impact=challenge.impact,
-        reference=unsigned(", ".join((challenge.where, *challenge.occurrences))),
-        quote=challenge.quote and unsigned(challenge.quote),
-        attack=unsigned(challenge.attack),
-        evidence=unsigned(challenge.evidence),
+        reference=anonymized(", ".join((challenge.where, *challenge.occurrences))),
+        quote=challenge.quote and anonymized(challenge.quote),
+        attack=anonymized(challenge.attack),
+        evidence=anonymized(challenge.evidence),
         checked=f"{found} {challenge.note or ''}".strip(),
     )
 
 
 def _first_refutations(state: ChallengeState) -> list[Refutation]:
-    return [each for hearing in state.refutations.values() for each in hearing.rulings.values()]
+    return [each for result in state.refutations.values() for each in result.rulings.values()]
 
 
 def _with_challenges(target: Target, state: ChallengeState) -> list[str]:
@@ -265,8 +271,8 @@ def _with_challenges(target: Target, state: ChallengeState) -> list[str]:
 
 
 def _too_agreeable(target: Target, state: ChallengeState) -> list[str]:
-    heard = (b for b in _with_challenges(target, state) if state.refutations[b].rulings)
-    return [_STRICTLY + branch for branch in heard if state.strict]
+    tested = (b for b in _with_challenges(target, state) if state.refutations[b].rulings)
+    return [_STRICTLY + branch for branch in tested if state.strict]
 
 
 def _to_rate(target: Target, state: ChallengeState) -> list[str]:

@@ -150,18 +150,18 @@ async def _testimony(step: Step, claim: Claim, sub_claim: Scored) -> Testimony:
     research = Research(claim, reaches_web=bool(sources.search or seat.searches))
     view = EvidenceView(sub_claim=sub_claim.text, domain=sub_claim.domain)
     prompt = Prompt(view, "system", "sub_claim", ("evidence", "evidence_reply"))
-    first = await _hear(step, seat, prompt, research, sources)
+    first = await _ask_for_evidence(step, seat, prompt, research, sources)
     if not should_ask_again(first):
         return first
     view = view.model_copy(update={"tried": tuple(each.location for each in first.sources_checked)})
     domains = domains_to_try(first, sources) if seat.searches else ()
     prompt = Prompt(view, "system", "sub_claim", ("evidence", "requery", "evidence_reply"), domains)
-    second = await _hear(step, seat, prompt, research, sources)
+    second = await _ask_for_evidence(step, seat, prompt, research, sources)
     dropped = tuple(dict.fromkeys((*first.dropped, *second.dropped)))
     return second.model_copy(update={"asked_again": True, "dropped": dropped})
 
 
-async def _hear(
+async def _ask_for_evidence(
     step: Step, seat: Seat, prompt: Prompt, research: Research, sources: Sources
 ) -> Testimony:
     toolbox = research if sources.has_files or sources.search else None

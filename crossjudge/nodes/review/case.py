@@ -96,7 +96,7 @@ class Review:
         return searches
 
     @cached_property
-    def hearings(self) -> dict[str, tuple[str, int]]:
+    def judge_branches(self) -> dict[str, tuple[str, int]]:
         """Every branch that round 2 could have: a judge and a part."""
         judges = self.input.judges
         return {self.branch(judge, n): (judge, n) for judge in judges for n in self._indexes}
@@ -121,7 +121,7 @@ class Review:
                     if part in (None, lead.part):
                         yield Found(self.searches[branch][0], lead, discovery.reused)
 
-    def docket(self, state: ReviewState, judge: str, part: int) -> dict[str, Found]:
+    def findings_to_judge(self, state: ReviewState, judge: str, part: int) -> dict[str, Found]:
         """What one judge must rule on in one part, in the order of the neutral ids."""
         due = (each for each in self.found(state, part) if judge in self.judges_of(each.finder))
         return {each.lead.id: each for each in sorted(due, key=lambda each: each.lead.id)}

@@ -23,7 +23,7 @@ def same_subject(evidence: ReviewEvidence) -> Check:
     if not evidence.requests:
         return result("not_applicable", "No model was asked.")
     for request in evidence.requests:
-        branches = review.searches if request.stage == "r1" else review.hearings
+        branches = review.searches if request.stage == "r1" else review.judge_branches
         _, part = branches[request.step.partition("/")[2]]
         text = review.parts[part].text if part is not None else None
         if text is None or request.view["diff"] != text or text not in request.prompt:

@@ -108,9 +108,9 @@ def _unruled(
 ) -> Iterator[Notice]:
     failures: list[tuple[str, Failure | None]] = []
     missing: dict[str, Counter[str]] = {}
-    for branch, (judge, part) in review.hearings.items():
+    for branch, (judge, part) in review.judge_branches.items():
         ruling = (state.rulings if stage == "r2" else state.strict_rulings).get(branch)
-        due = set(review.docket(state, judge, part)) if judge in judges else set()
+        due = set(review.findings_to_judge(state, judge, part)) if judge in judges else set()
         if stage != "r2":
             due &= set(state.rulings[branch].verdicts if branch in state.rulings else ())
         lacking = Counter(

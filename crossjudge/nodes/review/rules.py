@@ -25,7 +25,7 @@ def judge_summaries(review: Review, state: ReviewState) -> list[JudgeSummary]:
 
 
 def _summary(review: Review, state: ReviewState, judge: str) -> JudgeSummary:
-    branches = [branch for branch, (seat, _) in review.hearings.items() if seat == judge]
+    branches = [branch for branch, (seat, _) in review.judge_branches.items() if seat == judge]
     first = [state.rulings[branch] for branch in branches if branch in state.rulings]
     strict = [state.strict_rulings[b] for b in branches if b in state.strict_rulings]
 

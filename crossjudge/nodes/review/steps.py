@@ -152,9 +152,9 @@ COLLECT = Node("collect", "r1", _collect, digest=_finders_digest)
 
 
 async def _judge(step: Step, review: Review, state: ReviewState) -> Json:
-    docket = review.docket(state, *review.hearings[step.branch])
-    decoys = await make_decoys(step, review, state, docket)
-    return {"rulings": {step.branch: await _hear(step, review, docket, decoys, "judge")}}
+    findings = review.findings_to_judge(state, *review.judge_branches[step.branch])
+    decoys = await make_decoys(step, review, state, findings)
+    return {"rulings": {step.branch: await _cross_examine(step, review, findings, decoys, "judge")}}
 
 
 async def _tally(step: Step, review: Review, state: ReviewState) -> Json:
@@ -162,29 +162,29 @@ async def _tally(step: Step, review: Review, state: ReviewState) -> Json:
 
 
 async def _rejudge(step: Step, review: Review, state: ReviewState) -> Json:
-    docket = review.docket(state, *review.hearings[step.branch])
+    findings = review.findings_to_judge(state, *review.judge_branches[step.branch])
     first = state.rulings[step.branch]
-    docket = {id: found for id, found in docket.items() if id in first.verdicts}
+    findings = {id: found for id, found in findings.items() if id in first.verdicts}
     decoys = {id: decoy for id, decoy in first.decoys.items() if decoy.verdict}
-    ruling = await _hear(step, review, docket, decoys, "judge_strictly")
-    part, sources = review.parts[review.hearings[step.branch][1]], sources_of(step, review)
+    ruling = await _cross_examine(step, review, findings, decoys, "judge_strictly")
+    part, sources = review.parts[review.judge_branches[step.branch][1]], sources_of(step, review)
     verdicts = {
-        id: await _held_to_quote(verdict, docket[id].lead.finding.path, part, sources)
+        id: await _held_to_quote(verdict, findings[id].lead.finding.path, part, sources)
         for id, verdict in sorted(ruling.verdicts.items())
     }
     # A decoy counts as the judge ruled on it: confirming one without a quote is no better.
     return {"strict_rulings": {step.branch: ruling.model_copy(update={"verdicts": verdicts})}}
 
 
-async def _hear(
+async def _cross_examine(
     step: Step,
     review: Review,
-    docket: Mapping[str, Found],
+    findings: Mapping[str, Found],
     decoys: Mapping[str, Decoy],
     template: str,
 ) -> Ruling:
-    judge, part = review.hearings[step.branch]
-    mixed = [_allegation(review, found) for found in docket.values()]
+    judge, part = review.judge_branches[step.branch]
+    mixed = [_allegation(review, found) for found in findings.values()]
     mixed += [Allegation(id=id, **d.draft.model_dump(exclude={"fix"})) for id, d in decoys.items()]
     allegations = {each.id: each for each in sorted(mixed, key=lambda each: each.id)}
 
@@ -194,33 +194,33 @@ async def _hear(
         return await ask(step, step.seats[judge], prompt, form, toolbox(review, part))
 
     beside = review.parts[part].text + review.input.conventions
-    heard = await cross_examine(step, step.seats[judge], allegations, put, beside=beside)
-    said = heard.rulings
+    ruled = await cross_examine(step, step.seats[judge], allegations, put, beside=beside)
+    said = ruled.rulings
     return Ruling(
-        verdicts={id: verdict for id, verdict in said.items() if id in docket},
+        verdicts={id: verdict for id, verdict in said.items() if id in findings},
         decoys={
             id: each.model_copy(update={"verdict": said.get(id)}) for id, each in decoys.items()
         },
-        unrecognized=heard.unrecognized,
-        failure=heard.failure,
+        unrecognized=ruled.unrecognized,
+        failure=ruled.failure,
     )
 
 
 def _allegation(review: Review, found: Found) -> Allegation:
     finding, origin = found.lead.finding, review.seats[found.finder.seat]
 
-    def unsigned(text: str) -> str:
+    def anonymized(text: str) -> str:
         return without_names(text, origin, review.parts[found.lead.part].text)
 
     return Allegation(
         id=found.lead.id,
-        title=unsigned(finding.title),
+        title=anonymized(finding.title),
         path=finding.path,
         line=finding.line,
         severity=finding.severity,
         category=finding.category,
-        rationale=unsigned(finding.rationale),
-        quote=finding.quote if finding.grounded or not finding.quote else unsigned(finding.quote),
+        rationale=anonymized(finding.rationale),
+        quote=finding.quote if finding.grounded or not finding.quote else anonymized(finding.quote),
     )
 
 
@@ -245,15 +245,19 @@ async def _held_to_quote(verdict: Verdict, cited: str, part: Part, sources: Sour
     return verdict.model_copy(update={"verdict": "abstain", "reason": reason})
 
 
-def _with_a_docket(review: Review, state: ReviewState) -> list[str]:
-    return [branch for branch, at in review.hearings.items() if review.docket(state, *at)]
+def _with_findings(review: Review, state: ReviewState) -> list[str]:
+    return [
+        branch
+        for branch, at in review.judge_branches.items()
+        if review.findings_to_judge(state, *at)
+    ]
 
 
 def _in_doubt(review: Review, state: ReviewState) -> list[str]:
     flagged = {tally.seat for tally in state.tallies or () if tally.needs_strict_pass}
     return [
         branch
-        for branch, (judge, _) in review.hearings.items()
+        for branch, (judge, _) in review.judge_branches.items()
         if judge in flagged and branch in state.rulings and state.rulings[branch].verdicts
     ]
 
@@ -271,6 +275,6 @@ def _judges_digest(review: Review, state: ReviewState) -> list[str]:
     ]
 
 
-JUDGE = Node("judge", "r2", _judge, branches=_with_a_docket)
+JUDGE = Node("judge", "r2", _judge, branches=_with_findings)
 TALLY = Node("tally", "r2", _tally, digest=_judges_digest)
 REJUDGE = Node("rejudge", "escalate", _rejudge, branches=_in_doubt)

@@ -24,7 +24,7 @@ def scored(familiar=True, **fields):
     return rules.score(split.sub_claims[0], SEEN, familiar=familiar)
 
 
-def heard(support, high=True, **more):
+def said(support, high=True, **more):
     testimony = read_testimony(evidence(support, **more))
     quotes = [each.model_copy(update={"high_priority": high}) for each in testimony.quotes]
     return testimony.model_copy(update={"quotes": tuple(quotes)})
@@ -97,25 +97,25 @@ def test_which_sub_claims_need_a_check(fields, due):
 @pytest.mark.parametrize(
     ("fields", "testimony", "decision"),
     [
-        ({}, heard("contradicted"), ("contradicted", 85, True)),
-        (OBSERVED | {"confidence": 98}, heard("contradicted"), ("contradicted", 98, True)),
-        ({"confidence": 20}, heard("supported"), ("supported", 90, False)),
-        ({"confidence": 92}, heard("supported"), ("supported", 92, False)),
-        ({"contradicted": True}, heard("supported"), ("disagreement", 85, True)),
-        ({}, heard("contradicted", high=False), ("disagreement", 85, False)),
-        ({"confidence": 59}, heard("supported", high=False), ("disagreement", 59, True)),
-        (OBSERVED | {"confidence": 65}, heard("unverifiable"), ("direct_check", 65, False)),
-        ({"domain": "internal_system"}, heard("unverifiable"), ("direct_check", 85, False)),
-        ({"domain": "proprietary"}, heard("unverifiable"), ("direct_check", 85, False)),
+        ({}, said("contradicted"), ("contradicted", 85, True)),
+        (OBSERVED | {"confidence": 98}, said("contradicted"), ("contradicted", 98, True)),
+        ({"confidence": 20}, said("supported"), ("supported", 90, False)),
+        ({"confidence": 92}, said("supported"), ("supported", 92, False)),
+        ({"contradicted": True}, said("supported"), ("disagreement", 85, True)),
+        ({}, said("contradicted", high=False), ("disagreement", 85, False)),
+        ({"confidence": 59}, said("supported", high=False), ("disagreement", 59, True)),
+        (OBSERVED | {"confidence": 65}, said("unverifiable"), ("direct_check", 65, False)),
+        ({"domain": "internal_system"}, said("unverifiable"), ("direct_check", 85, False)),
+        ({"domain": "proprietary"}, said("unverifiable"), ("direct_check", 85, False)),
         (
             {},
-            heard("unverifiable", domain_match="niche_or_proprietary"),
+            said("unverifiable", domain_match="niche_or_proprietary"),
             ("direct_check", 85, False),
         ),
-        ({"confidence": 80}, heard("unverifiable"), ("unverified", 79, False)),
-        ({"confidence": 79}, heard("unverifiable"), ("unverified", 59, True)),
-        ({"confidence": 59}, heard("unverifiable"), ("unverified", 29, True)),
-        ({"confidence": 10}, heard("unverifiable"), ("unverified", 10, True)),
+        ({"confidence": 80}, said("unverifiable"), ("unverified", 79, False)),
+        ({"confidence": 79}, said("unverifiable"), ("unverified", 59, True)),
+        ({"confidence": 59}, said("unverifiable"), ("unverified", 29, True)),
+        ({"confidence": 10}, said("unverifiable"), ("unverified", 10, True)),
         ({"confidence": 60}, None, ("verifier_failed", 60, False)),
         ({"confidence": 59.9}, None, ("verifier_failed", 59.9, True)),
     ],
@@ -169,7 +169,7 @@ def test_no_reply_lifts_a_score_above_its_cap(reply):
 
 @given(REPLIES, any_of(words.DomainMatch))
 def test_a_high_priority_contradiction_always_blocks(reply, match):
-    assert rules.by_evidence(scored(**reply), heard("contradicted", domain_match=match)).blocks
+    assert rules.by_evidence(scored(**reply), said("contradicted", domain_match=match)).blocks
 
 
 @pytest.mark.parametrize(

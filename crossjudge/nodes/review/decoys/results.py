@@ -12,7 +12,7 @@ from crossjudge.text.wording import plural
 
 
 async def make_decoys(
-    step: Step, review: Review, state: ReviewState, docket: Mapping[str, Found]
+    step: Step, review: Review, state: ReviewState, findings: Mapping[str, Found]
 ) -> dict[str, Decoy]:
     """Only the findings to imitate are recorded, since a resumed run may have more of them.
 
@@ -20,23 +20,23 @@ async def make_decoys(
     """
     if not review.input.decoys:
         return {}
-    judge, part = review.hearings[step.branch]
-    imitated = await step.value("decoy_models", {}, lambda: list(docket))
-    real = [docket[id].lead.finding for id in imitated if id in docket]
+    judge, part = review.judge_branches[step.branch]
+    imitated = await step.value("decoy_models", {}, lambda: list(findings))
+    real = [findings[id].lead.finding for id in imitated if id in findings]
     return decoys_for(
         str(state.seed), judge, review.parts[part], review.by_path, real, review.input.decoys
     )
 
 
 def decoy_ids(review: Review, state: ReviewState, branch: str) -> set[str]:
-    """Known from the seed alone, and so also for a hearing that was cut off."""
-    judge, part = review.hearings[branch]
+    """Known from the seed alone, and so also for a branch that was cut off."""
+    judge, part = review.judge_branches[branch]
     positions = range(review.input.decoys)
     return {decoy_id(str(state.seed), judge, review.parts[part], n) for n in positions}
 
 
 def decoy_results(review: Review, state: ReviewState) -> Iterator[DecoyResult]:
-    for branch, (judge, _) in review.hearings.items():
+    for branch, (judge, _) in review.judge_branches.items():
         first, strict = state.rulings.get(branch), state.strict_rulings.get(branch)
         for id, decoy in sorted(first.decoys.items()) if first else ():
             yield DecoyResult(
@@ -58,7 +58,7 @@ def decoy_notices(
     results = list(decoy_results(review, state))
     for judge in judges:
         own = [each for each in results if each.judge == judge.seat]
-        lists = sum(review.hearings[branch][0] == judge.seat for branch in state.rulings)
+        lists = sum(review.judge_branches[branch][0] == judge.seat for branch in state.rulings)
         if judge.decoys_confirmed:
             yield _caught(judge, own)
         if dodged := sum(each.verdict == "abstain" for each in own):

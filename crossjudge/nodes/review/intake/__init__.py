@@ -193,7 +193,7 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
     return Intake(start, project.folder, review, panel.unready)
 
 
-def choose_donor(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse | None:
+def choose_reuse(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse | None:
     if isinstance(wanted, str):
         log = ledger.log(wanted)
         if not log.seals:
