@@ -11,7 +11,12 @@ from crossjudge.config.sync import blocking
 from crossjudge.engine.custom_templates import templates_for
 from crossjudge.graphs.blindspot import PROTOCOL
 from crossjudge.ledger.lookup import Location
-from crossjudge.nodes.blindspot.intake.reviewers import Candidate, Catalog, ReviewerOffer
+from crossjudge.nodes.blindspot.intake.reviewers import (
+    Candidate,
+    Catalog,
+    ReviewerOffer,
+    shown_path,
+)
 from crossjudge.nodes.blindspot.intake.seats import (
     USUAL_PART_TOKENS,
     ExternalOffer,
@@ -19,7 +24,7 @@ from crossjudge.nodes.blindspot.intake.seats import (
     matcher_seat,
     part_tokens,
 )
-from crossjudge.nodes.blindspot.intake.targets import author_of, shown_path, take_target, ties_of
+from crossjudge.nodes.blindspot.intake.targets import author_of, take_target, ties_of
 from crossjudge.nodes.blindspot.options import BlindspotOptions, Chooser
 from crossjudge.nodes.blindspot.rules.circularity import barred_families, circularity_of
 from crossjudge.nodes.blindspot.rules.reviewers import DEFAULT_FOCUS, suggest

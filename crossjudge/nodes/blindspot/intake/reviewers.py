@@ -15,7 +15,6 @@ from crossjudge.nodes.blindspot.intake.skills import (
     skills_under,
     text_at,
 )
-from crossjudge.nodes.blindspot.intake.targets import shown_path
 from crossjudge.nodes.blindspot.rules.reviewers import (
     Suggestion,
     category_of,
@@ -208,3 +207,12 @@ def _listing(reviewers: Sequence[Reviewer]) -> list[str]:
         for number, each in enumerate(reviewers, 1)
     ]
     return ["Reviewers:", *rows] if rows else ["No reviewer was found."]
+
+
+def shown_path(setup: Setup, path: Path) -> str:
+    """For people: from the project or the home folder, where it lies in one."""
+    for start, mark in ((setup.project.folder, ""), (Path.home(), "~")):
+        for folder in (start, real(start)):
+            if path.is_relative_to(folder):
+                return well_formed(Path(mark, path.relative_to(folder)).as_posix())
+    return well_formed(str(path))

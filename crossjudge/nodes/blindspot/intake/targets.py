@@ -67,15 +67,6 @@ def as_agents_see(path: Path) -> PurePosixPath:
     return PurePosixPath(path.as_posix())
 
 
-def shown_path(setup: Setup, path: Path) -> str:
-    """For people: from the project or the home folder, where it lies in one."""
-    for start, mark in ((setup.project.folder, ""), (Path.home(), "~")):
-        for folder in (start, real(start)):
-            if path.is_relative_to(folder):
-                return well_formed(Path(mark, path.relative_to(folder)).as_posix())
-    return well_formed(str(path))
-
-
 def _located(setup: Setup, target: Location) -> Path:
     given = setup.here / os.path.expanduser(target)  # noqa: PTH111 (Path raises for ~nobody)
     if not str(target) or not os.path.exists(given):  # noqa: PTH110 (Path raises if it is too long)
