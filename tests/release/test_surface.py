@@ -18,6 +18,8 @@ from crossjudge.state.config import Config, Overrides, WaiverFile
 from tests.support.service import serving
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
+# Keywords that only our own command line and service pass.
+UNDOCUMENTED = {"chooser", "host", "key_names", "style"}
 
 
 def commands():
@@ -30,49 +32,57 @@ def commands():
 
 
 def python():
-    for name in crossjudge.__all__:
+    for name in set(crossjudge.__all__) - {"__version__"}:
         yield f"python {name}"
         if inspect.isfunction(thing := getattr(crossjudge, name)):
             for place, each in enumerate(inspect.signature(thing).parameters.values()):
                 position = "" if each.kind == each.KEYWORD_ONLY else f" at {place}"
                 required = " required" * (each.default is each.empty)
-                yield f"python {name}({each.name}){position}{required}"
-        else:
+                if each.name not in UNDOCUMENTED:
+                    yield f"python {name}({each.name}){position}{required}"
+        elif inspect.isclass(thing):
             own = (n for n, member in vars(thing).items() if inspect.isfunction(member))
             yield from (f"python {name}.{n}()" for n in own if not n.startswith("_"))
 
 
-def kinds(schema):
-    """Each type or word that a field can hold. A model goes by its name."""
+def paths(path, schema, models):
+    """Each type or word that a field can hold, by its place. Only an exported model has a name."""
     if "$ref" in schema:
-        return [schema["$ref"].rpartition("/")[2].rpartition("__")[2]]
-    if choices := schema.get("anyOf") or schema.get("oneOf"):
-        return [kind for choice in choices for kind in kinds(choice)]
-    if words := schema.get("enum") or ([schema["const"]] if "const" in schema else []):
-        return list(map(repr, words))
-    if isinstance(inner := schema.get("items") or schema.get("additionalProperties"), dict):
-        return [f"{schema['type']} of {kind}" for kind in kinds(inner)]
-    return [schema.get("type", "any")]
+        name = schema["$ref"].rpartition("/")[2]
+        if name in crossjudge.__all__:
+            yield f"{path}: {name}"
+        elif (protocol := name.rpartition("__")[2]) in BUILT_IN:
+            yield from paths(f"{path}({protocol})", models[name], models)
+        else:
+            yield from paths(path, models[name], models)
+    elif choices := schema.get("anyOf") or schema.get("oneOf"):
+        for choice in choices:
+            yield from paths(path, choice, models)
+    elif words := schema.get("enum") or ([schema["const"]] if "const" in schema else []):
+        yield from (f"{path}: {word!r}" for word in words)
+    elif fields := schema.get("properties"):
+        for name, field in fields.items():
+            yield from paths(f"{path}.{name}", field, models)
+    elif isinstance(inner := schema.get("items") or schema.get("additionalProperties"), dict):
+        yield from paths(path + ("[]" if "items" in schema else ".*"), inner, models)
+    else:
+        yield f"{path}: {schema.get('type', 'any')}"
 
 
-def fields(prefix, schemas):
-    for model, schema in schemas.items():
-        for name, field in schema.get("properties", {}).items():
-            for kind in kinds(field):
-                yield f"{prefix} {model.rpartition('__')[2]}.{name}: {kind}"
-
-
-def models(prefix, *classes, mode):
-    for model in classes:
-        schema = model.model_json_schema(mode=mode)
-        yield from fields(prefix, {model.__name__: schema, **schema.get("$defs", {})})
+def fields_of(model, mode):
+    schema = model.model_json_schema(mode=mode)
+    return set(paths("", schema, schema.get("$defs", {})))
 
 
 def formats():
-    exported = (getattr(crossjudge, name) for name in crossjudge.__all__)
-    results = [each for each in exported if inspect.isclass(each) and issubclass(each, BaseModel)]
-    yield from models("json", *results, mode="serialization")
-    yield from models("config", Config, WaiverFile, mode="validation")
+    envelope = fields_of(crossjudge.Report, "serialization")
+    for name in crossjudge.__all__:
+        if inspect.isclass(model := getattr(crossjudge, name)) and issubclass(model, BaseModel):
+            inherited = envelope if crossjudge.Report in model.__mro__[1:] else set()
+            own = fields_of(model, "serialization") - inherited
+            yield from (f"json {name}{path}" for path in own)
+    yield from (f"config {path[1:]}" for path in fields_of(Config, "validation"))
+    yield from (f"waivers {path[1:]}" for path in fields_of(WaiverFile, "validation"))
     for name, call in TOOLS.items():
         yield from (f"mcp {name}({argument})" for argument in call.model_fields)
     for name in BUILT_IN:
@@ -80,12 +90,19 @@ def formats():
 
 
 def routes(description):
+    models = description["components"]["schemas"]
     for path, methods in description["paths"].items():
         for method, operation in methods.items():
-            yield f"route {method.upper()} {path}"
+            yield (route := f"route {method.upper()} {path}")
             for each in operation.get("parameters", ()):
-                yield f"route {method.upper()} {path} {each['in']} {each['name']}"
-    yield from fields("http", description["components"]["schemas"])
+                yield f"{route} {each['in']} {each['name']}"
+            bodies = {"body": operation.get("requestBody", {}), **operation["responses"]}
+            for name, body in bodies.items():
+                if schema := body.get("content", {}).get("application/json", {}).get("schema"):
+                    is_refusal = name.startswith(("4", "5", "default"))
+                    yield from paths(
+                        "refusal " if is_refusal else f"{route} {name}", schema, models
+                    )
 
 
 def test_the_public_surface_only_grows(bench):
