@@ -4,10 +4,6 @@ from .api.blindspot.running import ablindspot as ablindspot
 from .api.blindspot.running import blindspot as blindspot
 from .api.challenge.running import achallenge as achallenge
 from .api.challenge.running import challenge as challenge
-from .api.checking import arender_figure as arender_figure
-from .api.checking import lint as lint
-from .api.checking import packet as packet
-from .api.checking import render_figure as render_figure
 from .api.claim.running import aclaim as aclaim
 from .api.claim.running import aclaim_each as aclaim_each
 from .api.claim.running import claim as claim
@@ -37,7 +33,11 @@ from .api.transfer import prune as prune
 from .api.verify import verify as verify
 from .api.walk import awalk as awalk
 from .api.walk import walk as walk
+from .doccheck.briefs.lint import lint as lint
+from .doccheck.figures.render import arender_figure as arender_figure
+from .doccheck.figures.render import render_figure as render_figure
 from .doccheck.numbers.trace import trace as trace
+from .doccheck.packet import packet as packet
 from .evaluation.evaluator import aevaluate as aevaluate
 from .evaluation.evaluator import estimate_eval as estimate_eval
 from .evaluation.evaluator import eval_cases as eval_cases

@@ -8,16 +8,14 @@ from crossjudge.cli import (
     auditing,
     blindspots,
     challenging,
-    checking,
     claiming,
-    evaluating,
-    reading,
+    doccheck,
+    evaluation,
     reviewing,
-    serving,
-    starting,
-    tracing,
-    walking,
-    working,
+    runs,
+    service,
+    setup,
+    walk,
 )
 from crossjudge.cli.command import Command
 from crossjudge.version import __version__
@@ -44,13 +42,20 @@ def _about(
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
-    no_color: tracing.NoColour = False,
+    no_color: doccheck.NoColour = False,
 ) -> None:
     """Models of different families check your change blind, cross-examine each other, and leave
     a record that anyone can verify."""
 
 
-_PROTOCOLS = (reviewing, claiming, blindspots, challenging, auditing, tracing, checking)
-for _module in (starting, *_PROTOCOLS, reading, walking, working, evaluating, serving):
-    for _command in _module.COMMANDS:
-        app.command(_command.__name__.rstrip("_"), cls=Command)(_command)
+_COMMANDS = (
+    *(setup.demo, setup.init, setup.doctor),
+    *(reviewing.review, claiming.claim, claiming.rethink, blindspots.blindspot),
+    *(challenging.challenge, auditing.audit),
+    *(doccheck.trace, doccheck.lint, doccheck.render, doccheck.packet),
+    *(runs.runs, runs.show, runs.inspect, runs.compare, runs.graph, walk.walk, evaluation.stats),
+    *(runs.replay, runs.resume, runs.fork, runs.verify, runs.export, runs.import_, runs.prune),
+    *(evaluation.eval_, service.serve, service.worker, service.mcp),
+)
+for _command in _COMMANDS:
+    app.command(_command.__name__.rstrip("_"), cls=Command)(_command)

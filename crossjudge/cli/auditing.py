@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from crossjudge.cli import checking, tracing
+from crossjudge.cli import doccheck
 from crossjudge.cli import options as shared
 from crossjudge.cli.console import say
 
@@ -24,22 +24,22 @@ Author = Annotated[
 
 
 def audit(
-    doc: tracing.Doc,
-    more_data: tracing.MoreData = None,
-    data: tracing.Data = None,
+    doc: doccheck.Doc,
+    more_data: doccheck.MoreData = None,
+    data: doccheck.Data = None,
     figures: Figures = None,
     author: Author = None,
-    brief: checking.Brief = None,
-    derive: tracing.Derive = None,
-    allow: tracing.Allow = None,
-    strict: tracing.Strict = False,
-    no_vague: tracing.NoVague = False,
-    verbose: tracing.Verbose = False,
-    scale: checking.Scale = 0.30,
-    min_ratio: checking.MinRatio = 4.5,
-    outline: checking.Outline = None,
-    figure_timeout: checking.ScriptTimeout = 120,
-    no_color: tracing.NoColour = False,
+    brief: doccheck.Brief = None,
+    derive: doccheck.Derive = None,
+    allow: doccheck.Allow = None,
+    strict: doccheck.Strict = False,
+    no_vague: doccheck.NoVague = False,
+    verbose: doccheck.Verbose = False,
+    scale: doccheck.Scale = 0.30,
+    min_ratio: doccheck.MinRatio = 4.5,
+    outline: doccheck.Outline = None,
+    figure_timeout: doccheck.ScriptTimeout = 120,
+    no_color: doccheck.NoColour = False,
     single_family: shared.SingleFamily = False,
     seats: shared.Seats = None,
     until: shared.Until = None,
@@ -61,7 +61,7 @@ def audit(
     def start(observer: "Observer") -> "Report":
         report = auditing.audit(
             doc,
-            data=tracing.data_paths(data, more_data),
+            data=doccheck.data_paths(data, more_data),
             derive=derive or (),
             allow=allow,
             strict=strict,
@@ -83,6 +83,3 @@ def audit(
         return report
 
     run_to_exit(start, format, output, allow_degraded)
-
-
-COMMANDS = (audit,)

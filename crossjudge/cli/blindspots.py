@@ -70,6 +70,3 @@ def blindspot(
         )
 
     run_to_exit(start, format, output, allow_degraded)
-
-
-COMMANDS = (blindspot,)

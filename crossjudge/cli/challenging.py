@@ -73,6 +73,3 @@ def challenge(
         )
 
     run_to_exit(start, format, output, allow_degraded)
-
-
-COMMANDS = (challenge,)

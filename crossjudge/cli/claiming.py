@@ -107,6 +107,3 @@ def rethink(
         output,
         allow_degraded,
     )
-
-
-COMMANDS = (claim, rethink)

@@ -96,6 +96,3 @@ def review(
     run_to_exit(
         lambda observer: running.review(**asked, observer=observer), format, output, allow_degraded
     )
-
-
-COMMANDS = (review,)

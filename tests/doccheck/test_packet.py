@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.api.checking import packet
+from crossjudge.doccheck.packet import packet
 from crossjudge.doccheck.packet_text import assemble, without_origin
 from crossjudge.state.doccheck import PacketFile
 from crossjudge.text.wording import fenced

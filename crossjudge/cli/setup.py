@@ -111,6 +111,3 @@ def doctor(
         output,
     )
     raise Exit(0 if all(each.ok for each in found) else 1)
-
-
-COMMANDS = (demo, init, doctor)

@@ -114,6 +114,3 @@ def _logging() -> Iterator[None]:
         yield
     finally:
         log.removeHandler(handler)
-
-
-COMMANDS = (serve, worker, mcp)

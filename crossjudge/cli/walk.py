@@ -1,6 +1,5 @@
-"""Deciding on a run's findings, and what the decisions say about each seat."""
+"""`walk`: deciding on a run's findings."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -11,6 +10,7 @@ from crossjudge.cli.console import check_output, emit_report, emit_result, progr
 if TYPE_CHECKING:
     from crossjudge.state.document import Document
     from crossjudge.state.walk import WalkReport
+
 
 _IDS = "these findings: ids, or `all` for the undecided ones."
 
@@ -66,28 +66,6 @@ def walk(
         say(f"There is no terminal. To decide: {program()} walk {report.walked.run} {flags}")
 
 
-def stats(
-    since: Annotated[
-        str | None, Option(metavar="DATE", help="Only runs from this day on (UTC).")
-    ] = None,
-    protocol: Annotated[str | None, Option(metavar="NAME", help="Only this protocol.")] = None,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Also draw the figures: .png, .svg or .pdf.")
-    ] = None,
-    ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
-) -> None:
-    """Show which seat is worth its price."""
-    from crossjudge.evaluation import stats as statistics
-    from crossjudge.evaluation.stats_report import stats_document
-
-    check_output(output)
-    found = statistics.stats(since=since, protocol=protocol, plot=plot, ledger=ledger)
-    emit_result(found.model_dump, lambda: stats_document(found), format, output)
-
-
 def _sit(report: "WalkReport", ledger: str | None) -> "WalkReport":
     from crossjudge.api.walk import Walk
     from crossjudge.cli.keys import full_screen
@@ -120,6 +98,3 @@ def _listing(report: "WalkReport", ledger: str | None) -> "Document":
     cards = [card(item, finding) for item, finding in pairs if not finding.decision]
     document = document_of(report)
     return document._replace(blocks=[*cards, *document.blocks])
-
-
-COMMANDS = (walk, stats)

@@ -1,4 +1,4 @@
-"""`eval`."""
+"""`eval` and `stats`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -123,4 +123,23 @@ def _followed(asked: dict[str, Any]) -> "Evaluation":
         raise
 
 
-COMMANDS = (eval_,)
+def stats(
+    since: Annotated[
+        str | None, Option(metavar="DATE", help="Only runs from this day on (UTC).")
+    ] = None,
+    protocol: Annotated[str | None, Option(metavar="NAME", help="Only this protocol.")] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Also draw the figures: .png, .svg or .pdf.")
+    ] = None,
+    ledger: shared.Ledger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Show which seat is worth its price."""
+    from crossjudge.evaluation import stats as statistics
+    from crossjudge.evaluation.stats_report import stats_document
+
+    check_output(output)
+    found = statistics.stats(since=since, protocol=protocol, plot=plot, ledger=ledger)
+    emit_result(found.model_dump, lambda: stats_document(found), format, output)

@@ -1,0 +1,183 @@
+"""`trace`, `lint`, `render` and `packet`. They call no model, and exit 1 on what they find."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from crossjudge.cli import options as shared
+from crossjudge.cli.console import check_output, emit, emit_result, say
+from crossjudge.state.errors import UsageError
+
+Scale = Annotated[float, Option(help="The fraction of its size at which a figure will be seen.")]
+MinRatio = Annotated[float, Option(help="The contrast that text under 24 pt needs.")]
+Outline = Annotated[
+    Path | None, Option(metavar="FILE.png", help="Write the figure with its problems outlined.")
+]
+ScriptTimeout = Annotated[float, Option(metavar="SECONDS", help="A figure script's time limit.")]
+Brief = Annotated[Path | None, Option(metavar="FILE", help="Your own brief. It must pass lint.")]
+
+
+def _without_colour(wanted: bool) -> None:
+    if wanted:
+        os.environ["NO_COLOR"] = "1"
+
+
+NoColour = Annotated[
+    bool, Option("--no-color", callback=_without_colour, help="Print without colour.")
+]
+# Accepted so that a script can pass one set of options to every command.
+UnusedLedger = Annotated[str | None, Option(hidden=True)]
+Doc = Annotated[Path, Argument(metavar="DOC", help="Markdown, text, LaTeX, HTML or a notebook.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="List each number's source too.")]
+Data = Annotated[
+    list[Path] | None, Option("--data", metavar="PATH...", help="Result files, or folders of them.")
+]
+# An option takes one value, so the other paths after `--data` arrive as arguments.
+MoreData = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
+Derive = Annotated[
+    list[str] | None,
+    Option("--derive", metavar="CMD", help="A shell command whose output is evidence. Repeatable."),
+]
+Allow = Annotated[
+    Path | None,
+    Option(
+        "--allow",
+        metavar="FILE",
+        help="Exempt numbers, with reasons. By default crossjudge-allow.txt.",
+    ),
+]
+Strict = Annotated[bool, Option("--strict", help="Fail on quantities in words too.")]
+NoVague = Annotated[bool, Option("--no-vague", help="Do not report quantities in words.")]
+
+
+def data_paths(data: list[Path] | None, more: list[Path] | None) -> list[Path]:
+    """Refuses a second document, which as evidence would vouch for the first."""
+    for path in more or ():
+        if not data or path.suffix.lower() in (".md", ".markdown", ".tex", ".html", ".htm", ".rst"):
+            cure = f"Trace one document at a time, or write --data {path} if it is evidence."
+            raise UsageError(f"{path} looks like a second document.", cure)
+    return [*(data or ()), *(more or ())]
+
+
+def trace(
+    doc: Doc,
+    more_data: MoreData = None,
+    data: Data = None,
+    derive: Derive = None,
+    allow: Allow = None,
+    strict: Strict = False,
+    no_vague: NoVague = False,
+    verbose: Verbose = False,
+    allow_degraded: Annotated[
+        bool, Option("--allow-degraded", help="Exit 0 even if a part could not be traced.")
+    ] = False,
+    no_color: NoColour = False,
+    ledger: UnusedLedger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Find the stored value behind each number in a document.
+
+    Calls no model. Blind spot: a right number in a false sentence passes.
+    """
+    from crossjudge.doccheck.numbers.report import trace_document
+    from crossjudge.doccheck.numbers.statuses import decide
+    from crossjudge.doccheck.numbers.trace import read_material
+    from crossjudge.state.layers import blind_spot
+
+    check_output(output)
+    paths, own = data_paths(data, more_data), [output] if output else []
+    material = read_material(doc, paths, derive or (), allow, strict, not no_vague, own)
+    outcome = decide(material)
+    document = trace_document(material.name, outcome, verbose)
+    emit_result(outcome.as_json, lambda: document, format, output)
+    if format == "json" or (output and str(output) != "-"):
+        say(f"{document.headline}\n{blind_spot('trace')}")
+    raise Exit(1 if outcome.blocks else 0 if outcome.complete or allow_degraded else 3)
+
+
+def lint(
+    brief: Annotated[Path, Argument(metavar="BRIEF", help="A text file, or - for stdin.")],
+    no_color: NoColour = False,
+    ledger: UnusedLedger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Find the words in a brief that lead its reader."""
+    from crossjudge.doccheck.briefs.lint import lint as lint_brief
+    from crossjudge.doccheck.report import lint_document
+
+    result = lint_brief(brief)
+    emit_result(result.model_dump, lambda: lint_document(result), format, output)
+    raise Exit(1 if result.phrases else 0)
+
+
+def render(
+    script: Annotated[
+        Path, Argument(metavar="FIGURE.py", help="A script that draws with matplotlib. It is run.")
+    ],
+    scale: Scale = 0.30,
+    min_ratio: MinRatio = 4.5,
+    outline: Outline = None,
+    timeout: ScriptTimeout = 120,
+    no_color: NoColour = False,
+    ledger: UnusedLedger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: shared.Output = None,
+) -> None:
+    """Check that the text in a script's figures can be read."""
+    from crossjudge.doccheck.figures.render import render_figure
+    from crossjudge.doccheck.report import render_document
+    from crossjudge.state.layers import blind_spot
+
+    check_output(output)
+    result = render_figure(
+        script, scale=scale, min_ratio=min_ratio, outline=outline, timeout=timeout
+    )
+    emit_result(result.model_dump, lambda: render_document(result), format, output)
+    if format == "json":
+        say(blind_spot("render"))
+    raise Exit(1 if result.problems else 0)
+
+
+def packet(
+    documents: Annotated[list[Path], Argument(metavar="DOC", help="What is to be read.")],
+    data: Annotated[
+        list[Path] | None, Option(metavar="PATH...", help="Data files, or folders of them.")
+    ] = None,
+    brief: Brief = None,
+    no_color: NoColour = False,
+    ledger: UnusedLedger = None,
+    config: shared.Unused = None,
+    format: shared.Format = "text",
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="Write the packet here; - for stdout.")
+    ] = Path("packet.md"),
+) -> None:
+    """Bundle a brief, documents and data for a cold reader."""
+    from crossjudge.doccheck.packet import packet as make_packet
+    from crossjudge.doccheck.report import packet_document, packet_summary
+    from crossjudge.reports.formats import written
+    from crossjudge.reports.text import TextStyle
+
+    check_output(output)
+    documents, more_data = _told_apart(documents) if data else (documents, [])
+    made = make_packet(documents, [*(data or ()), *more_data], brief, output=output)
+    emit(made.text, output)
+    summary, document = packet_summary(made, output), packet_document(made, output)
+    if str(output) == "-":
+        say(written(format, lambda: summary, lambda: document, TextStyle()).rstrip())
+    else:
+        emit_result(lambda: summary, lambda: document, format, None)
+
+
+def _told_apart(paths: list[Path]) -> tuple[list[Path], list[Path]]:
+    """An option takes one value, so the other paths after `--data` arrive among the documents."""
+    prose = {".md", ".markdown", ".tex", ".html", ".htm", ".rst", paths[0].suffix.lower()}
+    data = [path for path in paths[1:] if path.is_dir() or path.suffix.lower() not in prose]
+    return [path for path in paths if path not in data], data
