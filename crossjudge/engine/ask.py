@@ -14,7 +14,7 @@ from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, Message, Reply, SeatError, Signature, ToolCall
 from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.seats import Seat
-from crossjudge.text.tokens import bytes_within
+from crossjudge.text.splitting import bytes_within
 from crossjudge.text.wording import fenced
 
 _MOST_CALLS_PER_TURN = 12

@@ -26,7 +26,7 @@ from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, Message, Reply, SeatError
 from crossjudge.state.seats import Seat
 from crossjudge.text.answers import MalformedReplyError, arguments_of
-from crossjudge.text.tokens import most_tokens
+from crossjudge.text.splitting import most_tokens
 
 LONGEST_WAIT_SECONDS = 60
 

@@ -11,7 +11,7 @@ from crossjudge.engine.protocol import Step
 from crossjudge.state.base import Frozen
 from crossjudge.state.calls import Failure
 from crossjudge.state.seats import Seat
-from crossjudge.text.tokens import most_tokens
+from crossjudge.text.splitting import most_tokens
 
 Ruled = TypeVar("Ruled")
 Ruled_co = TypeVar("Ruled_co", covariant=True)

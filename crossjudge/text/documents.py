@@ -8,8 +8,7 @@ from hashlib import sha256
 from crossjudge.state.findings import Draft, Grounded
 from crossjudge.text.encoding import split_lines
 from crossjudge.text.quotes import FileText, ground, resolve_path
-from crossjudge.text.splitting import byte_size, groups
-from crossjudge.text.tokens import bytes_within
+from crossjudge.text.splitting import byte_size, bytes_within, groups
 
 # Each file's text by its path.
 Texts = Mapping[str, str]

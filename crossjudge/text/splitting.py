@@ -1,10 +1,12 @@
-"""Cutting a diff into parts that fit a seat: by file, then by hunk, then by line.
+"""Measuring text in tokens, and cutting a diff into parts that fit a seat.
 
-Each cut falls where a hash of the content is lowest, not where the room runs out. An edit
+Tokens are estimated, since each family has its own tokenizer. A diff is cut by file, then by hunk,
+then by line, where a hash of the content is lowest and not where the room runs out. An edit
 therefore changes the part that holds it and seldom any other, so the rest can be reused.
 """
 
 import hashlib
+import re
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,10 +19,11 @@ from crossjudge.state.diffs import FileDiff, Hunk
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import Seat
 from crossjudge.text.encoding import split_lines
-from crossjudge.text.tokens import bytes_within
 
 Item = TypeVar("Item")
 
+_BYTES_PER_TOKEN = 3
+_PIECE = re.compile(r"\w+|[^\w\s]+")
 _HUNK_HEADER_BYTES = 48
 _LEAST_RESERVE, _MOST_RESERVE = 400, 30_000
 _SMALLEST_PART = 200
@@ -42,6 +45,26 @@ class Split:
     parts: list[Part] = field(default_factory=list)
     # Files with a changed line that is longer than a whole part.
     overlong: set[str] = field(default_factory=set)
+
+
+def byte_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
+
+
+def most_tokens(text: str) -> int:
+    """A cautious count, for deciding what fits and what a call may cost."""
+    return len(text.encode()) // _BYTES_PER_TOKEN + 1
+
+
+def bytes_within(tokens: int) -> int:
+    """The longest text that `most_tokens` counts as no more than `tokens`."""
+    return tokens * _BYTES_PER_TOKEN - 1
+
+
+def fewest_tokens(text: str) -> int:
+    """A count that no tokenizer goes under, for noticing that a prompt was cut."""
+    pieces = sum(1 for _ in _PIECE.finditer(text))
+    return int(min(pieces, len(text) / 4) * 0.6)
 
 
 def part_room(seats: Iterable[Seat], prompt_tokens: int, what: str) -> int:
@@ -152,7 +175,3 @@ def _written(hunk: Hunk) -> str:
 
 def _joined(lines: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
-
-
-def byte_size(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode())

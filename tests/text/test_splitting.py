@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossjudge.text.diffs import parse_diff
-from crossjudge.text.splitting import split_diff
-from crossjudge.text.tokens import most_tokens
+from crossjudge.text.splitting import most_tokens, split_diff
 
 
 def made_up_diff(seed, files, lines):

@@ -5,7 +5,7 @@ import pytest
 from crossjudge.doccheck.numbers.records import Evidence, Material
 from crossjudge.doccheck.numbers.statuses import decide
 from crossjudge.evaluation.intervals import wilson
-from crossjudge.text.diffs.sections import read_notice
+from crossjudge.text.diffs.parser import read_notice
 from crossjudge.text.families import canonical_family, infer_family
 
 

@@ -34,7 +34,7 @@ from crossjudge.state.report import Notice, Subject
 from crossjudge.state.sources import TextFile
 from crossjudge.text.documents import hash_of
 from crossjudge.text.encoding import well_formed
-from crossjudge.text.tokens import most_tokens
+from crossjudge.text.splitting import most_tokens
 from crossjudge.text.wording import listed
 
 MOST_COMPANION_CHARACTERS = 40_000

@@ -32,8 +32,7 @@ from crossjudge.state.findings import SEVERITIES, Draft
 from crossjudge.state.seats import Seat
 from crossjudge.text.documents import ground_in
 from crossjudge.text.quotes import resolve_path
-from crossjudge.text.splitting import byte_size, groups
-from crossjudge.text.tokens import bytes_within
+from crossjudge.text.splitting import byte_size, bytes_within, groups
 from crossjudge.text.wording import plural, tallied
 
 _MOST_PER_SIDE = 50

@@ -36,8 +36,7 @@ from crossjudge.state.sources import Checkout, Source, TextFile
 from crossjudge.text.diffs import diff_text, parse_diff, shown_diff
 from crossjudge.text.encoding import decode_document, split_lines, well_formed
 from crossjudge.text.secrets import is_secret_path, mask
-from crossjudge.text.splitting import part_room
-from crossjudge.text.tokens import most_tokens
+from crossjudge.text.splitting import most_tokens, part_room
 from crossjudge.text.wording import listed
 
 MAX_TARGET_BYTES = 2_000_000

@@ -1,23 +1,71 @@
-"""Finding the files' sections among commit messages, mail headers and other prose."""
+"""Finding each file's section among commit messages and other prose, and reading it.
+
+Sections are read as git, diff, Subversion, CVS, Mercurial and Bazaar write them.
+"""
 
 import re
+from dataclasses import replace
 
-from crossjudge.state.diffs import FileDiff
+from crossjudge.state.diffs import SUBMODULE_MODE, Change, FileDiff
 from crossjudge.state.errors import UsageError
-from crossjudge.text.diffs.hunks import Cursor
-from crossjudge.text.diffs.sections import (
-    BINARY_PATCH,
-    GIT_HEADER,
-    read_git_section,
-    read_notice,
-    read_plain_section,
+from crossjudge.text.diffs.hunks import Cursor, with_hunks
+from crossjudge.text.diffs.names import (
+    NO_FILE,
+    plain_path,
+    split_label,
+    split_pair,
+    tidy,
+    unquote,
+    without_root,
 )
 from crossjudge.text.encoding import split_lines
+
+GIT_HEADER = "diff --git "
+_BINARY_PATCH = "GIT binary patch"
 
 _MESSAGE_START = ("Subject: ", "# HG changeset patch")
 _ENCODED = re.compile(r"content-transfer-encoding:\s*(?:quoted-printable|base64)", re.IGNORECASE)
 _NORMAL_HUNK = re.compile(r"\d+(?:,\d+)?[acd]\d+(?:,\d+)?")
 _UNIFIED = "Make a unified diff, with `git diff` or `diff -u`."
+
+_FIELD = re.compile(
+    r"(old mode|new mode|deleted file mode|new file mode|(?:copy|rename) (?:from|to)"
+    r"|rename (?:old|new)|(?:dis)?similarity index|index) (.*)",
+    re.DOTALL,
+)
+_INDEX = re.compile(r"([0-9a-f]+)\.\.([0-9a-f]+)(?: ([0-7]+))?")
+_BINARY_NOTE = re.compile(r"(?:Binary files|Files) .*differ$|Binary file .* has changed$")
+_PAYLOAD_START = re.compile(r"(?:literal|delta) \d+$")
+_PAYLOAD = re.compile(r"[A-Za-z][!-~]{5,}$")
+# No file, and the empty file under SHA-1 and SHA-256.
+_NO_CONTENT = (
+    "0" * 64,
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
+
+_PREAMBLE = re.compile(
+    r"Index: |={20,}$|RCS file: |retrieving revision |diff (?!--git )|=== \w+ (?:file|symlink) '"
+)
+_LONGEST_PREAMBLE = 6
+_ABSENT = re.compile(
+    r"1970-01-01|1969-12-31|Thu Jan +0?1 .{8} 1970|Wed Dec 31 .{8} 1969"
+    r"|\((?:revision 0|nonexistent)\)"
+)
+_SVN_BINARY = "Cannot display: "
+_PROPERTIES = "Property changes on: "
+_PROPERTY_LINE = re.compile(r"_{20}|(?:Added|Deleted|Modified|Name): |## -|[-+ \\]")
+
+_ONLY_IN = re.compile(r"Only in (.+?): (.+)")
+_DIFFER = re.compile(r"(Binary files|Files|Symbolic links) (.+) differ")
+_HG_BINARY = re.compile(r"Binary file (.+) has changed")
+_OTHER_KIND = re.compile(r"File (.+?) is a [a-z ]{1,30} while file ")
+_SUBMODULE = re.compile(
+    r"Submodule (.+?) (?:[0-9a-f]{4,64}\.{2,3}[0-9a-f]{4,64}(?: \(([a-z ]{1,30})\))?:?"
+    r"|contains (?:modified|untracked) content)"
+)
+_SUBMODULE_CHANGES: dict[str, Change] = {"new submodule": "added", "submodule deleted": "deleted"}
+_BAZAAR = re.compile(r"=== (added|removed|modified|renamed) (?:file|symlink) '(.+)'")
 
 
 def parse_diff(text: str) -> list[FileDiff]:
@@ -32,7 +80,9 @@ def parse_diff(text: str) -> list[FileDiff]:
     while not cursor.done:
         line = cursor.peek()
         file = (
-            read_git_section(cursor) if line.startswith(GIT_HEADER) else read_plain_section(cursor)
+            _read_git_section(cursor)
+            if line.startswith(GIT_HEADER)
+            else _read_plain_section(cursor)
         )
         if file:
             if not file.path:
@@ -66,10 +116,203 @@ def _refuse_unreadable(cursor: Cursor) -> None:
         raise cursor.error("is part of a context diff (`diff -c`)", _UNIFIED)
     if following.startswith(("<", ">")) and _NORMAL_HUNK.fullmatch(line):
         raise cursor.error("is part of a diff in the old default format", _UNIFIED)
-    if line.startswith("@@ -") or line == BINARY_PATCH:
+    if line.startswith("@@ -") or line == _BINARY_PATCH:
         raise cursor.error("starts a hunk that follows no file header or other hunk")
     if _ENCODED.match(line):
         raise cursor.error(
             "says that the mail is encoded",
             "Pass the mail as it was saved, or apply it with `git am` and review the branch.",
         )
+
+
+def _read_git_section(cursor: Cursor) -> FileDiff:
+    start = cursor.at
+    names = split_pair(cursor.take().removeprefix(GIT_HEADER), " ")
+    fields: dict[str, str] = {}
+    while field := _FIELD.match(cursor.peek()):
+        fields[field[1]] = field[2]
+        cursor.take()
+    labels = None
+    if cursor.at_labels():
+        labels = split_label(cursor.take()[4:])[0], split_label(cursor.take()[4:])[0]
+    file = _described(names, labels, fields, start)
+
+    if cursor.peek() == _BINARY_PATCH or _BINARY_NOTE.match(cursor.peek()):
+        has_payload = cursor.take() == _BINARY_PATCH
+        header = cursor.since(start)
+        if has_payload:
+            _skip_payload(cursor)
+        return replace(file, header=header, binary=True, added=None, removed=None, end=cursor.at)
+
+    if not labels and cursor.peek().startswith("@@ "):
+        raise cursor.error("starts a hunk with no '---' and '+++' lines before it")
+    file = with_hunks(file, cursor)
+    if file.hunks:
+        return file
+    if file.change == "modified" and file.old_mode == file.new_mode:
+        raise cursor.error("starts a file whose changes are missing", at=start)
+    return replace(file, unread=_content_changed(fields, has_labels=labels is not None))
+
+
+def _described(
+    names: tuple[str, str], labels: tuple[str, str] | None, fields: dict[str, str], start: int
+) -> FileDiff:
+    old, new = labels or names
+    source = fields.get("rename from") or fields.get("rename old") or fields.get("copy from")
+    target = fields.get("rename to") or fields.get("rename new") or fields.get("copy to")
+    path = old if new == NO_FILE else new
+    if names[0] != names[1]:
+        path = without_root(path)
+
+    change: Change = "modified"
+    if source and target:
+        change, path = "copied" if "copy to" in fields else "renamed", unquote(target)
+    elif "new file mode" in fields or old == NO_FILE:
+        change = "added"
+    elif "deleted file mode" in fields or new == NO_FILE:
+        change = "deleted"
+
+    index = _INDEX.match(fields.get("index", ""))
+    kept_mode = index[3] if index else None
+    old_mode = fields.get("old mode") or fields.get("deleted file mode") or kept_mode
+    new_mode = fields.get("new mode") or fields.get("new file mode") or kept_mode
+    return FileDiff(
+        path=path,
+        old_path=unquote(source) if source and target else None,
+        change=change,
+        submodule=SUBMODULE_MODE in (old_mode, new_mode),
+        old_mode=old_mode,
+        new_mode=new_mode,
+        start=start,
+    )
+
+
+def _content_changed(fields: dict[str, str], *, has_labels: bool) -> bool:
+    """Whether a header without hunks promises some, as when a diff is cut off after it."""
+    if index := _INDEX.match(fields.get("index", "")):
+        old, new = index[1], index[2]
+        empty = all(any(full.startswith(blob) for full in _NO_CONTENT) for blob in (old, new))
+        return old != new and not empty
+    return has_labels or fields.get("similarity index", "100%") != "100%"
+
+
+def _skip_payload(cursor: Cursor) -> None:
+    while _PAYLOAD_START.match(cursor.peek()):
+        cursor.take()
+        while _PAYLOAD.match(cursor.peek()):
+            cursor.take()
+        if not cursor.done and not cursor.peek():
+            cursor.take()
+
+
+def _read_plain_section(cursor: Cursor) -> FileDiff | None:
+    """None, with the cursor where it was, if no section starts here."""
+    start = cursor.at
+    ahead = _preamble_length(cursor)
+    is_indexed = cursor.peek().startswith("Index: ") and cursor.peek(1).startswith("====")
+    indexed_path = tidy(cursor.peek().removeprefix("Index: "))
+
+    if cursor.at_labels(ahead) and cursor.peek(ahead + 2).startswith("@@ "):
+        cursor.at += ahead
+        file = _read_labelled(cursor, start)
+    elif is_indexed and not cursor.peek(ahead).startswith((GIT_HEADER, "*** ")):
+        cursor.at += ahead
+        file = _read_without_hunks(cursor, indexed_path, start)
+    elif _at_properties(cursor, 0):
+        file = FileDiff(tidy(cursor.peek().removeprefix(_PROPERTIES)), start=start)
+    elif cursor.at_labels():
+        raise cursor.error("starts a file whose changes are missing")
+    else:
+        return None
+    _skip_properties(cursor, file.path)
+    return replace(file, header=file.header or cursor.since(start), end=cursor.at)
+
+
+def _preamble_length(cursor: Cursor) -> int:
+    length = 0
+    while length < _LONGEST_PREAMBLE and _PREAMBLE.match(line := cursor.peek(length)):
+        if length and line.startswith(("Index: ", "=== ")):
+            break
+        length += 1
+    return length
+
+
+def _read_labelled(cursor: Cursor, start: int) -> FileDiff:
+    old, old_stamp = split_label(cursor.take()[4:])
+    new, new_stamp = split_label(cursor.take()[4:])
+    file = with_hunks(FileDiff(plain_path(old, new), start=start), cursor)
+    # Real files carry the epoch too, in build systems that fix their dates.
+    first = file.hunks[0]
+    change: Change = "modified"
+    if old == NO_FILE or (_ABSENT.match(old_stamp) and first.old_start == first.old_count == 0):
+        change = "added"
+    elif new == NO_FILE or (_ABSENT.match(new_stamp) and first.new_start == first.new_count == 0):
+        change = "deleted"
+    return replace(file, change=change)
+
+
+def _read_without_hunks(cursor: Cursor, path: str, start: int) -> FileDiff:
+    """Subversion's entry for a binary file, a change of properties, or contents it leaves out."""
+    path = path.removesuffix(" (added)").removesuffix(" (deleted)")
+    if cursor.peek().startswith((_SVN_BINARY, "Binary files ")):
+        cursor.take()
+        if cursor.peek().startswith("svn:mime-type"):
+            cursor.take()
+        return FileDiff(path, binary=True, added=None, removed=None, start=start)
+    if cursor.at_labels():
+        cursor.at += 2
+    return FileDiff(path, start=start, unread=not _at_properties(cursor, 1))
+
+
+def _at_properties(cursor: Cursor, ahead: int) -> bool:
+    return cursor.peek(ahead).startswith(_PROPERTIES) and cursor.peek(ahead + 1).startswith("____")
+
+
+def _skip_properties(cursor: Cursor, path: str) -> None:
+    ahead = 0 if cursor.peek() else 1
+    if _at_properties(cursor, ahead) and tidy(cursor.peek(ahead)[len(_PROPERTIES) :]) == path:
+        cursor.at += ahead + 1
+        while _PROPERTY_LINE.match(cursor.peek()) and not cursor.at_labels():
+            cursor.take()
+
+
+def read_notice(line: str, at: int) -> FileDiff | None:
+    file = _described_in_a_line(line)
+    return file and replace(file, header=(line,), start=at, end=at + 1)
+
+
+def _described_in_a_line(line: str) -> FileDiff | None:
+    if found := _ONLY_IN.fullmatch(line):
+        return FileDiff(tidy(f"{unquote(found[1])}/{unquote(found[2])}"), unread=True)
+    if (found := _DIFFER.fullmatch(line)) and " and " in found[2]:
+        old, new = split_pair(found[2], " and ")
+        change: Change = "added" if old == NO_FILE else "deleted" if new == NO_FILE else "modified"
+        file = FileDiff(plain_path(old, new), change=change)
+        return _binary(file) if found[1] == "Binary files" else replace(file, unread=True)
+    if found := _HG_BINARY.fullmatch(line):
+        return _binary(FileDiff(found[1]))
+    if found := _OTHER_KIND.match(line):
+        return FileDiff(tidy(unquote(found[1])), unread=True)
+    if found := _SUBMODULE.fullmatch(line):
+        change = _SUBMODULE_CHANGES.get(found[2], "modified")
+        return FileDiff(
+            found[1],
+            change=change,
+            submodule=True,
+            old_mode=None if change == "added" else SUBMODULE_MODE,
+            new_mode=None if change == "deleted" else SUBMODULE_MODE,
+        )
+    if found := _BAZAAR.match(line):
+        old, arrow, new = found[2].partition("' => '")
+        if arrow:
+            return FileDiff(new, old_path=old, change="renamed")
+        verb = found[1]
+        return FileDiff(
+            old,
+            change="added" if verb == "added" else "deleted" if verb == "removed" else "modified",
+        )
+    return None
+
+
+def _binary(file: FileDiff) -> FileDiff:
+    return replace(file, binary=True, added=None, removed=None)

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from crossjudge.state.diffs import FileDiff, Hunk, Side
-from crossjudge.text.diffs.parser import parse_diff
-from crossjudge.text.diffs.sections import GIT_HEADER
+from crossjudge.text.diffs.parser import GIT_HEADER, parse_diff
 from crossjudge.text.encoding import split_lines
 from crossjudge.text.secrets import MASK
 

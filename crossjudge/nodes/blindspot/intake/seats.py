@@ -14,8 +14,7 @@ from crossjudge.state.report import Notice
 from crossjudge.state.seats import Seat
 from crossjudge.text.families import infer_family
 from crossjudge.text.secrets import mask
-from crossjudge.text.splitting import part_room
-from crossjudge.text.tokens import most_tokens
+from crossjudge.text.splitting import most_tokens, part_room
 from crossjudge.text.wording import listed
 
 _CURATED = (*(model for _, model in DIRECT), "moonshot/kimi-k3")

@@ -13,8 +13,7 @@ from crossjudge.state.report import Notice
 from crossjudge.state.review import Finder, FinderSettings
 from crossjudge.state.seats import Seat
 from crossjudge.text.secrets import mask
-from crossjudge.text.splitting import part_room
-from crossjudge.text.tokens import most_tokens
+from crossjudge.text.splitting import most_tokens, part_room
 
 # The longest of our own prompts with its schemas, less the lens and the conventions.
 _PROMPT_TOKENS = 1_300

@@ -10,7 +10,7 @@ from crossjudge.providers.seats.litellm.catalog import name_of
 from crossjudge.providers.seats.litellm.target import Target, target_of
 from crossjudge.state.base import Json
 from crossjudge.state.seats import SeatSettings
-from crossjudge.text.tokens import most_tokens
+from crossjudge.text.splitting import most_tokens
 
 _SMALLEST_CONTEXT = 8192
 # Small vocabularies spend a token on each digit and sign, and on each byte outside ASCII.

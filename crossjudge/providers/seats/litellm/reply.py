@@ -13,7 +13,7 @@ from crossjudge.providers.seats.litellm.target import Target
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Reply, ToolCall
 from crossjudge.state.seats import Seat
-from crossjudge.text.tokens import fewest_tokens
+from crossjudge.text.splitting import fewest_tokens
 
 # LiteLLM asks for a schema through this tool where a model has no other way.
 _EMULATION_TOOL = "json_tool_call"
