@@ -78,11 +78,6 @@ def similarity(a: frozenset[str], b: frozenset[str]) -> float:
     return len(a & b) / sqrt(len(a) * len(b)) if a and b else 0.0
 
 
-def same_defect(a: str, b: str) -> bool:
-    """Whether two findings' texts describe one defect. It would rather miss a pair than err."""
-    return likeness(wording(a), wording(b)) >= SAME_DEFECT
-
-
 def wording(text: str, tuning: Tuning = TUNED) -> Wording:
     squares: dict[str, float] = defaultdict(float)
     prose: set[str] = set()

@@ -9,7 +9,7 @@ from crossjudge.evaluation.matchers import described_defect, token_links, tokens
 from crossjudge.evaluation.models import Defect
 from crossjudge.state.findings import Grounded
 from crossjudge.text.diffs import parse_diff
-from crossjudge.text.similarity import Remark, grouped, likeness, links, same_defect, wording
+from crossjudge.text.similarity import Remark, grouped, likeness, links, wording
 from tests.support.reviews import finding
 
 UNAWAITED = "`saveOrder` is not awaited, so a failed write is silently lost"
@@ -27,7 +27,7 @@ UNAWAITED = "`saveOrder` is not awaited, so a failed write is silently lost"
     ],
 )
 def test_one_defect_in_other_words_and_two_in_one_function(a, b, same):
-    assert same_defect(a, b) is same
+    assert bool(links([Remark("one", a), Remark("other", b)])) is same
 
 
 @given(st.text(), st.text())
