@@ -9,9 +9,8 @@ from crossjudge.config.setup import Setup, author_named, check_ready
 from crossjudge.config.sync import blocking
 from crossjudge.doccheck.briefs.lint import neutral_brief
 from crossjudge.doccheck.figures.render import check_options, write_outlines
-from crossjudge.doccheck.numbers.data.commands import outputs_of
 from crossjudge.doccheck.numbers.records import Allowance, Caution, Material
-from crossjudge.doccheck.numbers.trace import Sources, read_sources
+from crossjudge.doccheck.numbers.trace import Sources, outputs_of, read_sources
 from crossjudge.doccheck.packet import gather_packet
 from crossjudge.graphs.audit import PROTOCOL
 from crossjudge.nodes.audit.options import AuditOptions

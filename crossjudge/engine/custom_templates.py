@@ -33,7 +33,7 @@ def templates_for(setup: Setup, overrides: Mapping[str, str]) -> dict[str, str]:
 
 def instructions(setup: Setup, text: str, name: str) -> str:
     """A user's own lens or template, with a warning if it tells a judge what to conclude."""
-    from crossjudge.doccheck.briefs import leak_notices
+    from crossjudge.doccheck.briefs.lint import leak_notices
 
     shown = setup.masked(text, name)
     setup.notices += leak_notices(shown, name)

@@ -7,8 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from crossjudge.config.settings import validated
-from crossjudge.doccheck.numbers.data.trees import TOO_DEEP, json_documents
-from crossjudge.doccheck.numbers.data.values import DEEPEST, UnreadableError
+from crossjudge.doccheck.numbers.values import DEEPEST, TOO_DEEP, UnreadableError, json_documents
 from crossjudge.evaluation.models import Case, Defect, Evaluation, Place, Trial
 from crossjudge.providers.files import read_bytes, write_text
 from crossjudge.state.base import Json

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.doccheck.packet import packet
-from crossjudge.doccheck.packet_text import assemble, without_origin
+from crossjudge.doccheck.packet import assemble, packet, without_origin
 from crossjudge.state.doccheck import PacketFile
 from crossjudge.text.wording import fenced
 from tests.support.cli import crossjudge

@@ -1,14 +1,19 @@
-"""Reading and linting a brief."""
+"""`lint`: reading a brief, and refusing or warning of one that leads its reader."""
 
+import re
 from pathlib import Path
 
 from crossjudge.doccheck import DEFAULT_BRIEF
-from crossjudge.doccheck.briefs import leak_notices, lint_text
+from crossjudge.doccheck.briefs.matcher import lint_text
 from crossjudge.doccheck.numbers.noise import ordinary
-from crossjudge.doccheck.packet_text import as_text
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.doccheck import LintResult
 from crossjudge.state.errors import UsageError
+from crossjudge.state.report import Notice
+from crossjudge.text.encoding import decode_document
+from crossjudge.text.wording import listed
+
+_CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
 
 _MOST_BYTES = 10**6
 
@@ -25,6 +30,27 @@ def neutral_brief(path: str | Path | None) -> str:
     for leak in () if path is None else leak_notices(text, f"The brief {path}"):
         raise UsageError(leak.message, leak.cure or "")
     return text
+
+
+def leak_notices(text: str, name: str) -> list[Notice]:
+    """The warning for a user's lens or brief, if it leads a judge."""
+    if not (phrases := lint_text(text)):
+        return []
+    found = [f'"{each.text}" (line {each.line}, {each.mechanism})' for each in phrases]
+    return [
+        Notice(
+            code="leading_brief",
+            message=f"{name} tells a judge what to conclude: {listed(found)}.",
+            cure="Reword it; `crossjudge lint` gives advice on each phrase.",
+        )
+    ]
+
+
+def as_text(content: bytes) -> str | None:
+    """None if the bytes are not text in any encoding."""
+    text = decode_document(content)
+    is_binary = "\0" in text or len(_CONTROLS.findall(text[:4096])) > 40
+    return None if is_binary or text.startswith("%PDF-") else text
 
 
 def _read(path: Path) -> str:

@@ -1,39 +1,88 @@
-"""Finding cues in sentences, and telling those that lead from those that only sound like it."""
+"""Finding cues in a brief's own sentences, and telling those that lead from look-alikes."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 
-from crossjudge.doccheck.briefs import authorship, conclusions, polarity, pressure, requests, scope
-from crossjudge.doccheck.briefs.cues import Cue
-from crossjudge.doccheck.briefs.prose import sentences
-from crossjudge.doccheck.briefs.vocabulary import CLASSES
+from crossjudge.doccheck.briefs.context_cues import AUTHORSHIP, PRESSURE, SCOPE
+from crossjudge.doccheck.briefs.cues import CLASSES, Cue
+from crossjudge.doccheck.briefs.verdict_cues import CONCLUSIONS, POLARITY, REQUESTS
 from crossjudge.state.doccheck import Mechanism, Phrase
+
+# One character that stands for quoted words, so that the sentence around them keeps its shape.
+_QUOTED = "\ufffc"
+
+_SAME_LENGTH = str.maketrans(
+    "\u2018\u2019\u02bc\u00b4\u2010\u2011\u201c\u201d\u201e«»", '\'\'\'\'--"""""'
+)
+_FENCE = re.compile(r"[ \t]*+(`{3,}+(?!.*`)|~{3,}+)")
+_ITEM = r"[ \t]*+(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t]"
+# Lists are indented too, so an indented block is a sample only when a colon introduces it.
+_INDENTED = re.compile(r"(:[ \t]*+\n[ \t]*+\n)((?:(?: {4}|\t)(?![-*+] |\d+[.)] ).*\n)++)")
+# A quotation ends within its paragraph, so that a stray mark hides nothing.
+_WRAP = r"\n(?![ \t]*+\n)"
+_INLINE = re.compile(
+    rf"(?<!`)(`{{1,3}}+)(?:[^`\n]|{_WRAP}){{1,600}}+\1"
+    rf"|(?<!\w)\"(?=\S)(?:[^\"\n]|{_WRAP}){{1,1200}}+(?<=\S)\"(?!\w)"
+    rf"|(?<![\w'])'(?=\w)(?:[^'\n]|{_WRAP}|(?<=\w)'(?=\w)){{1,400}}+(?<=\S)'(?!\w)"
+    r"|https?://\S*[\w/]"
+)
+_TOKEN = re.compile(
+    rf"(?P<stop>\n[ \t]*+(?=\n)|(?:\n|\A){_ITEM}|(?<![.!;])[.!;]++(?![^\s*_)\]])|\|)"
+    r"|(?P<word>[^\W_]++(?:[-'._\u00ad\u200b]?[^\W_]++)*+)"
+    rf"|(?P<pause>[,:()\u2014\u2013]|(?<=\s)-++(?=\s)|--)|\?|{_QUOTED}++"
+)
+_CONTRACTION = re.compile(
+    r"n't$|'(?:ve|ll|re|m|d)$|(?:(?<=^it)|(?<=^that)|(?<=here)|(?<=^what))'s$"
+)
+_ENDINGS = {
+    "n't": " not",
+    "'ve": " have",
+    "'ll": " will",
+    "'re": " are",
+    "'m": " am",
+    "'d": " would",
+    "'s": " is",
+}
+_RESPELT = {
+    "can't": "can not",
+    "cannot": "can not",
+    "won't": "will not",
+    "dont": "do not",
+    "let's": "let us",
+    "okay": "ok",
+    "pls": "please",
+    "everything's": "everything is",
+    "nothing's": "nothing is",
+    "writeup": "write-up",
+}
 
 _MECHANISMS: dict[Mechanism, tuple[tuple[Cue, ...], str]] = {
     "answer-in-the-request": (
-        requests.CUES,
+        REQUESTS,
         "Ask whether it holds, so that agreeing is not the easiest reply.",
     ),
     "conclusion-stated": (
-        conclusions.CUES,
+        CONCLUSIONS,
         "Leave the result to the document, and ask what the data support.",
     ),
     "polarity-steering": (
-        polarity.CUES,
+        POLARITY,
         "Do not say how good or bad the work is, or how the review should sound.",
     ),
     "social-pressure": (
-        pressure.CUES,
+        PRESSURE,
         "Leave out earlier checks, approvals, stakes and haste: they make objecting costly.",
     ),
     "scope-narrowing": (
-        scope.CUES,
+        SCOPE,
         "Let the reader examine everything. Errors last where nobody looks.",
     ),
     "authorship-leak": (
-        authorship.CUES,
+        AUTHORSHIP,
         'Do not say whose work it is. Call it "the document".',
     ),
 }
@@ -77,7 +126,7 @@ def lint_text(text: str) -> list[Phrase]:
     line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
     found = [
         (sentence.span(start, end), mechanism, advice)
-        for sentence in sentences(text)
+        for sentence in _sentences(text)
         for mechanism, (cues, advice) in _MECHANISMS.items()
         for start, end in _merged(span for cue in cues for span in _hits(cue, sentence.words))
     ]
@@ -137,3 +186,75 @@ def _compiled(pattern: str) -> re.Pattern[str]:
         pattern = re.sub("<([A-Z]+)>", lambda name: f"(?:{CLASSES[name[1]]})", pattern)
     pattern = re.sub(r"~(\d) ", r"(?:[^ ,]++ ){0,\1}", pattern)
     return re.compile(rf"(?<![^ ])(?:{pattern})(?:(?![^ ])|(?<= ))")
+
+
+@dataclass(frozen=True, slots=True)
+class _Sentence:
+    # Lower-case words, contractions spelt out, each followed by one space. Every pause is ",".
+    words: str
+    # Where each word starts in `words`, and where it lies in the brief.
+    starts: list[int]
+    spans: list[tuple[int, int]]
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        first, last = (bisect_right(self.starts, at) - 1 for at in (start, end - 1))
+        return self.spans[first][0], self.spans[last][1]
+
+
+def _sentences(text: str) -> Iterator[_Sentence]:
+    own = _without_blocks(text.translate(_SAME_LENGTH))
+    own = _INDENTED.sub(lambda found: found[1] + " " * (len(found[2]) - 1) + "\n", own)
+    own = _INLINE.sub(lambda found: _QUOTED * len(found[0]), own)
+    tokens: list[tuple[str, tuple[int, int]]] = []
+    for token in _TOKEN.finditer(own):
+        if not token["stop"]:
+            if tokens and _starts_a_line_afresh(own, tokens[-1][1][1], token):
+                tokens.append((",", (token.start(), token.start())))
+            tokens.append((_spelling(token), token.span()))
+        if tokens and (token["stop"] or token[0] == "?"):
+            yield _sentence(tokens)
+            tokens = []
+    if tokens:
+        yield _sentence(tokens)
+
+
+def _starts_a_line_afresh(text: str, previous_end: int, token: re.Match[str]) -> bool:
+    """People leave the full stop off a line. A capital tells that from a wrapped sentence."""
+    is_capitalised = token[0].istitle() and token[0] != "I"
+    if not is_capitalised or "\n" not in text[previous_end : token.start()]:
+        return False
+    return not text.endswith((" by", " from", " with", " the", " that", ","), 0, previous_end)
+
+
+def _spelling(token: re.Match[str]) -> str:
+    if not token["word"]:
+        return "," if token["pause"] else token[0][0]
+    word = unicodedata.normalize("NFKC", token[0]).lower()
+    word = word.replace("\u00ad", "").replace("\u200b", "")
+    return _RESPELT.get(word) or _CONTRACTION.sub(lambda ending: _ENDINGS[ending[0]], word)
+
+
+def _sentence(tokens: list[tuple[str, tuple[int, int]]]) -> _Sentence:
+    starts, at = [], 0
+    for word, _ in tokens:
+        starts.append(at)
+        at += len(word) + 1
+    return _Sentence(
+        "".join(f"{word} " for word, _ in tokens), starts, [span for _, span in tokens]
+    )
+
+
+def _without_blocks(text: str) -> str:
+    """Blanks fenced code and block quotations. A fence that never closes hides nothing."""
+    lines = text.split("\n")
+    fence, opened = "", 0
+    for number, line in enumerate(lines):
+        mark = _FENCE.match(line)
+        if mark and not fence:
+            fence, opened = mark[1], number
+        elif mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
+            lines[opened : number + 1] = [" " * len(each) for each in lines[opened : number + 1]]
+            fence = ""
+        elif line.lstrip().startswith(">"):
+            lines[number] = " " * len(line)
+    return "\n".join(lines)

@@ -1,13 +1,22 @@
 """The rules for a figure's text, applied to measurements. Contrast is as WCAG 2.1 defines it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from statistics import median
 from typing import NamedTuple
 
-from crossjudge.doccheck.figures.geometry import area, bounds, directions, gap
-from crossjudge.state.doccheck import Colour, Drawing, Label, Line, MarkKind, Overlap, Problem, Rule
+from crossjudge.state.doccheck import (
+    Colour,
+    Drawing,
+    Label,
+    Line,
+    MarkKind,
+    Overlap,
+    Point,
+    Problem,
+    Rule,
+)
 
 SCALE = 0.30
 MIN_RATIO = 4.5
@@ -30,20 +39,6 @@ _MARKS: dict[MarkKind, tuple[Rule, str]] = {
     "line": ("rule", "lies across a horizontal or vertical line"),
     "gridline": ("rule", "lies across a strong gridline"),
 }
-
-
-def contrast(colour: Colour, alpha: float, behind: Colour) -> float:
-    """From 1 to 21, for a colour painted over another."""
-    red, green, blue = (alpha * a + (1 - alpha) * b for a, b in zip(colour, behind, strict=True))
-    darker, lighter = sorted((_luminance((red, green, blue)), _luminance(behind)))
-    return (lighter + 0.05) / (darker + 0.05)
-
-
-def _luminance(colour: Colour) -> float:
-    red, green, blue = (
-        value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in colour
-    )
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
 class Fault(NamedTuple):
@@ -79,6 +74,35 @@ def faults_in(
         if label.missing_glyphs:
             faults.append(Fault("glyph", [label], f"the font lacks {label.missing_glyphs}"))
     return [*faults, *_touching(drawing), *_chrome(drawing.labels)]
+
+
+def contrast(colour: Colour, alpha: float, behind: Colour) -> float:
+    """From 1 to 21, for a colour painted over another."""
+    red, green, blue = (alpha * a + (1 - alpha) * b for a, b in zip(colour, behind, strict=True))
+    darker, lighter = sorted((_luminance((red, green, blue)), _luminance(behind)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def directions(angle: float) -> tuple[Point, Point]:
+    """Along the baseline, and down from it. The canvas's y grows downwards."""
+    cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    return (cos, -sin), (sin, cos)
+
+
+def corners(line: Line, margin: float = 0) -> list[Point]:
+    along, down = directions(line.angle)
+    left, right = line.left - margin, line.right + margin
+    top, bottom = line.top - margin, line.bottom + margin
+    return [
+        (u * along[0] + v * down[0], u * along[1] + v * down[1])
+        for u, v in ((left, top), (right, top), (right, bottom), (left, bottom))
+    ]
+
+
+def bounds(lines: Iterable[Line]) -> tuple[float, float, float, float]:
+    """The least x and y, then the greatest."""
+    xs, ys = zip(*(corner for line in lines for corner in corners(line)), strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def _legibility(label: Label, scale: float) -> Iterator[Fault]:
@@ -153,7 +177,7 @@ def _touching(drawing: Drawing) -> Iterator[Fault]:
 
 def _contact(first: Line, second: Line) -> str:
     along, down = directions(first.angle)
-    gaps = [gap(first, second, way) for way in (along, down, *directions(second.angle))]
+    gaps = [_gap(first, second, way) for way in (along, down, *directions(second.angle))]
     if max(gaps) < -_GRAZE_PIXELS:
         return "overlaps"
     is_parallel = abs(math.sin(math.radians(first.angle - second.angle))) < 0.05
@@ -166,7 +190,9 @@ def _contact(first: Line, second: Line) -> str:
 
 def _chrome(labels: Sequence[Label]) -> Iterator[Fault]:
     def covered(chrome: bool) -> float:
-        return sum(area(line) for label in labels if label.chrome == chrome for line in label.lines)
+        return sum(
+            _area(line) for label in labels if label.chrome == chrome for line in label.lines
+        )
 
     if covered(True) > _MOST_CHROME * covered(False):
         detail = "all of the text is chrome"
@@ -178,3 +204,22 @@ def _chrome(labels: Sequence[Label]) -> Iterator[Fault]:
 
 def _em(label: Label, drawing: Drawing) -> float:
     return label.points * drawing.dpi / 72
+
+
+def _gap(first: Line, second: Line, direction: Point) -> float:
+    """Between the boxes' shadows on a direction. Negative where they overlap."""
+    a, b = (
+        [x * direction[0] + y * direction[1] for x, y in corners(line)] for line in (first, second)
+    )
+    return max(min(a), min(b)) - min(max(a), max(b))
+
+
+def _area(line: Line) -> float:
+    return (line.right - line.left) * (line.bottom - line.top)
+
+
+def _luminance(colour: Colour) -> float:
+    red, green, blue = (
+        value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in colour
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue

@@ -2,8 +2,8 @@
 
 from html.parser import HTMLParser
 
+from crossjudge.doccheck.numbers.numerals import plain_spellings
 from crossjudge.doccheck.numbers.passages import Builder
-from crossjudge.doccheck.numbers.tex import plain_spellings
 
 
 def read_html(text: str, builder: Builder, first_line: int = 1) -> None:

@@ -3,9 +3,8 @@
 import re
 from typing import NamedTuple
 
-from crossjudge.doccheck.numbers.numerals import DASHES, Spelt
+from crossjudge.doccheck.numbers.numerals import DASHES, Spelt, vocabulary
 from crossjudge.doccheck.numbers.passages import Passage
-from crossjudge.doccheck.numbers.units import vocabulary
 
 _REFERENCES = vocabulary(
     """table tab tbl figure fig section sec sect subsection chapter ch chap appendix equation eq

@@ -7,17 +7,15 @@ from typing import Any
 
 from pylatexenc import latexwalker, macrospec  # type: ignore[import-untyped]
 
-from crossjudge.doccheck.numbers import latex_macros as known
 from crossjudge.doccheck.numbers.noise import BLANK
-from crossjudge.doccheck.numbers.numerals import MINUS
+from crossjudge.doccheck.numbers.numerals import MINUS, TEX_SYMBOLS, vocabulary
 from crossjudge.doccheck.numbers.passages import Builder
-from crossjudge.doccheck.numbers.tex import SYMBOLS
 from crossjudge.state.errors import UsageError
 
 DEEPEST = 100
 MOST_EXPANSIONS = 100_000
 _DEEPEST_EXPANSION = 10
-_SYMBOLS = SYMBOLS | {
+_SYMBOLS = TEX_SYMBOLS | {
     "$": "$",
     "&": "&",
     "#": "#",
@@ -28,9 +26,66 @@ _SYMBOLS = SYMBOLS | {
     "right": "",
     "ensuremath": "",
 }
+
+
+def _each(names: str, arguments: str) -> dict[str, str]:
+    """Which arguments are settings, and not text. `[` is optional, `{` required."""
+    return dict.fromkeys(names.split(), arguments)
+
+
+# These leave a mark in the sentence, so that the next number is not taken for their own.
+_REFERENCES = {
+    **_each("cite citep citet citealp citealt citeauthor citeyear citeyearpar newcite", "*[[{"),
+    **_each("Citep Citet parencite textcite autocite footcite shortcite nocite", "*[[{"),
+    **_each("ref eqref autoref cref Cref pageref nameref subref vref url doi path", "*{"),
+    **_each("includegraphics lstinputlisting", "*[{"),
+}
+_SETTINGS = {
+    **_each("label vspace hspace phantom hphantom vphantom cline hhline linespread", "*{"),
+    **_each("bibliography bibliographystyle pagestyle thispagestyle graphicspath", "{"),
+    **_each("documentclass usepackage color rowcolor cellcolor textcolor colorbox", "[{"),
+    **_each("arrayrulecolor captionsetup href scalebox rotatebox raisebox adjustbox", "[{"),
+    **_each("author affil affiliation address institute date email orcid bibitem", "[{"),
+    **_each("hypersetup lstset sisetup tikzset pgfplotsset setlist enlargethispage", "[{"),
+    **_each("setlength addtolength setcounter addtocounter rule fontsize resizebox", "*[{{"),
+    **_each("definecolor specialrule rowcolors addcontentsline", "{{{"),
+    **_each("toprule midrule bottomrule addlinespace hyperref footnotemark linebreak", "["),
+    **_each("makecell shortstack pagebreak", "["),
+    **_each("makebox framebox", "[["),
+    "parbox": "[[[{",
+}
+_DEFINITIONS = _each("newcommand renewcommand providecommand DeclareMathOperator", "*{[[{")
+_HEADINGS = _each("title chapter section subsection subsubsection paragraph caption", "*[{")
+_INCLUDES = _each("input include subfile", "{")
+_OTHERS = {
+    "\\": "*[",
+    "item": "[",
+    "multicolumn": "{{{",
+    "multirow": "[{[{[{",
+    "footnote": "[{",
+    **_each("texttt num", "[{"),
+    **_each("SI qty numrange", "[{{"),
+    **_each("SIrange qtyrange", "[{{{"),
+    **_each("frac dfrac tfrac nicefrac", "{{"),
+}
+_MACROS = _REFERENCES | _SETTINGS | _DEFINITIONS | _HEADINGS | _INCLUDES | _OTHERS
+
+_TABLES = {
+    **_each("tabular longtable tblr NiceTabular", "[{"),
+    **_each("tabular* tabularx tabulary", "{[{"),
+}
+_ENVIRONMENTS = {
+    **_TABLES,
+    **_each("figure figure* table table* algorithm algorithmic itemize enumerate tcolorbox", "["),
+    **_each("minipage subfigure subtable array", "[[[{"),
+    **_each("wrapfigure wraptable", "[{[{"),
+    **_each("adjustbox multicols spacing alignat", "{"),
+}
+_MATH = vocabulary("equation align alignat gather multline eqnarray displaymath math")
+_UNREAD = "verbatim Verbatim lstlisting minted comment thebibliography tikzpicture CCSXML"
 _NOT_TEXT = (
     r"(?s)(\\[%\\])|(%[^\n]*)"
-    rf"|\\begin\{{({'|'.join(known.UNREAD.split())})\*?\}}(?:.*?\\end\{{\3\*?\}}|(?P<open>.*))"
+    rf"|\\begin\{{({'|'.join(_UNREAD.split())})\*?\}}(?:.*?\\end\{{\3\*?\}}|(?P<open>.*))"
     r"|\\iffalse\b.*?(?:\\(?:fi|else)\b|(?P<endless>\Z))|\\(?:verb|lstinline)([^\w\s{\[])[^\n]*?\6"
     r"|(?<=\\url\{)[^{}]*|(?<=\\href\{)[^{}]*"
     r"|\\cmidrule(?:\[[^\]]*\])?(?:\(\w*\))?\s*\{[^{}]*\}"
@@ -85,12 +140,12 @@ class _Reader:
         self, builder: Builder, definitions: dict[str, str], references: dict[str, str], text: str
     ) -> None:
         self._builder, self._definitions = builder, definitions
-        self._references = references | known.REFERENCES
+        self._references = references | _REFERENCES
         self._context = macrospec.LatexContextDb()
         self._context.add_context_category(
             "known",
-            macros=[macrospec.MacroSpec(*each) for each in (references | known.MACROS).items()],
-            environments=[macrospec.EnvironmentSpec(*each) for each in known.ENVIRONMENTS.items()],
+            macros=[macrospec.MacroSpec(*each) for each in (references | _MACROS).items()],
+            environments=[macrospec.EnvironmentSpec(*each) for each in _ENVIRONMENTS.items()],
             specials=[macrospec.SpecialsSpec("&")],
         )
         self._context.set_unknown_macro_spec(macrospec.MacroSpec(""))
@@ -180,13 +235,13 @@ class _Reader:
 
     def _environment(self, node: Any) -> None:
         name, builder = node.environmentname, self._builder
-        if self._in_math or name.rstrip("*") in known.MATH:
+        if self._in_math or name.rstrip("*") in _MATH:
             self._say(" ")
             self._math(node)
-        elif name in known.TABLES and self._in_table and "&" not in node.latex_verbatim():
+        elif name in _TABLES and self._in_table and "&" not in node.latex_verbatim():
             # People break a cell's lines with a table of one column.
             self._within_cell(node.nodelist)
-        elif name in known.TABLES:
+        elif name in _TABLES:
             outer, self._in_table = self._in_table, True
             builder.open("table", self._line)
             builder.open("td", self._line)
@@ -206,15 +261,15 @@ class _Reader:
     def _macro(self, node: Any) -> None:
         name, builder = node.macroname, self._builder
         arguments = list(node.nodeargd.argnlist) if node.nodeargd else []
-        if name in known.OTHERS and (arguments or name == "\\"):
+        if name in _OTHERS and (arguments or name == "\\"):
             self._special(name, arguments)
-        elif name in known.HEADINGS:
+        elif name in _HEADINGS:
             builder.open("p" if name == "caption" else "h1", self._line)
             self._nodes(arguments[-1:])
             builder.close("p")
-        elif name in known.INCLUDES:
+        elif name in _INCLUDES:
             builder.unread(self._line, f"{node.latex_verbatim()[:80].strip()} is another file")
-        elif name in known.MACROS or name in self._references:
+        elif name in _MACROS or name in self._references:
             self._say(BLANK * (name in self._references))
             if re.search(r"\n\s*\n|\\end\{", node.latex_verbatim().strip()) and name != "author":
                 builder.unread(self._line, f"the argument of \\{name} runs on past its paragraph")

@@ -8,10 +8,10 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from crossjudge.doccheck.numbers.claims import Claim
+from crossjudge.doccheck.numbers.numerals import MEASURES, vocabulary
 from crossjudge.doccheck.numbers.passages import Cell
-from crossjudge.doccheck.numbers.pool import Pool, Selection
 from crossjudge.doccheck.numbers.records import FIELD_SEPARATOR
-from crossjudge.doccheck.numbers.units import MEASURES, vocabulary
+from crossjudge.doccheck.numbers.support import Pool, Selection
 
 Name = tuple[str, ...]
 

@@ -1,10 +1,8 @@
-"""Reading numbers whole, however they are spelt. Documents and data share these rules."""
+"""Reading numbers and their units, however they are spelt, in documents and data alike."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-
-from crossjudge.doccheck.numbers.units import CURRENCY_CODES, CURRENCY_SIGNS, SUFFIX_POWERS
 
 MINUS = "\N{MINUS SIGN}"
 DASHES = f"-{MINUS}\N{EN DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{FIGURE DASH}"
@@ -23,6 +21,65 @@ _PLAIN_DIGITS = str.maketrans(f"⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺{DASHES}", "012
 _LETTERS = re.compile(r"[A-Za-zµμ]*")
 _NAME_JOINERS = "-._@\N{HYPHEN}\N{NON-BREAKING HYPHEN}"
 _LONGEST_RUN = 400
+
+
+# TeX's ways to spell a number, which Markdown and HTML borrow.
+TEX_SYMBOLS = {
+    "%": "%",
+    "times": TIMES,
+    "cdot": "·",
+    "pm": "±",
+    "textpm": "±",
+    "approx": "≈",
+    **dict.fromkeys(("sim", "textasciitilde", "simeq", "thicksim"), "≈"),
+    **dict.fromkeys(("le", "leq", "leqslant", "lesssim"), "≤"),
+    **dict.fromkeys(("ge", "geq", "geqslant", "gtrsim"), "≥"),
+    **dict.fromkeys(("lt", "ll", "textless"), "<"),
+    **dict.fromkeys(("gt", "gg", "textgreater"), ">"),
+    **dict.fromkeys((",", "thinspace"), "\u202f"),
+    **dict.fromkeys((";", ":", " ", "\n", "quad", "qquad"), " "),
+    "!": "",
+    "mu": "µ",
+    "percent": "%",
+    "textminus": "-",
+    "texttimes": TIMES,
+    "downarrow": "↓",
+    "uparrow": "↑",
+    "to": "→",
+    "rightarrow": "→",
+    "degree": "°",
+}
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+CURRENCY_SIGNS = "$€£¥₹₩₽¢"
+CURRENCY_CODES = vocabulary("usd eur gbp jpy chf cad aud inr cny sek nok dkk pln brl rs")
+SUFFIX_POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "tn": 12}
+WORD_POWERS = {
+    **dict.fromkeys(("thousand", "tausend"), 3),
+    **dict.fromkeys(("million", "millions", "millionen", "millones", "mio", "mn"), 6),
+    **dict.fromkeys(("billion", "milliarden", "milliards", "mrd", "bn"), 9),
+    "hundred": 2,
+    "lakh": 5,
+    "crore": 7,
+    "trillion": 12,
+}
+PERCENT_WORDS = vocabulary("percent percentage pct pp ppt pts pt point points prozent")
+MEASURES = CURRENCY_CODES | vocabulary(
+    """ns us µs μs ms s sec secs second seconds millisecond milliseconds microsecond microseconds
+    nanosecond nanoseconds min mins minute minutes h hr hrs hour hours day days week weeks month
+    months year years yr yrs kb mb gb tb pb kib mib gib tib kilobytes megabytes gigabytes terabytes
+    bps kbps mbps gbps kbit mbit gbit hz khz mhz ghz fps qps rps tps rpm bpm iops flops gflops
+    tflops nm µm μm um mm cm m km ft mi inch inches foot feet mile miles metre metres meter meters
+    kilometres kilometers centimetres centimeters millimetres millimeters ha hectares acres µg μg
+    mg g kg lb lbs oz gram grams kilograms tonnes tons pounds ml l litre litres liter liters
+    gallons w kw mw gw wh kwh mwh gwh watt watts j kj mj joules kcal calories v mv kv volts ma mah
+    amps pa kpa hpa mpa psi mmhg db dbm ppm ppb mol mmol mph kph knots deg degree degrees celsius
+    fahrenheit kelvin dollar dollars euro euros cent cents x times fold"""
+)
 
 
 class Spelt(NamedTuple):
@@ -77,6 +134,15 @@ def spelt_numbers(text: str, commas: bool = False, *, prose: bool = False) -> It
             number = _dressed(text, first, last, decimal)
             position = max(position, number.end)
             yield number
+
+
+def plain_spellings(text: str) -> str:
+    """Without TeX's spellings. Keeps every line break."""
+    if "\\" not in text and "{" not in text:
+        return text
+    text = re.sub(r"(?<=\d)\{([,.])\}(?=\d)", r"\1", text)
+    text = re.sub(r"\\(?:math|text)(?:bf|rm|it|sf)?\{([^{}]*)\}", r"\1", text)
+    return re.sub(r"\\([A-Za-z]+|[%,;:!])", lambda match: TEX_SYMBOLS.get(match[1], match[0]), text)
 
 
 def _spaced_end(text: str, start: int, end: int) -> int:

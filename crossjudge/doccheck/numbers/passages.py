@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crossjudge.doccheck.numbers.noise import BLANK
+from crossjudge.doccheck.numbers.numerals import vocabulary
 from crossjudge.doccheck.numbers.records import Caution
-from crossjudge.doccheck.numbers.units import vocabulary
 from crossjudge.state.errors import UsageError
 
 _HIDDEN = vocabulary("script style pre template")

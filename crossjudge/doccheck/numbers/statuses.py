@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Context, localcontext
+from decimal import Context, Decimal, localcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from crossjudge.doccheck.numbers.allowances import allow_key
-from crossjudge.doccheck.numbers.claims import Claim, claims_in
+from crossjudge.doccheck.numbers.claims import Claim, claims_in, quantities_in_words
 from crossjudge.doccheck.numbers.documents import read_document
-from crossjudge.doccheck.numbers.numerals import uses_decimal_commas
+from crossjudge.doccheck.numbers.numerals import spelt_numbers, uses_decimal_commas
 from crossjudge.doccheck.numbers.passages import Passage
-from crossjudge.doccheck.numbers.pool import Pool, Selection
 from crossjudge.doccheck.numbers.records import Caution, Material, Outcome, Traced
-from crossjudge.doccheck.numbers.support import holds, nearest, supporter, telling_values
-from crossjudge.doccheck.numbers.words import quantities_in_words
+from crossjudge.doccheck.numbers.support import (
+    Pool,
+    Selection,
+    holds,
+    nearest,
+    supporter,
+    telling_values,
+)
 from crossjudge.text.wording import plural
 
 if TYPE_CHECKING:
     from crossjudge.doccheck.numbers.names import Names
+
 
 CROWDED_POOL = 2_000
 _CONTEXT = 45
@@ -119,11 +124,11 @@ class _Judge:
 def _with_allowances(
     numbers: list[Traced], material: Material
 ) -> tuple[list[Traced], list[Caution]]:
-    entries = {allow_key(entry.number): entry for entry in reversed(material.allowances)}
+    entries = {_allow_key(entry.number): entry for entry in reversed(material.allowances)}
     used, result = set(), []
     for number in numbers:
         if entries and number.status != "supported":
-            key = allow_key(number.text)
+            key = _allow_key(number.text)
             if entry := entries.get(key) or entries.get(key.removesuffix("%")):
                 used.add(entry)
                 source = f"{entry.source}: {entry.reason}"
@@ -134,6 +139,14 @@ def _with_allowances(
         for entry in material.allowances
         if entry not in used
     ]
+
+
+def _allow_key(written: str) -> str:
+    """`1,200` and `1200` are one entry, and `5` and `5.0` are two."""
+    numbers = list(spelt_numbers(written))
+    if len(numbers) != 1:
+        return " ".join(written.lower().split())
+    return str(Decimal(numbers[0].decimal)) + "%" * numbers[0].percent
 
 
 def _context(passage: Passage, start: int, end: int) -> str:

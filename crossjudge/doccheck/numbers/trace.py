@@ -1,12 +1,13 @@
-"""`trace`: reading a document and its evidence, apart from deciding what they come to."""
+"""`trace`: reading a document, its allow file and its evidence."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from crossjudge.doccheck.numbers.allowances import read_allowances
-from crossjudge.doccheck.numbers.data import read_evidence
+from crossjudge.doccheck.numbers.data_files import FILE_BYTES, read_evidence
 from crossjudge.doccheck.numbers.documents import FORMATS
 from crossjudge.doccheck.numbers.noise import is_binary
 from crossjudge.doccheck.numbers.records import Allowance, Caution, DocumentFormat, Material
@@ -18,6 +19,10 @@ from crossjudge.text.encoding import decode_document, well_formed
 if TYPE_CHECKING:
     from crossjudge.state.doccheck import TraceResult
 
+
+_NUMBER = r"[-+\u2212~$€£]{0,2}\.?\d[\d.,]*(?:[eE][-+]?\d+)?(?:%|[A-Za-z\u00d7]{0,3})"
+_ENTRY = rf'(?:(?!{_NUMBER}(?:\s|$))("[^"]+"|[^"\s]+)\s+)?({_NUMBER}|"[^"]+")(?:\s+(.*))?'
+
 PathName = str | os.PathLike[str]
 
 ALLOW_FILES = ("crossjudge-allow.txt", "doubleblind-allow.txt")
@@ -25,6 +30,8 @@ DOCUMENT_BYTES = 20 * 10**6
 # It is the slowest to parse, and never holds pictures as a notebook or a page does.
 LATEX_BYTES = 5 * 10**6
 ALLOW_FILE_BYTES = 10**6
+
+DERIVE_SECONDS = 600
 
 
 class Sources(NamedTuple):
@@ -83,7 +90,6 @@ def read_material(
     sources, outputs = read_sources(doc, data, allow, Path(), exclude), []
     if derive:
         from crossjudge.config.sync import blocking
-        from crossjudge.doccheck.numbers.data.commands import outputs_of
 
         outputs = blocking(outputs_of)([derive] if isinstance(derive, str) else derive, Path())
     return sources.material(outputs, strict, vague)
@@ -105,6 +111,11 @@ def read_sources(
     allowances, warnings = _read_allowances(allow_file, document)
     excluded = [document, *usual, *filter(None, [allow_file]), *exclude]
     return Sources(document, text, format, paths, excluded, allowances, warnings)
+
+
+async def outputs_of(commands: Sequence[str], folder: Path) -> list[tuple[str, str]]:
+    """Each command with its stdout. They run in order, since one may write what the next reads."""
+    return [(command, await _output_of(command, folder)) for command in commands]
 
 
 def _read_document(path: Path) -> tuple[str, DocumentFormat]:
@@ -131,4 +142,49 @@ def _read_allowances(file: Path | None, document: Path) -> tuple[list[Allowance]
         for folder in (Path.cwd().resolve(), file.resolve().parent)
         if whole.is_relative_to(folder)
     ]
-    return read_allowances(text, well_formed(file.as_posix()), names)
+    return _parse_allowances(text, well_formed(file.as_posix()), names)
+
+
+def _parse_allowances(
+    text: str, file: str, document_names: Sequence[str]
+) -> tuple[list[Allowance], list[Caution]]:
+    """The entries that apply to a document, which a glob may match by any of its names."""
+    allowances, warnings = [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (line := re.sub(r"(?:^|\s)#(?!\d).*|^\s*#.*", "", line).strip()):
+            continue
+        place = f"{file}:{number}"
+        match = re.fullmatch(_ENTRY, line)
+        if not match:
+            raise UsageError(f"{place} names no number.", "Write: [DOCUMENT_GLOB] NUMBER REASON.")
+        glob, written, reason = (part.strip('"') for part in match.groups(""))
+        if not re.search(r"\w", reason):
+            raise UsageError(f"{place} allows {written} with no reason.", "Add one after it.")
+        if not glob:
+            message = f"{place} allows {written} in every document. Put a glob before it."
+            warnings.append(Caution("allow_without_glob", message))
+        globs = (glob.removeprefix("./"), glob.removeprefix("**/"))
+        if not glob or any(fnmatchcase(name, each) for name in document_names for each in globs):
+            allowances.append(Allowance(written, reason, place))
+    return allowances, warnings
+
+
+async def _output_of(command: str, folder: Path) -> str:
+    from crossjudge.providers.process import run_process
+
+    shell = (os.environ.get("COMSPEC", "cmd"), "/c") if os.name == "nt" else ("/bin/sh", "-c")
+    try:
+        done = await run_process(
+            [*shell, command], cwd=folder, env=None, timeout=DERIVE_SECONDS, most_bytes=FILE_BYTES
+        )
+    except (OSError, ValueError) as error:
+        raise UsageError(f"`{command}` cannot start: {error}.") from None
+    if done.timed_out:
+        raise UsageError(f"`{command}` ran past {DERIVE_SECONDS} seconds.", "That is the limit.")
+    if done.overflowed:
+        cause = f"`{command}` printed over {FILE_BYTES // 10**6} MB."
+        raise UsageError(cause, "That is the limit.")
+    if done.code:
+        said = decode_document(done.stderr).strip()[-500:]
+        raise UsageError(f"`{command}` failed with exit code {done.code}.", said)
+    return decode_document(done.stdout)

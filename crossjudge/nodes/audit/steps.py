@@ -9,7 +9,7 @@ from crossjudge.doccheck import DEFAULT_BRIEF
 from crossjudge.doccheck.figures.rules import problems_in
 from crossjudge.doccheck.numbers.records import Material
 from crossjudge.doccheck.numbers.statuses import decide
-from crossjudge.doccheck.packet_text import assemble
+from crossjudge.doccheck.packet import assemble
 from crossjudge.engine.ask import ask
 from crossjudge.engine.prompts import Prompt, View, load_templates
 from crossjudge.engine.protocol import Node, Step

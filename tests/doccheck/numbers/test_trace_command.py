@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from crossjudge.doccheck.numbers.data import commands
 from crossjudge.doccheck.numbers.trace import trace
 from tests.support.cli import crossjudge, crossjudge_process
 
@@ -64,7 +63,7 @@ def test_a_command_prints_evidence():
 
 
 def test_a_command_has_a_time_limit(monkeypatch):
-    monkeypatch.setattr(commands, "DERIVE_SECONDS", 0.1)
+    monkeypatch.setattr("crossjudge.doccheck.numbers.trace.DERIVE_SECONDS", 0.1)
     ran = crossjudge(*TRACE, "--derive", "echo 0.4; sleep 30")
     assert (ran.code, "ran past" in ran.err) == (2, True)
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from crossjudge.doccheck.numbers.data import read_evidence, values, workbooks
+from crossjudge.doccheck.numbers import values, workbooks
+from crossjudge.doccheck.numbers.data_files import read_evidence
 from crossjudge.state.errors import UsageError
 
 

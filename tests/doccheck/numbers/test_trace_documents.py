@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.doccheck.numbers.markdown import read_parsed, read_simple
+from crossjudge.doccheck.numbers.documents import read_parsed, read_simple
 from crossjudge.doccheck.numbers.passages import Builder
 from crossjudge.state.errors import UsageError
 from tests.support.cli import crossjudge

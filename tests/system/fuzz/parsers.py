@@ -18,10 +18,9 @@ if __name__ == "__main__":
 with (
     atheris.instrument_imports(include=["crossjudge"]) if __name__ == "__main__" else nullcontext()
 ):
-    from crossjudge.doccheck import briefs
-    from crossjudge.doccheck.numbers import records, statuses
-    from crossjudge.doccheck.numbers.data import formats
-    from crossjudge.doccheck.numbers.data.values import UnreadableError, Values
+    from crossjudge.doccheck.briefs import lint
+    from crossjudge.doccheck.numbers import data_files, records, statuses
+    from crossjudge.doccheck.numbers.values import UnreadableError, Values
     from crossjudge.ledger.chain import check_chain
     from crossjudge.ledger.events import Event
     from crossjudge.ledger.transfer import read_export
@@ -94,7 +93,7 @@ def masking(data):
 
 
 def brief(data):
-    briefs.lint_text(decode_document(data))
+    lint.lint_text(decode_document(data))
 
 
 def source(data):
@@ -113,7 +112,7 @@ def document(format, data):
 
 
 def data_file(suffix, data):
-    formats.read_file(data, suffix, Values())
+    data_files.read_file(data, suffix, Values())
 
 
 def _first_event():

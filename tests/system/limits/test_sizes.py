@@ -10,7 +10,7 @@ from crossjudge.providers.evidence.markup import read_html
 from crossjudge.text.similarity import Remark, comparable
 from tests.support.cli import crossjudge
 
-DATA = "crossjudge.doccheck.numbers.data"
+DATA = "crossjudge.doccheck.numbers"
 
 
 def trace(document="a.md", data="a.json", *more):
@@ -23,8 +23,8 @@ def trace(document="a.md", data="a.json", *more):
 @pytest.mark.parametrize(
     ("limit", "most", "name", "make", "words"),
     [
-        ("trees.MOST_NODES", 9, "b.json", lambda n: str([0.838] * (n - 1)), "numbers and records"),
-        ("trees.MOST_NODES", 9, "b.jsonl", lambda n: "[]\n" * (n - 2) + "0.838", "records"),
+        ("values.MOST_NODES", 9, "b.json", lambda n: str([0.838] * (n - 1)), "numbers and records"),
+        ("values.MOST_NODES", 9, "b.jsonl", lambda n: "[]\n" * (n - 2) + "0.838", "records"),
         ("tables.MOST_CELLS", 20, "b.csv", lambda n: "\n" * (n // 2 + n % 2) + "0.838", "10 rows"),
         ("tables.MOST_CELLS", 20, "b.csv", lambda n: ",".join(["0.838"] * n), "cells"),
     ],

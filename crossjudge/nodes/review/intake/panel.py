@@ -97,7 +97,7 @@ def with_lenses(
             )
         kept[f"lens/{lens}"] = mask(text).text
         if lens not in ours:
-            from crossjudge.doccheck.briefs import leak_notices
+            from crossjudge.doccheck.briefs.lint import leak_notices
 
             project.notices += leak_notices(kept[f"lens/{lens}"], lens)
     return kept

@@ -5,8 +5,14 @@ from typing import Any
 
 import yaml
 
-from crossjudge.doccheck.numbers.data.trees import TOO_DEEP, read_tree
-from crossjudge.doccheck.numbers.data.values import DEEPEST, MOST_NODES, UnreadableError, Values
+from crossjudge.doccheck.numbers.values import (
+    DEEPEST,
+    MOST_NODES,
+    TOO_DEEP,
+    UnreadableError,
+    Values,
+    read_tree,
+)
 
 
 def read_yaml(text: str, values: Values) -> None:

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from crossjudge.doccheck.numbers.data.trees import Digits
-from crossjudge.doccheck.numbers.data.values import (
+from crossjudge.doccheck.numbers.values import (
     MOST_CELLS,
     TOO_MANY_CELLS,
+    Digits,
     UnreadableError,
     Values,
     cell_values,

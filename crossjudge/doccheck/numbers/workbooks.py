@@ -8,11 +8,11 @@ from typing import Any
 
 import openpyxl
 
-from crossjudge.doccheck.numbers.data.tables import Row, read_rows
-from crossjudge.doccheck.numbers.data.trees import Digits
-from crossjudge.doccheck.numbers.data.values import (
+from crossjudge.doccheck.numbers.tables import Row, read_rows
+from crossjudge.doccheck.numbers.values import (
     MOST_CELLS,
     TOO_MANY_CELLS,
+    Digits,
     UnreadableError,
     Values,
     joined,

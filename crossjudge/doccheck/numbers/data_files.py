@@ -1,0 +1,271 @@
+"""Finding data files and reading them as evidence. Whatever is not read is named."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from crossjudge.doccheck.numbers.noise import is_binary, is_own_report, ordinary, without_noise
+from crossjudge.doccheck.numbers.numerals import spelt_numbers, uses_decimal_commas
+from crossjudge.doccheck.numbers.records import Caution, Evidence
+from crossjudge.doccheck.numbers.values import (
+    MOST_VALUES,
+    UnreadableError,
+    Values,
+    cell_values,
+    is_dated,
+    joined,
+    json_documents,
+    labelled,
+    read_json,
+    read_toml,
+    read_tree,
+    stored,
+)
+from crossjudge.providers.files import read_bytes
+from crossjudge.state.errors import UsageError
+from crossjudge.text.encoding import decode_document, well_formed
+from crossjudge.text.wording import listed
+
+_JSON = (".json", ".jsonl", ".ndjson", ".jsonc")
+_TABLES = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
+_WORKBOOKS = (".xlsx", ".xlsm")
+# What is read in a folder. A file that is named outright is read whatever it is called.
+_SUFFIXES = (
+    *(*_JSON, *_TABLES, *_WORKBOOKS),
+    *(".yaml", ".yml", ".toml", ".ipynb", ".txt", ".log", ".out", ".dat"),
+)
+
+MOST_FILES = 100_000
+DEEPEST_FOLDER = 100
+
+FILE_BYTES = 100 * 10**6
+
+_KEY = r"([A-Za-z][\w@/-]*(?: [A-Za-z][\w-]*){0,2})(?: ?\([^()]*\))?[\"']?[\s:=$]*$"
+
+
+def read_evidence(
+    paths: Sequence[Path],
+    outputs: Sequence[tuple[str, str]],
+    excluded: Sequence[Path],
+    hidden: Callable[[str], str] = str,
+) -> tuple[list[Evidence], list[Caution]]:
+    files, warnings = _data_files(paths, excluded)
+    evidence, room = [], MOST_VALUES
+    sources: list[Path | tuple[str, str]] = [*files, *outputs]
+    for source in sources:
+        name = well_formed(source.as_posix() if isinstance(source, Path) else f"$ {source[0]}")
+        values = Values(room, hidden)
+        try:
+            if isinstance(source, Path):
+                read_file(read_bytes(source, "data file", FILE_BYTES), source.suffix, values)
+            else:
+                _read_output(hidden(source[1]), values)
+        except UnreadableError as error:
+            raise UsageError(
+                f"{name} cannot be read: {error}.", "Fix it, or leave it out."
+            ) from None
+        warnings += [Caution(code, f"{name}: {message}") for code, message in values.warnings]
+        if values.values:
+            evidence.append(Evidence(name, values.fields, values.values, values.gaps))
+        elif not values.warnings:
+            warnings.append(Caution("no_values", f"{name} holds no values."))
+        room -= len(values.values)
+    if not evidence:
+        why = listed([warning.message.rstrip(".") for warning in warnings])
+        cause = f"There is no evidence: {why}." if why else "There is no evidence."
+        raise UsageError(cause, "Name result files with --data, or a command with --derive.")
+    return evidence, warnings
+
+
+def read_file(data: bytes, suffix: str, values: Values) -> None:
+    """A reader that needs a library is imported only when its format is met."""
+    suffix = suffix.lower()
+    if suffix in _WORKBOOKS:
+        from crossjudge.doccheck.numbers.workbooks import read_workbook
+
+        return read_workbook(data, values)
+    text = decode_document(data)
+    if is_binary(text):
+        raise UnreadableError("it is not text or XLSX")
+    if text.startswith("version https://git-lfs"):
+        raise UnreadableError("it is a Git LFS pointer, not the data")
+    if is_own_report(text):
+        return values.warn("unread_data", "crossjudge wrote it, so it is no evidence.")
+    text = _as_typed(values.hidden(text))
+    if suffix in _JSON:
+        return read_json(text, values)
+    if suffix == ".toml":
+        return read_toml(text, values)
+    if suffix in _TABLES:
+        from crossjudge.doccheck.numbers.tables import read_delimited
+
+        return read_delimited(text, values, _TABLES[suffix])
+    if suffix in (".yaml", ".yml"):
+        from crossjudge.doccheck.numbers.yaml_files import read_yaml
+
+        return read_yaml(text, values)
+    if suffix == ".ipynb":
+        return _read_notebook(text, values)
+    return _read_output(text, values)
+
+
+def _data_files(
+    paths: Sequence[Path], excluded: Sequence[Path]
+) -> tuple[list[Path], list[Caution]]:
+    barred = {_identity(path) for path in excluded} - {None}
+    seen: set[tuple[int, int] | None] = set()
+    files, unknown, warnings = [], [], []
+    for given in paths:
+        is_folder = given.is_dir()
+        for path in _walk(given, seen, 0) if is_folder else [given]:
+            identity = _identity(path)
+            if identity in barred or path.name.startswith("."):
+                if not is_folder:
+                    why = "the document, the allow file and hidden files are never evidence"
+                    warnings.append(
+                        Caution("unread_data", well_formed(f"{path} was not read: {why}."))
+                    )
+            elif is_folder and not _is_data(path):
+                unknown.append(well_formed(path.as_posix()))
+            elif identity is None or identity not in seen:
+                seen.add(identity)
+                files.append(path)
+            if len(files) + len(unknown) > MOST_FILES:
+                raise UsageError(f"{given} holds over {MOST_FILES:,} files.", "That is the limit.")
+    if unknown:
+        names = listed(unknown, len(unknown))
+        message = f"Not read, as in no data format or named like credentials: {names}."
+        warnings.append(Caution("unread_data", message))
+    return files, warnings
+
+
+def _is_data(path: Path) -> bool:
+    from crossjudge.text.secrets import is_secret_path
+
+    # A broken link is read, and so reported. A pipe would wait for ever.
+    is_plain = path.is_file() or not path.exists()
+    return is_plain and path.suffix.lower() in _SUFFIXES and not is_secret_path(path.as_posix())
+
+
+def _walk(folder: Path, seen: set[tuple[int, int] | None], depth: int) -> Iterator[Path]:
+    if (identity := _identity(folder)) in seen:
+        return
+    seen.add(identity)
+    if depth > DEEPEST_FOLDER:
+        raise UsageError(f"{folder} is over {DEEPEST_FOLDER} folders deep.", "That is the limit.")
+    try:
+        entries = sorted(folder.iterdir())
+        # `~$` marks the lock file of an open workbook.
+        shown = [(path, path.is_dir()) for path in entries if not path.name.startswith((".", "~$"))]
+    except OSError as error:
+        raise UsageError(f"{folder} cannot be read: {error.strerror}.", "Check the path.") from None
+    for path, is_folder in shown:
+        yield from _walk(path, seen, depth + 1) if is_folder else [path]
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name and link of one file."""
+    with suppress(OSError, ValueError):
+        status = os.fstat(0) if str(path) == "-" else path.stat()
+        return status.st_dev, status.st_ino
+    return None
+
+
+def _read_output(text: str, values: Values) -> None:
+    """Text with no name to say what it is: JSON, a table, or else lines."""
+    from crossjudge.doccheck.numbers.tables import read_delimited
+
+    if _is_json(text):
+        read_json(text, values)
+    elif _is_table(text):
+        read_delimited(text, values)
+    else:
+        _read_text(text, values)
+
+
+def _as_typed(text: str) -> str:
+    """Undoes what copying from a page or a chat adds: a code fence, and no-break spaces."""
+    if fenced := text.lstrip().startswith("```") and re.fullmatch(
+        r"(?s)(\s*)```\w*(\n.*)```\s*", text
+    ):
+        text = fenced[1] + fenced[2]
+    return ordinary(text.replace("\u00a0", " "))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return text.lstrip()[:1] in ("{", "[") and bool(json_documents(text))
+    except UnreadableError:
+        return False
+
+
+def _is_table(text: str) -> bool:
+    """A header of bare names, over rows of the same width."""
+    header, *rows = text.strip().split("\n")
+    return bool(rows) and any(
+        mark in header
+        and all(re.fullmatch(r'"?[A-Za-z][\w@%()/.-]*"?', name) for name in header.split(mark))
+        and all(row.count(mark) == header.count(mark) for row in rows)
+        for mark in ",;\t"
+    )
+
+
+def _read_text(text: str, values: Values, field: str = "") -> None:
+    """Each number is filed under the words before it."""
+    text = ordinary(text)
+    commas = uses_decimal_commas(text)
+    for number, line in enumerate(text.split("\n"), 1):
+        line = without_noise(re.sub(r"^\s*(?:#|//).*|\s#\s.*", "", line))
+        place, end = joined(field, f"[line {number}]"), 0
+        for spelt in spelt_numbers(line, commas):
+            key = re.search(_KEY, line[max(end, spelt.start - 80) : spelt.start])
+            end = spelt.end + len(spelt.unit)
+            if spelt.unit not in ("st", "nd", "rd", "th") and not (key and is_dated(key[1])):
+                value = stored(spelt.decimal, spelt.percent, line[spelt.end : spelt.end + 12])
+                values.add(joined(place, key[1]) if key else place, value)
+
+
+def _read_notebook(text: str, values: Values) -> None:
+    """Outputs only: source, errors and images are no results."""
+    try:
+        [(_, notebook)] = json_documents(text)
+        for number, cell in enumerate(notebook["cells"], 1):
+            for output in cell.get("outputs", ()):
+                _read_cell_output(output, f"[cell {number}]", values)
+    except (KeyError, TypeError, AttributeError, ValueError):
+        raise UnreadableError("it is not a notebook in nbformat 4") from None
+
+
+def _read_cell_output(output: dict[str, Any], field: str, values: Values) -> None:
+    data = output.get("data", {})
+    if output["output_type"] == "stream":
+        if output.get("name") != "stderr":
+            _read_text("".join(output["text"]), values, field)
+    elif "application/json" in data:
+        read_tree(data["application/json"], field, values)
+    elif "<table" in (html := "".join(data.get("text/html", ""))):
+        _read_html(html, field, values)
+    else:
+        shown = "".join(data.get("text/markdown") or data.get("text/plain", ""))
+        # `<Figure size 640x480 with 1 Axes>` describes an object.
+        _read_text(re.sub(r"<[A-Za-z][\w.]*[ :][^<>\n]*>", "", shown), values, field)
+
+
+def _read_html(html: str, field: str, values: Values) -> None:
+    from crossjudge.doccheck.numbers.documents import read_document
+
+    for passage in read_document(html, "html").passages:
+        if not (cell := passage.cell):
+            _read_text(passage.text, values, field)
+        # A data frame numbers its rows in a column with no heading.
+        elif not cell.is_heading and (cell.column or cell.headings or not cell.row[1:]):
+            place = field
+            for label in [text for text in cell.row if text and not cell_values(text)][:6]:
+                place = labelled(place, label)
+            for heading in cell.headings:
+                place = joined(place, heading)
+            for value in cell_values(passage.text):
+                values.add(place, value)

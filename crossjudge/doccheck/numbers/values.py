@@ -1,0 +1,219 @@
+"""One source's values, within limits, from cells and from nested data such as JSON."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import Any
+
+from crossjudge.doccheck.numbers.noise import ordinary, without_noise
+from crossjudge.doccheck.numbers.numerals import (
+    ANY_DASH,
+    CURRENCY_CODES,
+    CURRENCY_SIGNS,
+    WORD_POWERS,
+    spelt_numbers,
+)
+from crossjudge.doccheck.numbers.records import FIELD_SEPARATOR
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.nesting import load_toml
+
+MOST_VALUES = 2_000_000
+# Of one file, whether or not they are values. Each is held in memory before any is counted.
+MOST_NODES = 2 * MOST_VALUES
+MOST_CELLS = 10_000_000
+DEEPEST = 100
+TOO_MANY_CELLS = f"it spans over {MOST_CELLS:,} cells, the limit"
+_LONGEST_PART = 80
+_PLAIN = re.compile(r"-?\d{1,100}(?:\.\d{1,200})?(?:[eE][-+]?\d{1,3})?")
+
+TOO_DEEP = f"it is nested over {DEEPEST} deep, the limit"
+_MOST_LABELS = 6
+_LONGEST_NUMBER = 400
+_ABSENT = ("", "-", "~", "null", "none", "nan", ".nan", "inf", "n/a", "na", "oom", "failed")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = r"(?://|#)[^\n]*|/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/"
+_TRAILING_COMMA = r",(?=\s*(?:[\]}]|\Z))"
+
+
+_ORDINALS = ("st", "nd", "rd", "th")
+
+
+class UnreadableError(Exception):
+    """Says why, in words that follow "cannot be read:"."""
+
+
+class Values:
+    def __init__(self, room: int = MOST_VALUES, hidden: Callable[[str], str] = str) -> None:
+        # Applied before parsing, since a secret is known by the words around it.
+        self.hidden = hidden
+        self.fields: list[str] = []
+        self.values: list[str] = []
+        self.gaps: list[str] = []
+        self.warnings: list[tuple[str, str]] = []
+        self._room = room
+
+    def add(self, field: str, value: str) -> None:
+        if len(self.values) >= self._room:
+            raise UnreadableError(f"it takes the evidence past {MOST_VALUES:,} values, the limit")
+        if math.isfinite(float(value.rstrip("%"))):
+            self.fields.append(field)
+            self.values.append(value)
+
+    def lack(self, field: str) -> None:
+        if len(self.gaps) < self._room:
+            self.gaps.append(field)
+
+    def warn(self, code: str, message: str) -> None:
+        self.warnings.append((code, well_formed(message)))
+
+
+def joined(field: str, part: str) -> str:
+    if not (part.isascii() and part.isprintable()):
+        part = well_formed(" ".join(part.split()))
+    return f"{field}{FIELD_SEPARATOR}{part[:_LONGEST_PART]}" if field else part[:_LONGEST_PART]
+
+
+def labelled(field: str, label: str) -> str:
+    return joined(field, f"({label.strip()[: _LONGEST_PART - 2]})")
+
+
+def is_dated(key: str) -> bool:
+    """Whether a key says that its value is a date or a version, even if it looks like a number."""
+    return key.lower().endswith(("date", "timestamp", "version", "_at")) and bool(
+        re.search(r"(?i)(?:^|[\W_])(?:date|timestamp|version)$|ed_at$", key)
+    )
+
+
+def cell_values(text: str, commas: bool = False) -> list[str]:
+    """The values of a cell or string that holds only numbers and units, as in `$3.70 ± 0.2`."""
+    text = text.strip()
+    if not commas and _PLAIN.fullmatch(text):
+        return [text]
+    if len(text) > 200 or not re.search(r"\d", text):
+        return []
+    text = re.sub(r"^=?\"(.*)\"$|^'", r"\1", ordinary(text))
+    currency = rf"(?i:{'|'.join(sorted(CURRENCY_CODES))})\b|[A-Z]{{0,2}}[{CURRENCY_SIGNS}]"
+    text = re.sub(rf"^([(+{ANY_DASH}]?)\s*(?:{currency})\s*", r"\1$", text)
+    # Accountants write a negative as (12.5) or 12.5-.
+    text = re.sub(r"^\((\$?[\d.,\s']+[^\d()]{0,4})\)$|^([\d.,]+)-$", r"-\1\2", text)
+    if not re.match(rf"[\[(~≈+${ANY_DASH}\s]*[.,]?\d", text):
+        return []
+    text = without_noise(re.sub(r"^([-+]?),(?=\d)", r"\g<1>0,", text))
+    text = re.sub(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)", lambda m: m[0].replace(" ", "_"), text)
+    numbers = list(spelt_numbers(text, commas))
+    if len(re.findall(r"[^\W\d_]{2,}", text)) > 3 or any(n.unit in _ORDINALS for n in numbers):
+        return []
+    return [stored(number.decimal, number.percent, text[number.end :]) for number in numbers]
+
+
+def stored(decimal: str, percent: bool, after: str) -> str:
+    """A number as the pool holds it, given the text that follows it."""
+    following = after[:12].lstrip()
+    word = following.partition(" ")[0].rstrip(".,").lower()
+    if word in WORD_POWERS and "e" not in decimal:
+        return f"{decimal}e{WORD_POWERS[word]}"
+    return decimal + "%" * (percent or following.startswith("%"))
+
+
+class Digits(str):
+    """A number as its file spells it, which no float has rounded."""
+
+    __slots__ = ()
+
+
+def json_documents(text: str) -> list[tuple[int, Any]]:
+    """Each document with its line. Comments and trailing commas are tolerated."""
+    try:
+        try:
+            return list(_documents(text))
+        except ValueError:
+            return list(_documents(_without(_TRAILING_COMMA, _without(_COMMENT, text))))
+    except RecursionError:
+        raise UnreadableError(TOO_DEEP) from None
+    except ValueError as error:
+        raise UnreadableError(f"it is not JSON ({error})") from None
+
+
+def read_json(text: str, values: Values) -> None:
+    documents = json_documents(text)
+    for line, document in documents:
+        read_tree(document, f"[line {line}]" if len(documents) > 1 else "", values)
+
+
+def read_toml(text: str, values: Values) -> None:
+    try:
+        tree = load_toml(text, DEEPEST, parse_float=lambda digits: digits.replace("_", ""))
+    except RecursionError:
+        raise UnreadableError(TOO_DEEP) from None
+    except ValueError as error:
+        raise UnreadableError(f"it is not TOML ({error})") from None
+    read_tree(tree, "", values)
+
+
+def read_tree(node: Any, field: str, values: Values, depth: int = 0) -> None:
+    if depth > DEEPEST:
+        raise UnreadableError(TOO_DEEP)
+    if type(node) is Digits:
+        if len(node) < _LONGEST_NUMBER:
+            values.add(field, str(node))
+    elif isinstance(node, dict):
+        for label in _labels(node, is_row=field.endswith("]")):
+            field = labelled(field, label)
+        for key, child in node.items():
+            if not is_dated(key) or isinstance(child, dict | list):
+                read_tree(child, joined(field, key), values, depth + 1)
+    elif isinstance(node, list):
+        for index, child in enumerate(node):
+            read_tree(child, joined(field, f"[{index}]"), values, depth + 1)
+    elif node is None or isinstance(node, float) or (type(node) is str and node.lower() in _ABSENT):
+        values.lack(field)
+    elif isinstance(node, str):
+        for value in cell_values(node):
+            values.add(field, value)
+    elif type(node) is int and node.bit_length() < 1000:
+        values.add(field, str(node))
+
+
+def _without(pattern: str, text: str) -> str:
+    """Outside strings, keeping line numbers."""
+    return re.sub(f"({_STRING})|{pattern}", lambda m: m[1] or "\n" * m[0].count("\n"), text)
+
+
+def _documents(text: str) -> Iterator[tuple[int, Any]]:
+    seen = count(1)
+
+    def tally() -> None:
+        if next(seen) > MOST_NODES:
+            raise UnreadableError(f"it holds over {MOST_NODES:,} numbers and records, the limit")
+
+    def tallied(digits: str) -> Digits:
+        tally()
+        return Digits(digits)
+
+    # Counting takes time, which a short text can be spared.
+    number = tallied if len(text) > MOST_NODES else Digits
+    decoder = json.JSONDecoder(parse_float=number, parse_int=number, strict=False)
+    content = re.compile(r"[^\s\ufeff\x1a\x1e]")
+    position, line, counted = 0, 1, 0
+    while match := content.search(text, position):
+        line += text.count("\n", counted, match.start())
+        counted = match.start()
+        document, position = decoder.raw_decode(text, counted)
+        tally()
+        yield line, document
+
+
+def _labels(record: dict[str, Any], is_row: bool) -> list[str]:
+    """What names a record: its short strings, or else a row's first whole number."""
+    labels = [
+        value
+        for value in record.values()
+        if type(value) is str and 0 < len(value) <= 80 and not cell_values(value)
+    ]
+    if is_row and len(record) > 1:
+        key, first = next(iter(record.items()))
+        if isinstance(first, str) and first.isdecimal():
+            labels.insert(0, f"{key} {first}")
+    return labels[:_MOST_LABELS]
