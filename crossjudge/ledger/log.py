@@ -2,10 +2,20 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from crossjudge.ledger.blobs import name_of, references, unpack
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import (
+    EffectEnded,
+    EffectRequested,
+    Event,
+    NodeFinished,
+    RunStarted,
+    Sealed,
+    each_of,
+    payload_as,
+)
 from crossjudge.ledger.store import Store
 from crossjudge.state.base import Json, merged
 from crossjudge.state.errors import DamagedLogError, UsageError
@@ -23,6 +33,15 @@ class Attempt:
 
     intent: Event
     result: Event | None = None
+
+    @cached_property
+    def asked(self) -> EffectRequested:
+        return payload_as(EffectRequested, self.intent)
+
+    @property
+    def value(self) -> Any:
+        """What it came to, still packed. None if it has no result."""
+        return payload_as(EffectEnded, self.result).result if self.result else None
 
     @property
     def succeeded(self) -> bool:
@@ -42,6 +61,15 @@ class RunLog:
     @property
     def run(self) -> str:
         return self.events[0].run
+
+    @property
+    def start(self) -> RunStarted:
+        return payload_as(RunStarted, self.events[0])
+
+    @property
+    def sealed(self) -> Sealed | None:
+        """What the seal holds, if the log ends in one."""
+        return payload_as(Sealed, self.seal) if self.seal else None
 
     @property
     def seal(self) -> Event | None:
@@ -99,27 +127,32 @@ class RunLog:
         for event in self.events:
             if not event.type.startswith("effect_"):
                 continue
-            key = EffectKey(event.step, event.data["request_hash"], event.data["occurrence"])
+            held = (
+                payload_as(EffectRequested, event)
+                if event.type == "effect_requested"
+                else payload_as(EffectEnded, event)
+            )
+            key = EffectKey(event.step, held.request_hash, held.occurrence)
             attempts = effects.setdefault(key, [])
             if event.type == "effect_requested":
                 in_turn = not (attempts and attempts[-1].succeeded)
                 attempts.append(Attempt(event))
             elif in_turn := bool(attempts) and attempts[-1].result is None:
                 attempts[-1].result = event
-            if not in_turn or event.data["attempt"] != len(attempts):
+            if not in_turn or held.attempt != len(attempts):
                 raise DamagedLogError(f"Event {event.seq} is out of turn for its effect.")
         return effects
 
     def attempts(self, kind: str) -> Iterator[Attempt]:
         for attempts in self.effects().values():
-            yield from (attempt for attempt in attempts if attempt.intent.data["kind"] == kind)
+            yield from (attempt for attempt in attempts if attempt.asked.kind == kind)
 
     def state(self, stages: Sequence[str] | None = None) -> Json:
         """The last pass's state, from the steps of the given stages alone."""
         state: Json = {}
-        for event in self.last_pass:
-            if event.type == "node_finished" and (stages is None or event.data["stage"] in stages):
-                for name, value in self.unpack(event.data["delta"]).items():
+        for _, step in each_of(NodeFinished, self.last_pass):
+            if stages is None or step.stage in stages:
+                for name, value in self.unpack(step.delta).items():
                     state[name] = merged(state.get(name), value)
         return state
 
