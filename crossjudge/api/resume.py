@@ -11,7 +11,8 @@ from crossjudge.config.project import Project
 from crossjudge.config.seats import Seating, check_priced, readiness
 from crossjudge.config.settings import Settings, load_settings, named_config, overrides
 from crossjudge.config.sync import blocking
-from crossjudge.engine.seal import executable_protocol, sealed_report, settings_of, start_of
+from crossjudge.engine.seal import sealed_report, settings_of, start_of
+from crossjudge.graphs.registry import executable_protocol
 from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Observer
@@ -196,7 +197,7 @@ async def aresume(
         earlier = RecordedRun(opened, opened.log(run), config, flags)
         earlier.protocol.stages_through(until)
         log = earlier.log
-        report = sealed_report(log) if log.seal else None
+        report = sealed_report(earlier.protocol, log) if log.seal else None
         asked = report.questions if report else ()
         observer = with_answers(observer, answers_to(asked, several(approve), several(deny)))
         if not (report and report.complete):

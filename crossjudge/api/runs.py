@@ -8,13 +8,11 @@ from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
 from crossjudge.engine.seal import (
     build_report,
-    executable_protocol,
-    protocol_of,
     sealed_report,
     start_of,
     well_formed,
 )
-from crossjudge.graphs.registry import protocol_named
+from crossjudge.graphs.registry import executable_protocol, protocol_named, protocol_of
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.lookup import Location
@@ -32,8 +30,12 @@ if TYPE_CHECKING:
 def show(run: str = "last", *, at: str | None = None, ledger: Location | None = None) -> Report:
     """The report of a run's last pass, or of the pass whose seal is `at`."""
     with open_ledger(ledger) as opened:
-        log = opened.log(run, at)
-        return sealed_report(log) if log.seal else report_so_far(log)
+        return report_of(opened.log(run, at))
+
+
+def report_of(log: RunLog) -> Report:
+    """The report of the log's last pass, sealed or not."""
+    return sealed_report(protocol_of(log), log) if log.seal else report_so_far(log)
 
 
 def report_so_far(log: RunLog, after: str | None = None) -> Report:

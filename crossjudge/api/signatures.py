@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from crossjudge.engine.seal import well_formed
 from crossjudge.engine.verify import verify_log
+from crossjudge.graphs.registry import executable_protocol
 from crossjudge.ledger.events import parse_json
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Location
@@ -45,7 +46,8 @@ def envelope_for(
         return os.environ.get("CROSSJUDGE_KEY_PASSPHRASE") or (passphrase() if passphrase else None)
 
     signer = signing.signer_from(Path(key), secret)
-    if failed := [check for check in verify_log(log, None).checks if check.status == "failed"]:
+    checks = verify_log(log, None, executable_protocol).checks
+    if failed := [check for check in checks if check.status == "failed"]:
         raise DamagedLogError(f"A run that does not verify is not signed. {failed[0].detail}")
     if not log.seal:
         cure = f"Finish it with: crossjudge resume {log.run}"

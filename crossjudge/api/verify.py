@@ -7,6 +7,7 @@ from pathlib import Path
 from crossjudge.api import signatures
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.verify import broken, verify_log
+from crossjudge.graphs.registry import executable_protocol
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.files import read_bytes
@@ -71,7 +72,7 @@ def _verified(
     subject: bytes | None,
     *others: Check,
 ) -> Verification:
-    verification = verify_log(log, head)
+    verification = verify_log(log, head, executable_protocol)
     checks = [*verification.checks, *others]
     if signed or keys:
         checks.append(signatures.signature_check(signed, keys))

@@ -7,14 +7,15 @@ import os
 import secrets
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple, cast
 
+from crossjudge.api.runs import report_of
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
 from crossjudge.engine.execution import Execution
-from crossjudge.engine.seal import seal_for, sealed_report, settings_of, start_of, well_formed
+from crossjudge.engine.seal import seal_for, settings_of, start_of, well_formed
 from crossjudge.graphs.walk import PROTOCOL
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Journal, Observer
@@ -22,7 +23,7 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.recorder import Recorder
 from crossjudge.ledger.store import RunBusyError, Store
-from crossjudge.nodes.walk.lookup import last_sealed, latest_walk, recorded_files, walked_log
+from crossjudge.nodes.walk.lookup import latest_walk, recorded_files, walked_log
 from crossjudge.nodes.walk.rules import (
     carried,
     consultant,
@@ -33,7 +34,7 @@ from crossjudge.nodes.walk.rules import (
 )
 from crossjudge.nodes.walk.steps import DECIDE, DECISION
 from crossjudge.state.base import Json
-from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.state.errors import DamagedLogError, UsageError, suggestion
 from crossjudge.state.report import Origin
 from crossjudge.state.runs import PassStart, RunStart
 from crossjudge.state.seats import Dollars, Seat
@@ -72,7 +73,7 @@ async def record_pass(
     for number, decision in enumerate(decisions, len(list(log.attempts(DECISION)))):
         made = partial(_dumped, decision)
         await recorder.value(DECIDE.place(""), DECISION, {"number": number}, made)
-    execution = Execution(log, journal)
+    execution = Execution(PROTOCOL, log, journal)
     # The steps only read what is recorded, so a seat that failed is not called again.
     execution.recorder = Recorder(log)
     for node in execution.protocol.nodes:
@@ -125,14 +126,14 @@ class Walk:
             cure = f"Wait for it, or finish it with: crossjudge resume {log.run}"
             raise UsageError(f"Run {log.run} is unfinished, so its findings may change.", cure)
         self.walked = Origin(run=log.run, head=log.seal.hash)
-        self._report = sealed_report(log)
+        self._report = report_of(log)
         self._files = recorded_files(log)
         with well_formed(log):
             self.items = items_of(to_decide(self._report.model_dump(mode="json")), self._files)
         self._checked: RunLog | None = None
 
     def decisions(self) -> dict[str, Decision]:
-        earlier = last_sealed(log).findings if (log := self._latest()) else ()
+        earlier = _last_sealed(log).findings if (log := self._latest()) else ()
         return {each.finding: each for each in carried(earlier, self.items)}
 
     def decision(
@@ -165,7 +166,7 @@ class Walk:
                 async with self._holding(name):
                     log = self._checked = await record_pass(store, name, decisions, start)
         assert log
-        return last_sealed(log)
+        return _last_sealed(log)
 
     async def publish(self, report: WalkReport, observer: Observer | None = None) -> None:
         from crossjudge.api.start import publish
@@ -267,9 +268,17 @@ def decisions_of(ledger: Ledger, run: str) -> dict[str, Decision]:
     log = walked_log(ledger, run)
     if not (log.seals and (name := latest_walk(ledger, log.run))):
         return {}
-    report = sealed_report(log.at(log.seals[-1].hash)).model_dump(mode="json")
-    made = carried(last_sealed(ledger.log(name)).findings, items_of(to_decide(report), {}))
+    report = report_of(log.at(log.seals[-1].hash)).model_dump(mode="json")
+    made = carried(_last_sealed(ledger.log(name)).findings, items_of(to_decide(report), {}))
     return {each.finding: each for each in made}
+
+
+def _last_sealed(log: RunLog) -> WalkReport:
+    """Decisions come only in sealed passes, so this holds them all."""
+    with suppress(IndexError):
+        if isinstance(report := report_of(log.at(log.seals[-1].hash)), WalkReport):
+            return report
+    raise DamagedLogError(f"Run {log.run} is not laid out as a walk.", "Check it with verify.")
 
 
 def _names(start: RunStart) -> list[tuple[str, str, str]]:

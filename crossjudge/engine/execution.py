@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from crossjudge.engine.protocol import Node, Step
+from crossjudge.engine.protocol import Node, Protocol, Step
 from crossjudge.engine.seal import (
     build_report,
-    executable_protocol,
     seal_for,
     settings_of,
     start_of,
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
 class Execution:
     def __init__(
         self,
+        protocol: Protocol[Any, Any],
         log: RunLog,
         journal: Journal | None = None,
         reuse: ReuseSource | None = None,
@@ -32,7 +32,7 @@ class Execution:
         caller: "SeatCaller | None" = None,
     ) -> None:
         self.log = log
-        self.protocol = executable_protocol(log)
+        self.protocol = protocol
         self.start = start_of(log)
         self.settings = settings_of(log, self.start)
         with well_formed(log):

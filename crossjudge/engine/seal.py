@@ -7,12 +7,11 @@ from typing import Any
 
 from crossjudge.engine.outcomes import outcome_of
 from crossjudge.engine.protocol import Conclusion, Protocol
-from crossjudge.graphs.registry import protocol_named
 from crossjudge.ledger.blobs import Raw
 from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.usage import reply_of, usage_of, was_sent
 from crossjudge.state.base import Json
-from crossjudge.state.errors import DamagedLogError, UnsupportedRunError
+from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.report import Notice, Origin, Question, Report, SeatSummary
 from crossjudge.state.runs import FORMAT_VERSION, PassStart, RunStart
 from crossjudge.state.seats import Seat
@@ -30,20 +29,9 @@ def well_formed(log: RunLog) -> Iterator[None]:
         ) from error
 
 
-def protocol_of(log: RunLog) -> Protocol[Any, Any]:
-    with well_formed(log):
-        return protocol_named(log.events[0].data["protocol"])
-
-
-def executable_protocol(log: RunLog) -> Protocol[Any, Any]:
-    protocol, first = protocol_of(log), log.events[0].data
-    if (first.get("format"), first.get("protocol_version")) != (FORMAT_VERSION, protocol.version):
-        raise UnsupportedRunError(
-            f"Run {log.run} was made by crossjudge {first.get('package_version')}, whose"
-            f" {protocol.name} this version can show but not execute.",
-            "Use that version.",
-        )
-    return protocol
+def is_current(protocol: Protocol[Any, Any], log: RunLog) -> bool:
+    """Whether today's steps would make the requests that the run's own did."""
+    return (log.start.format, log.start.protocol_version) == (FORMAT_VERSION, protocol.version)
 
 
 def start_of(log: RunLog) -> RunStart:
@@ -59,12 +47,12 @@ def settings_of(log: RunLog, start: RunStart) -> PassStart:
         return PassStart.model_validate(log.unpack(event.data))
 
 
-def sealed_report(log: RunLog) -> Report:
+def sealed_report(protocol: Protocol[Any, Any], log: RunLog) -> Report:
     """The seal holds the report, so any later version can show it."""
     assert log.seal
     with well_formed(log):
         body: Json = json.loads(log.unpack(log.seal.data["report"]))
-        return protocol_of(log).report.model_validate(body | {"head": log.seal.hash})
+        return protocol.report.model_validate(body | {"head": log.seal.hash})
 
 
 def build_report(

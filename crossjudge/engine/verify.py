@@ -11,8 +11,7 @@ from typing import Any
 
 from crossjudge.engine.anonymity import mentions
 from crossjudge.engine.execution import Execution
-from crossjudge.engine.protocol import Evidence, Request
-from crossjudge.engine.seal import executable_protocol
+from crossjudge.engine.protocol import Evidence, Protocol, Request
 from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.log import EffectKey, RunLog
 from crossjudge.ledger.recorder import NotRecordedError
@@ -27,15 +26,17 @@ _INTENT_MARKS = {"reused_from", "unsent", "ceiling_usd"}
 _CHECK_ORDER = ("chain", "same_subject", "blind", "independent", "verdict")
 
 Finding = tuple[CheckStatus, str]
+Lookup = Callable[[RunLog], Protocol[Any, Any]]
 
 
-def verify_log(log: RunLog, head: str | None) -> Verification:
+def verify_log(log: RunLog, head: str | None, protocol_of: Lookup) -> Verification:
+    """`protocol_of` is asked only once the chain is known to be whole."""
     try:
         check_chain(log)
     except DamagedLogError as error:
         return broken(error, log.run if log.events else None)
     seal = next((s for s in log.seals if s.hash == head), None) if head else log.seal
-    checks = [_guarded("chain", partial(_chain, log, head)), *_protocol_checks(log)]
+    checks = [_guarded("chain", partial(_chain, log, head)), *_protocol_checks(log, protocol_of)]
     order = {name: position for position, name in enumerate(_CHECK_ORDER)}
     return Verification(
         run=log.run,
@@ -68,10 +69,10 @@ def _chain(log: RunLog, head: str | None) -> Finding:
     return "held", detail
 
 
-def _protocol_checks(log: RunLog) -> Iterator[Check]:
+def _protocol_checks(log: RunLog, protocol_of: Lookup) -> Iterator[Check]:
     try:
-        protocol = executable_protocol(log)
-        audit = Verifier(log)
+        protocol = protocol_of(log)
+        audit = Verifier(protocol, log)
     except CrossjudgeError as error:
         status: CheckStatus = "unprovable" if isinstance(error, UnsupportedRunError) else "failed"
         yield from (Check(name=n, status=status, detail=error.cause) for n in ("blind", "verdict"))
@@ -96,9 +97,9 @@ def _guarded(name: str, check: Callable[[], Finding | Check]) -> Check:
 
 
 class Verifier:
-    def __init__(self, log: RunLog) -> None:
+    def __init__(self, protocol: Protocol[Any, Any], log: RunLog) -> None:
         self._log = log
-        self._passes = [Execution(each) for each in log.passes()]
+        self._passes = [Execution(protocol, each) for each in log.passes()]
         self._start = self._passes[0].start
         self._evidence: Evidence[Any, Any] | None = None
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from crossjudge.api.runs import report_of
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.seats import check_priced
 from crossjudge.engine.budget import Budget
-from crossjudge.engine.seal import sealed_report
 from crossjudge.evaluation.matchers import described_defect
 from crossjudge.evaluation.models import Case, LeftOut, Sighting, Trial
 from crossjudge.evaluation.options import EvalOptions
@@ -105,7 +105,7 @@ async def review_all(
     for key, run in runs.items():
         log = ledger.log(run)
         paid += spent(log.attempts("model"))
-        if log.seal and not gaps(sealed_report(log)):
+        if log.seal and not gaps(report_of(log)):
             del starts[key]
     if done := len(runs.keys() - starts.keys()):
         message = f"{plural(done, 'finished review')} will be read from the ledger, at no cost."
@@ -185,7 +185,7 @@ def _check_whole(first: Plan) -> None:
 def _trials(ledger: Ledger, plan: Plan, runs: Sequence[str], results: Results) -> Iterator[Trial]:
     """All of a case's repeats or none, so that the repeats cover the same cases."""
     logs = [ledger.log(run) for run in runs]
-    reports = [sealed_report(log) for log in logs]
+    reports = [report_of(log) for log in logs]
     if failed := [report for report in reports if gaps(report)]:
         reason = " ".join(map(str, gaps(failed[0])[:2]))
         results.left_out.append(LeftOut(id=plan.case.id, run=failed[0].run, reason=reason))

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.seal import is_current
+from crossjudge.ledger.log import RunLog
 from crossjudge.state.errors import UnsupportedRunError, suggestion
 
 if TYPE_CHECKING:
@@ -31,3 +33,19 @@ def protocol_named(name: str) -> Protocol[Any, Any]:
         cause = f"This version has no protocol '{name}'."
         raise UnsupportedRunError(cause, suggestion(name, [*BUILT_IN, *_registered]))
     return _registered[name]
+
+
+def protocol_of(log: RunLog) -> Protocol[Any, Any]:
+    """Today's protocol of the run's name, whichever version made the run."""
+    return protocol_named(log.start.protocol)
+
+
+def executable_protocol(log: RunLog) -> Protocol[Any, Any]:
+    protocol = protocol_of(log)
+    if not is_current(protocol, log):
+        raise UnsupportedRunError(
+            f"Run {log.run} was made by crossjudge {log.start.package_version}, whose"
+            f" {protocol.name} this version can show but not execute.",
+            "Use that version.",
+        )
+    return protocol

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from crossjudge.engine.budget import Budget
 from crossjudge.engine.execution import Execution
 from crossjudge.engine.seal import (
-    executable_protocol,
     seal_for,
     sealed_report,
     settings_of,
     start_of,
 )
 from crossjudge.engine.verify import verify_log
+from crossjudge.graphs.registry import executable_protocol
 from crossjudge.graphs.wiring import Wiring
 from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.journal import Journal, Observer
@@ -75,7 +75,7 @@ class Continuation:
 
     def __init__(self, store: Store, journal: Journal) -> None:
         check_chain(journal.log)
-        executable_protocol(journal.log)
+        self._protocol = executable_protocol(journal.log)
         self.start = start_of(journal.log)
         self.settings = settings_of(journal.log, self.start)
         self._store, self._journal = store, journal
@@ -83,7 +83,7 @@ class Continuation:
     async def finish(self, observer: Observer, stop: asyncio.Event | None) -> Report:
         journal, log = self._journal, self._journal.log
         if log.seal:
-            return sealed_report(log)
+            return sealed_report(self._protocol, log)
         if len(log.last_pass) > 1:
             again = self.settings.model_dump(mode="json", include=set(PassStart.model_fields))
             await journal.append("pass_started", "", again | {"package_version": __version__})
@@ -102,13 +102,14 @@ async def replay_run(log: RunLog) -> Replay:
     assert log.seal
     try:
         check_chain(log)
-        execution = Execution(log)
+        execution = Execution(executable_protocol(log), log)
         await Wiring(execution.protocol, execution).run()
     except (DamagedLogError, NotRecordedError, MalformedReplyError) as error:
         return Replay(None, str(error))
     report = execution.report().model_copy(update={"head": log.seal.hash})
     # The graph finds each result by its request's hash; the audit also reads the request.
-    failed = (check.detail for check in verify_log(log, None).checks if check.status == "failed")
+    checks = verify_log(log, None, executable_protocol).checks
+    failed = (check.detail for check in checks if check.status == "failed")
     return Replay(report, execution.mismatch() or next(failed, None))
 
 
@@ -136,11 +137,11 @@ async def _execute(
 ) -> Report:
     from crossjudge.engine.calls import SeatCaller
 
-    reuse = _reuse_source(store, journal.log)
-    execution = Execution(journal.log, journal, reuse, observer, SeatCaller(budget, stop))
+    protocol, reuse = executable_protocol(journal.log), _reuse_source(store, journal.log)
+    execution = Execution(protocol, journal.log, journal, reuse, observer, SeatCaller(budget, stop))
     await Wiring(execution.protocol, execution).run()
     await journal.append("sealed", "", seal_for(execution.report()))
-    return sealed_report(journal.log)
+    return sealed_report(protocol, journal.log)
 
 
 def _reuse_source(store: Store, log: RunLog) -> ReuseSource | None:

@@ -90,7 +90,7 @@ class Dispatch:
             await self.queue.submit(run)
             return
         earlier = await self._earlier(run, limits)
-        report = sealed_report(earlier.log) if earlier.log.seal else None
+        report = sealed_report(earlier.protocol, earlier.log) if earlier.log.seal else None
         given = answers_to(report.questions if report else (), answers.approve, answers.deny)
         async with self._admission():
             if not (report and report.complete):

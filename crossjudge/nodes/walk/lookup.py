@@ -1,13 +1,9 @@
 """Finding the walk that belongs to a run, and the run that a walk is about."""
 
-from contextlib import suppress
-
-from crossjudge.engine.seal import sealed_report, well_formed
+from crossjudge.engine.seal import well_formed
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger
 from crossjudge.ledger.store import WALK
-from crossjudge.state.errors import DamagedLogError
-from crossjudge.state.walk import WalkReport
 
 
 def walked_log(ledger: Ledger, run: str) -> RunLog:
@@ -23,14 +19,6 @@ def latest_walk(ledger: Ledger, run: str) -> str | None:
     walks = [ends.first for ends in ledger.store.runs(about=run)]
     replaced = {first.data["input"].get("carried_from") for first in walks}
     return next((first.run for first in walks if first.run not in replaced), None)
-
-
-def last_sealed(log: RunLog) -> WalkReport:
-    """Decisions come only in sealed passes, so this holds them all."""
-    with suppress(IndexError):
-        if isinstance(report := sealed_report(log.at(log.seals[-1].hash)), WalkReport):
-            return report
-    raise DamagedLogError(f"Run {log.run} is not laid out as a walk.", "Check it with verify.")
 
 
 def recorded_files(log: RunLog) -> dict[str, str]:

@@ -3,8 +3,9 @@
 import re
 from functools import cache
 
-from crossjudge.api.runs import graph, report_so_far
-from crossjudge.engine.seal import protocol_of, sealed_report, start_of
+from crossjudge.api.runs import graph, report_of
+from crossjudge.engine.seal import start_of
+from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.log import RunLog
 from crossjudge.reports.compose import compose, labels_of
@@ -55,9 +56,7 @@ def moment_of(log: RunLog, seq: int | None) -> Json:
 
 
 def _report(log: RunLog, *, is_past: bool) -> Report:
-    if log.seal:
-        return sealed_report(log)
-    report = report_so_far(log)
+    report = report_of(log)
     # That notice says how to resume, which an earlier state has no need of.
     warnings = (_EARLIER if is_past and n.code == _EARLIER.code else n for n in report.warnings)
     return report.model_copy(update={"warnings": tuple(warnings)})
