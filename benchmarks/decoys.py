@@ -13,7 +13,7 @@ from crossjudge.nodes.review.decoys import decoys_for
 from crossjudge.state.findings import Draft
 from crossjudge.text.diffs import parse_diff
 from crossjudge.text.splitting import split_diff
-from tests.nodes.review.decoys.reading import is_true
+from tests.nodes.review.decoys.judge import is_true
 
 COMMITS, WANTED = 100, 3
 MODEL = Draft(

@@ -4,7 +4,7 @@ import pytest
 
 from crossjudge.nodes.challenge.rules import severity
 from crossjudge.state.challenge import Refutation
-from tests.nodes.challenge.test_challenge_rules import argued
+from tests.nodes.challenge.test_rules import argued
 
 
 def blocker(id, **fields):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from crossjudge.api.review.running import review
-from tests.nodes.review.decoys.reading import reader
+from tests.nodes.review.decoys.judge import reader
 from tests.nodes.review.decoys.samples import CHANGES, diff_of, true_findings
 from tests.support.models import Answer
 from tests.support.reviews import allegations, finding, reviewer, stage_of

@@ -4,7 +4,7 @@ import pytest
 
 from crossjudge.nodes.claim import rules
 from crossjudge.nodes.claim.allow_list import is_allowed
-from tests.nodes.claim.test_claim_rules import OBSERVED, scored
+from tests.nodes.claim.test_rules import OBSERVED, scored
 
 
 def test_a_comparison_is_an_observation_only_with_its_quote():

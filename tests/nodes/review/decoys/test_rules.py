@@ -9,7 +9,7 @@ from crossjudge.nodes.review.decoys.phrases import WORDINGS
 from crossjudge.state.findings import Draft
 from crossjudge.text.diffs import new_lines, old_lines, parse_diff
 from crossjudge.text.splitting import split_diff
-from tests.nodes.review.decoys.reading import is_true
+from tests.nodes.review.decoys.judge import is_true
 from tests.nodes.review.decoys.samples import CHANGES, diff_of, true_findings
 from tests.support.reviews import finding
 

@@ -9,7 +9,7 @@ import pytest
 from crossjudge.doccheck.figures.rules import faults_in
 from crossjudge.doccheck.figures.script import measure
 from crossjudge.state.doccheck import Rule
-from tests.doccheck.gallery import ORDINARY, PRELUDE, TWINS
+from tests.doccheck.figures.gallery import ORDINARY, PRELUDE, TWINS
 
 
 def drawn(folder, bodies):
