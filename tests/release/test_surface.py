@@ -51,7 +51,7 @@ def paths(path, schema, models):
         name = schema["$ref"].rpartition("/")[2]
         if name in crossjudge.__all__:
             yield f"{path}: {name}"
-        elif (protocol := name.rpartition("__")[2]) in BUILT_IN:
+        elif (protocol := name.removesuffix(".Input")) in BUILT_IN:
             yield from paths(f"{path}({protocol})", models[name], models)
         else:
             yield from paths(path, models[name], models)
