@@ -14,8 +14,7 @@ from typing import Annotated
 from pydantic import Field
 
 from crossjudge.config.settings import Settings
-from crossjudge.providers.forges.addresses import Address, is_project, parse_address
-from crossjudge.providers.forges.servers import Kind
+from crossjudge.providers.forges.servers import Address, Kind, is_project, parse_address
 from crossjudge.providers.git import find_root
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.config import Config, RepositorySettings

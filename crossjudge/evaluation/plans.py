@@ -19,7 +19,7 @@ from crossjudge.nodes.review.intake.changes import Change
 from crossjudge.nodes.review.intake.estimates import check_size
 from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.git import Revision
-from crossjudge.providers.git.bases import resolve
+from crossjudge.providers.git.changes import resolve
 from crossjudge.providers.git.repository import open_repository
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice

@@ -23,3 +23,13 @@ def merged(old: Any, new: Any) -> Any:
     if isinstance(old, dict) and isinstance(new, dict):
         return old | new
     return new
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at a path in JSON of any shape, or None."""
+    for step in path:
+        try:
+            value = None if isinstance(value, str) else value[step]
+        except (LookupError, TypeError):
+            return None
+    return value

@@ -4,8 +4,7 @@ import os
 from collections.abc import Sequence
 
 from crossjudge.nodes.challenge.rules.filters import MOST_PROBES, classified, generated_probes
-from crossjudge.providers.probes import keyless_environment, problem_with
-from crossjudge.providers.process import Finished, run_process
+from crossjudge.providers.process import Finished, keyless_environment, problem_with, run_process
 from crossjudge.state.challenge import Commands, Probe
 from crossjudge.text.answers import MalformedReplyError
 from crossjudge.text.encoding import decode

@@ -23,8 +23,8 @@ from crossjudge.nodes.challenge.options import ChallengeOptions
 from crossjudge.nodes.challenge.rules.checklists import sections_in, signatures_in, symptoms_in
 from crossjudge.providers import git
 from crossjudge.providers.files import read_bytes
+from crossjudge.providers.folders import capture_texts
 from crossjudge.providers.git import find_root, head_commit
-from crossjudge.providers.texts import capture_texts
 from crossjudge.state.challenge import ChallengeInput, Checklist, Commands, Entry
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError

@@ -9,7 +9,7 @@ from crossjudge.state.claim import ClaimInput, ClaimState, Mode, Scored
 from crossjudge.state.runs import RunStart
 
 if TYPE_CHECKING:
-    from crossjudge.providers.evidence import Library
+    from crossjudge.providers.evidence.local import Library
 
 
 class Claim:
@@ -21,7 +21,7 @@ class Claim:
     @cached_property
     def library(self) -> "Library":
         """Only for an effect that is being performed."""
-        from crossjudge.providers.evidence import Library
+        from crossjudge.providers.evidence.local import Library
 
         sources = self.input.sources
         folder = Path(sources.folder)

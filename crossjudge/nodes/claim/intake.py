@@ -10,7 +10,8 @@ from crossjudge.engine.custom_templates import instructions
 from crossjudge.graphs.claim import PROTOCOL
 from crossjudge.nodes.claim.allow_list import check_allow
 from crossjudge.nodes.claim.options import ClaimOptions
-from crossjudge.providers.evidence import Library, search_not_ready
+from crossjudge.providers.evidence.local import Library
+from crossjudge.providers.evidence.services import search_not_ready
 from crossjudge.state.claim import ClaimInput, Observation, Sources
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice

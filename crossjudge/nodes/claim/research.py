@@ -97,7 +97,7 @@ class Research:
     async def _find(self, query: str) -> Json:
         from asyncio import to_thread
 
-        from crossjudge.providers.evidence import search_web
+        from crossjudge.providers.evidence.search import search_web
 
         library = self._claim.library
         hits = await to_thread(library.search, query) if self._sources.has_files else []
@@ -111,7 +111,7 @@ class Research:
     async def _read(self, location: str) -> Json:
         from asyncio import to_thread
 
-        from crossjudge.providers.evidence import fetch_page
+        from crossjudge.providers.evidence.pages import fetch_page
 
         page = None
         if is_web(location) and self._reaches_web:

@@ -16,9 +16,9 @@ from crossjudge.nodes.review.comments import (
 )
 from crossjudge.nodes.review.report import card, defects
 from crossjudge.providers.forges import PostError
-from crossjudge.providers.forges.anchors import Place, anchors
-from crossjudge.providers.forges.forge import Comment, Forge, NewComment, forge_of
-from crossjudge.providers.forges.publishing import Publisher
+from crossjudge.providers.forges.comments import Place, Publisher, anchors
+from crossjudge.providers.forges.forge import Comment, Forge, NewComment
+from crossjudge.providers.forges.lookup import forge_of
 from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE
 from crossjudge.state.document import Document
 from crossjudge.state.errors import UsageError

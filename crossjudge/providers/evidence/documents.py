@@ -1,12 +1,20 @@
 """Turning a file or a response into text, whatever its format."""
 
 import codecs
+import io
+import logging
 import re
+import time
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from crossjudge.text.encoding import decode_document, wide_encoding
+from crossjudge.text.wording import listed
+
+if TYPE_CHECKING:
+    from pypdf import PageObject
 
 LARGEST_DOCUMENT = 20_000_000
 _LARGEST_HTML = 8_000_000
@@ -20,6 +28,16 @@ _STRAY_CONTROLS = 3
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 # Often declared by a server's default. `decode_document` reads all of these, and tells them apart.
 _GUESSED = ("utf-8", "ascii", "iso8859-1", "cp1252", "utf-16", "unicode-escape", "punycode")
+
+MOST_PAGES = 2000
+_SECONDS = 120
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+# A scan often carries a page number or a stamp as real text.
+_FEWEST_CHARACTERS = 20
+
+
+# Without a handler, pypdf's remarks about each flaw that it repairs would go to stderr.
+logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
 class UnreadableError(Exception):
@@ -49,9 +67,7 @@ def _read(data: bytes, media_type: str, charset: str | None) -> Document:
     if data[:1024].lstrip().removeprefix(codecs.BOM_UTF8).startswith(b"%PDF-") or (
         media_type == "application/pdf" and b"%PDF-" in data[:1024]
     ):
-        from crossjudge.providers.evidence.pdf import read_pdf
-
-        return read_pdf(data)
+        return _read_pdf(data)
     if media_type == "application/pdf":
         raise UnreadableError("it is not a PDF, though it is labelled as one")
     if media_type in _HTML_TYPES and not charset and (meta := _META_CHARSET.search(data[:4096])):
@@ -65,7 +81,7 @@ def _read(data: bytes, media_type: str, charset: str | None) -> Document:
             raise UnreadableError(f"it has more than {_LARGEST_HTML // 10**6} MB of HTML")
         from crossjudge.providers.evidence.markup import read_html
 
-        return read_html(text)
+        return Document(*read_html(text))
     heading = _HEADING.search(sample) if media_type == "text/markdown" else None
     return Document(text, heading[1] if heading else "")
 
@@ -77,3 +93,41 @@ def _decode(data: bytes, charset: str | None) -> str:
             if codec not in _GUESSED:
                 data = data.decode(_SUPERSETS.get(codec, codec), errors="replace").encode()
     return decode_document(data)
+
+
+def _read_pdf(data: bytes) -> Document:
+    from pypdf import PdfReader
+
+    reader = PdfReader(io.BytesIO(data))
+    # Many files are encrypted only to limit printing, and open with no password.
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise UnreadableError("it is encrypted")
+    if len(reader.pages) > MOST_PAGES:
+        raise UnreadableError(f"it has more than {MOST_PAGES:,} pages")
+    deadline = time.monotonic() + _SECONDS
+    texts, pictures = [], []
+    for number, page in enumerate(reader.pages, 1):
+        if time.monotonic() > deadline:
+            raise UnreadableError(f"its text took more than {_SECONDS} seconds to extract")
+        text = page.extract_text().strip()
+        if _is_picture(page, text):
+            pictures.append(str(number))
+            text = f"{text}\n[Page {number} is a picture, and was not read.]".strip()
+        texts.append(text)
+    if len(pictures) == sum(map(bool, texts)):
+        raise UnreadableError("it has no text, so it may be a scan")
+    whole = "\n\n".join(filter(None, texts)).replace("\r\n", "\n").replace("\r", "\n")
+    return Document(
+        text=_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), whole),
+        title=str(reader.metadata.title or "") if reader.metadata else "",
+        gap=f"some pages are pictures with no text ({listed(pictures)})" if pictures else "",
+    )
+
+
+def _is_picture(page: "PageObject", text: str) -> bool:
+    if len(text) >= _FEWEST_CHARACTERS:
+        return False
+    contents = page.get_contents()
+    operators = {operator for _, operator in contents.operations} if contents is not None else set()
+    # Letters may also be drawn as outlines, which are curves.
+    return bool(operators & {b"Do", b"INLINE IMAGE", b"c"})

@@ -10,8 +10,6 @@ from collections import defaultdict
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
-from crossjudge.providers.evidence.documents import Document
-
 _UNSEEN = ("script", "style", "template", "title", "nav", "iframe", "noscript")
 # Their marks would only come between the words of a quote.
 _PLAIN = ["a", "b", "strong", "i", "em", "sub"]
@@ -24,7 +22,8 @@ _LONGEST_SPAN = 100
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
 
-def read_html(markup: str) -> Document:
+def read_html(markup: str) -> tuple[str, str]:
+    """The text and the title."""
     page = BeautifulSoup(markup, "lxml")
     heading = page.select_one("head > title") or page.h1
     title = heading.get_text(" ", strip=True) if heading else ""
@@ -52,7 +51,7 @@ def read_html(markup: str) -> Document:
     except RecursionError:  # Hundreds of tags were left open. The words matter more than the form.
         text = page.get_text("\n", strip=True)
     text = text.replace("\xa0", " ").replace("\xad", "")
-    return Document(re.sub(r"\n{3,}", "\n\n", text).strip(), title)
+    return re.sub(r"\n{3,}", "\n\n", text).strip(), title
 
 
 def _put_in_words(picture: Tag) -> None:

@@ -1,14 +1,15 @@
 """Each search service's request and reply. Nothing here uses the network."""
 
 import html
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
-from crossjudge.providers.seats.litellm.formats import dig
-from crossjudge.state.base import Json
-from crossjudge.state.evidence import EvidenceError
+from crossjudge.state.base import Json, dig
+from crossjudge.state.evidence import EvidenceError, SearchSettings
 from crossjudge.text.wording import listed
 
 # Brave's limits. Tavily has the same ones on characters and results.
@@ -19,6 +20,8 @@ _SEARXNG_COMMAND = re.compile(r"(?<!\S)[!:<]+")
 _HIGHLIGHT = re.compile(r"</?strong>")
 _BAD_KEY = "Check the key in the variable that api_key_env names, or in {variable}."
 _SPENT = "Raise the plan's limit, or wait until it renews."
+
+_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_]{1,40}")
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,44 @@ class Brave(Service):
 SERVICES = {"searxng": Searxng(), "tavily": Tavily(), "brave": Brave()}
 
 
+def search_not_ready(settings: SearchSettings) -> EvidenceError | None:
+    """Why searching would be pointless, as far as that shows without a request."""
+    service = SERVICES[settings.provider]
+    if not (settings.api_base or service.api_base):
+        return EvidenceError(
+            f"{service.name} has no address.", "Set api_base in [claim.search] to your instance."
+        )
+    if settings.api_base and not _is_plain_url(settings.api_base):
+        return EvidenceError(
+            "The api_base in [claim.search] is not a plain URL.",
+            "Start it with http:// or https://, and leave out any password or query.",
+        )
+    if not (variable := key_variable_of(settings)):
+        return None
+    if not (key := os.getenv(variable, "").strip()):
+        # People paste the key itself here, so only what looks like a name is repeated.
+        if not _VARIABLE_NAME.fullmatch(variable):
+            return EvidenceError(
+                "The api_key_env in [claim.search] names no variable that is set.",
+                "Give it a variable's name, never the key itself.",
+            )
+        return EvidenceError(
+            f"{variable} is not set, and {service.name} needs it.",
+            f"Set {variable}, or name another variable in api_key_env in [claim.search].",
+        )
+    if not re.fullmatch(r"[!-~]+", key):
+        return EvidenceError(
+            f"{variable} holds a line break, space or non-ASCII character.",
+            f"Set {variable} to the key alone.",
+        )
+    return None
+
+
+def key_variable_of(settings: SearchSettings) -> str | None:
+    usual = None if settings.api_base else SERVICES[settings.provider].key_variable
+    return settings.api_key_env or usual
+
+
 def _on_sites(query: str, domains: Sequence[str]) -> str:
     """The query is cut to fit. The sites take at most half of the room."""
     sites = [f"site:{domain}" for domain in domains[:_MOST_SITES]]
@@ -147,3 +188,12 @@ def _on_sites(query: str, domains: Sequence[str]) -> str:
     if len(words) > room:
         words = words[: room + 1].rpartition(" ")[0] or words[:room]
     return " ".join([words, *scope])
+
+
+def _is_plain_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        is_web = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+    return is_web and "@" not in url.netloc and not url.query and not url.fragment

@@ -3,22 +3,27 @@
 import json
 import math
 import os
+import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from time import monotonic, sleep
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 import httpx
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from crossjudge.providers.forges.addresses import parse_address
-from crossjudge.providers.forges.errors import FETCH_COMMITS, ForgeError, OversizeError
-from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE, NAMES, Server
-from crossjudge.providers.forges.waits import rate_limit_wait
+from crossjudge.providers.forges.forge import FETCH_COMMITS, ForgeError, OversizeError
+from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE, NAMES, Server, parse_address
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
 from crossjudge.text.secrets import MASK, mask, secret_values
+
+_LIMITED = re.compile(r"rate limit|abuse detection|submitted too quickly", re.IGNORECASE)
+# What GitHub asks for when a reply names no time.
+_USUAL_WAIT = 60.0
 
 Shape = TypeVar("Shape")
 Query = Mapping[str, str | int]
@@ -36,6 +41,13 @@ _WRITE_ACCESS = {
     " Dependabot always get a read-only one.",
     "gitlab": "The token may be read-only: it needs the `api` scope and the Reporter role.",
 }
+
+# It is passed to git and written into our markers, so nothing else may pass for one.
+Commit = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
+
+
+class Partial(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="ignore", defer_build=True)
 
 
 @dataclass(frozen=True)
@@ -148,7 +160,7 @@ class Client:
                     return reply
                 said = self._masked(_message(reply.body))
                 cause = f"{self._name} answered {what} with HTTP {reply.status}: {said}."
-                limit = rate_limit_wait(reply.status, reply.headers, said, tried)
+                limit = _rate_limit_wait(reply.status, reply.headers, said, tried)
                 if limit is not None:
                     wait = limit
                     error = ForgeError(cause, self._rate_limit_cure(limit))
@@ -224,6 +236,35 @@ class Client:
         text = mask(text[:20_000], secret_values(os.environ)).text
         printable = "".join(letter if letter.isprintable() else " " for letter in text)
         return " ".join(printable.split())[:_LONGEST_MESSAGE].rstrip(".")
+
+
+def _rate_limit_wait(
+    status: int, headers: Mapping[str, str], said: str, tried: int
+) -> float | None:
+    """Seconds, or None if the reply is not about a rate limit."""
+    is_spent = "0" in (headers.get("x-ratelimit-remaining"), headers.get("ratelimit-remaining"))
+    is_limit = (
+        status == 429
+        or (status == 403 and (is_spent or "retry-after" in headers))
+        or (status in (403, 422) and _LIMITED.search(said))
+    )
+    if not is_limit:
+        return None
+    if (wait := _retry_after(headers.get("retry-after", ""))) is not None:
+        return max(wait, 1)
+    reset = headers.get("x-ratelimit-reset") or headers.get("ratelimit-reset") or ""
+    if is_spent and reset.isdecimal():
+        return max(float(reset) - time.time(), 0) + 1
+    return _USUAL_WAIT * 2.0**tried
+
+
+def _retry_after(value: str) -> float | None:
+    if value.isdecimal():
+        return float(value)
+    try:
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return None
 
 
 def _message(body: bytes) -> str:

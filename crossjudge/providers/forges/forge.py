@@ -1,17 +1,40 @@
-"""What GitHub and GitLab have in common."""
+"""What GitHub and GitLab have in common, and what can go wrong with either."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
-from crossjudge.providers.forges.servers import Server, server_of
+from crossjudge.providers.forges.servers import Server
+from crossjudge.state.errors import CrossjudgeError, UsageError
 from crossjudge.state.sources import PullRequest
 
-if TYPE_CHECKING:
-    from crossjudge.providers.forges.client import Client
+FETCH_COMMITS = (
+    "Fetch the pull request's commits (in CI, with the whole history) and run in that clone."
+)
+
+
+class ForgeError(UsageError):
+    """A request that failed. It has a status only if asking again later would not help."""
+
+    def __init__(self, cause: str, cure: str, status: int | None = None, said: str = "") -> None:
+        super().__init__(cause, cure)
+        self.status = status
+        # The forge's own words, in lower case.
+        self.said = said.lower()
+
+
+class MisplacedError(ForgeError):
+    """The forge refused where a comment was to go, and created nothing."""
+
+
+class OversizeError(ForgeError):
+    """A reply is larger than we are willing to hold."""
+
+
+class PostError(CrossjudgeError):
+    """The review is not, or not wholly, on the pull request. Posting again is safe."""
 
 
 @dataclass(frozen=True)
@@ -71,14 +94,10 @@ class Forge(ABC):
     has_reviews: ClassVar[bool]
     # Whether a file can be commented on only if the forge's own list shows its patch.
     comments_need_patch: ClassVar[bool]
-    client: "Client"
 
     def __init__(self, server: Server, project: str) -> None:
         self.server = server
         self.project = project
-
-    def close(self) -> None:
-        self.client.close()
 
     @abstractmethod
     def snapshot(
@@ -126,20 +145,3 @@ class Forge(ABC):
 
     @abstractmethod
     def edit(self, comment: Comment, body: str) -> None: ...
-
-
-@contextmanager
-def connect(server: Server, project: str) -> Iterator[Forge]:
-    # These import httpx, which a run without a forge should not pay for.
-    from crossjudge.providers.forges.github import GitHub
-    from crossjudge.providers.forges.gitlab import GitLab
-
-    forge: Forge = GitHub(server, project) if server.kind == "github" else GitLab(server, project)
-    with closing(forge):
-        yield forge
-
-
-@contextmanager
-def forge_of(pull: PullRequest) -> Iterator[Forge]:
-    with connect(server_of(pull), pull.project) as forge:
-        yield forge

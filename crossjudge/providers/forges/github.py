@@ -7,18 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-from crossjudge.providers.forges import github_replies as replies
-from crossjudge.providers.forges.client import Client
-from crossjudge.providers.forges.clones import local_merge_base
-from crossjudge.providers.forges.errors import (
+from crossjudge.providers.forges.client import Client, Commit, Partial
+from crossjudge.providers.forges.forge import (
     FETCH_COMMITS,
+    ChangedFile,
+    Comment,
+    Forge,
     ForgeError,
     MisplacedError,
+    NewComment,
     OversizeError,
+    Snapshot,
 )
-from crossjudge.providers.forges.forge import ChangedFile, Comment, Forge, NewComment, Snapshot
-from crossjudge.providers.forges.replies import Partial
 from crossjudge.providers.forges.servers import Server
+from crossjudge.providers.git.repository import local_merge_base
 from crossjudge.state.base import Json
 from crossjudge.state.sources import PullRequest
 
@@ -26,6 +28,91 @@ _MOST_FILES_LISTED = 3000
 _ACTIONS_ACCOUNT = "github-actions[bot]"
 # A review must have a body, and comments can be added only by a new review.
 _FOLLOW_UP = "More findings from crossjudge. Its first review here has the current summary."
+
+
+class _User(Partial):
+    login: str
+
+
+class _Viewer(Partial):
+    viewer: _User
+
+
+class _ViewerReply(Partial):
+    data: _Viewer
+
+
+class _Repository(Partial):
+    full_name: str
+    parent: "_Repository | None" = None
+
+
+class _Tip(Partial):
+    sha: Commit
+
+
+class _Branch(_Tip):
+    ref: str
+
+
+class _ListedPull(Partial):
+    number: int
+    head: _Branch
+
+
+class _Pull(Partial):
+    html_url: str
+    head: _Tip
+    base: _Tip
+    changed_files: int
+
+
+class _Comparison(Partial):
+    merge_base_commit: _Tip
+
+
+class _File(Partial):
+    filename: str
+    status: str
+    additions: int
+    deletions: int
+    patch: str | None = None
+    previous_filename: str | None = None
+
+
+class _TreeEntry(Partial):
+    path: str
+    mode: str
+    type: str
+    sha: str
+
+
+class _Tree(Partial):
+    tree: list[_TreeEntry]
+    truncated: bool
+
+
+class _Blob(Partial):
+    sha: str
+    size: int | None = None
+    encoding: str = ""
+    content: str = ""
+
+
+class _Content(_Blob):
+    type: str
+
+
+class _Authored(Partial):
+    """A review, or a comment in one."""
+
+    id: int
+    html_url: str
+    body: str | None = None
+    # None once the account is deleted.
+    user: _User | None = None
+    state: str | None = None
+    in_reply_to_id: int | None = None
 
 
 class GitHub(Forge):
@@ -43,7 +130,7 @@ class GitHub(Forge):
     def snapshot(
         self, number: int, root: Path | None = None, known: PullRequest | None = None
     ) -> Snapshot:
-        found = self.client.get(f"{self._repo}/pulls/{number}", replies.Pull)
+        found = self.client.get(f"{self._repo}/pulls/{number}", _Pull)
         head, target = found.head.sha, found.base.sha
         if known and (known.head, known.target) == (head, target):
             base = known.base
@@ -63,7 +150,7 @@ class GitHub(Forge):
 
     def _merge_base(self, target: str, head: str) -> str:
         path = f"{self._repo}/compare/{target}...{head}"
-        return self.client.get(path, replies.Comparison, {"per_page": 1}).merge_base_commit.sha
+        return self.client.get(path, _Comparison, {"per_page": 1}).merge_base_commit.sha
 
     def open_from(self, branch: str, projects: Sequence[str]) -> list[int]:
         return [
@@ -71,14 +158,14 @@ class GitHub(Forge):
             for owner in dict.fromkeys(project.partition("/")[0] for project in projects)
             for pull in self.client.get_pages(
                 f"{self._repo}/pulls",
-                list[replies.ListedPull],
+                list[_ListedPull],
                 {"state": "open", "head": f"{owner}:{branch}"},
             )
             if pull.head.ref == branch
         ]
 
     def parent(self) -> str | None:
-        parent = self.client.get(self._repo, replies.Repository).parent
+        parent = self.client.get(self._repo, _Repository).parent
         return parent.full_name if parent else None
 
     def whole_diff(self, pull: PullRequest) -> bytes | None:
@@ -91,7 +178,7 @@ class GitHub(Forge):
             raise
 
     def listed_files(self, pull: PullRequest) -> list[ChangedFile]:
-        files = self.client.get_pages(f"{self._path(pull)}/files", list[replies.File])
+        files = self.client.get_pages(f"{self._path(pull)}/files", list[_File])
         return [_changed_file(file) for file in files]
 
     def completed(self, pull: PullRequest, files: list[ChangedFile]) -> list[ChangedFile]:
@@ -113,10 +200,10 @@ class GitHub(Forge):
             for file in (*files, *missed)
         ]
 
-    def _tree(self, commit: str) -> dict[str, replies.TreeEntry] | None:
+    def _tree(self, commit: str) -> dict[str, _TreeEntry] | None:
         path = f"{self._repo}/git/trees/{commit}"
         try:
-            found = self.client.get(path, replies.Tree, {"recursive": 1})
+            found = self.client.get(path, _Tree, {"recursive": 1})
         except ForgeError as error:
             if error.status is None:
                 raise
@@ -127,7 +214,7 @@ class GitHub(Forge):
         try:
             found = self.client.get(
                 f"{self._repo}/contents/{quote(path)}",
-                replies.Content,
+                _Content,
                 {"ref": commit},
                 accept="application/vnd.github.object+json",
             )
@@ -137,10 +224,10 @@ class GitHub(Forge):
             raise
         if found.type != "file":
             return None
-        blob: replies.Blob = found
+        blob: _Blob = found
         if blob.encoding != "base64":
             # Past 1 MB the contents are left out.
-            blob = self.client.get(f"{self._repo}/git/blobs/{quote(blob.sha)}", replies.Blob)
+            blob = self.client.get(f"{self._repo}/git/blobs/{quote(blob.sha)}", _Blob)
         try:
             data = base64.b64decode(blob.content)
         except binascii.Error:
@@ -152,8 +239,8 @@ class GitHub(Forge):
     def own_comments(self, pull: PullRequest) -> list[Comment]:
         account = self._account()
 
-        def own(kind: str) -> list[replies.Authored]:
-            found = self.client.get_pages(f"{self._path(pull)}/{kind}", list[replies.Authored])
+        def own(kind: str) -> list[_Authored]:
+            found = self.client.get_pages(f"{self._path(pull)}/{kind}", list[_Authored])
             return [
                 each
                 for each in found
@@ -168,14 +255,14 @@ class GitHub(Forge):
 
     def _account(self) -> str:
         try:
-            return self.client.get("/user", replies.User).login
+            return self.client.get("/user", _User).login
         except ForgeError as error:
             if error.status != 403:
                 raise
         # An app's token, such as a workflow's, can learn its name only through GraphQL.
         url = f"{str(self.server.api).removesuffix('/v3')}/graphql"
         try:
-            found = self.client.query(url, {"query": "{ viewer { login } }"}, replies.ViewerReply)
+            found = self.client.query(url, {"query": "{ viewer { login } }"}, _ViewerReply)
         except ForgeError as error:
             if error.status is None:
                 raise
@@ -200,9 +287,7 @@ class GitHub(Forge):
 
     def _submit(self, pull: PullRequest, review: Json) -> Comment:
         try:
-            made = self.client.write(
-                "POST", f"{self._path(pull)}/reviews", review, replies.Authored
-            )
+            made = self.client.write("POST", f"{self._path(pull)}/reviews", review, _Authored)
         except ForgeError as error:
             if "pending review" in error.said:
                 cure = "Submit or discard the review that this account has begun there."
@@ -216,7 +301,7 @@ class GitHub(Forge):
         method = "PATCH" if comment.is_inline else "PUT"
         self.client.write(method, comment.api_path, {"body": body}, Partial)
 
-    def _review(self, pull: PullRequest, review: replies.Authored) -> Comment:
+    def _review(self, pull: PullRequest, review: _Authored) -> Comment:
         path = f"{self._path(pull)}/reviews/{review.id}"
         return Comment(review.body or "", review.html_url, path, is_inline=False)
 
@@ -224,7 +309,7 @@ class GitHub(Forge):
         return f"{self._repo}/pulls/{pull.number}"
 
 
-def _changed_file(file: replies.File) -> ChangedFile:
+def _changed_file(file: _File) -> ChangedFile:
     if file.status == "copied":
         # Its patch is against another file, which is still there.
         return ChangedFile(None, file.filename)
@@ -236,9 +321,7 @@ def _changed_file(file: replies.File) -> ChangedFile:
     )
 
 
-def _with_entries(
-    file: ChangedFile, old: replies.TreeEntry | None, new: replies.TreeEntry | None
-) -> ChangedFile:
+def _with_entries(file: ChangedFile, old: _TreeEntry | None, new: _TreeEntry | None) -> ChangedFile:
     return replace(
         file,
         old_mode=old.mode if old else None,

@@ -5,17 +5,79 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from crossjudge.providers.forges import gitlab_replies as replies
-from crossjudge.providers.forges.client import Client
-from crossjudge.providers.forges.errors import ForgeError, MisplacedError
-from crossjudge.providers.forges.forge import ChangedFile, Comment, Forge, NewComment, Snapshot
-from crossjudge.providers.forges.replies import Partial
+from crossjudge.providers.forges.client import Client, Commit, Partial
+from crossjudge.providers.forges.forge import (
+    ChangedFile,
+    Comment,
+    Forge,
+    ForgeError,
+    MisplacedError,
+    NewComment,
+    Snapshot,
+)
 from crossjudge.providers.forges.servers import Server
 from crossjudge.state.sources import PullRequest
 
 _WAITS_FOR_DIFF = (1, 2, 4, 8)
 _LABELS = re.compile(r"\A--- .*\n\+\+\+ .*\n")
 _MODE = re.compile(r"[0-7]{6}")
+
+
+class _User(Partial):
+    id: int
+
+
+class _Project(Partial):
+    id: int
+    path_with_namespace: str
+    forked_from_project: "_Project | None" = None
+
+
+class _ListedMerge(Partial):
+    iid: int
+    source_branch: str
+    # None once the fork is deleted.
+    source_project_id: int | None
+    target_project_id: int
+
+
+class _DiffRefs(Partial):
+    base_sha: Commit | None = None
+    start_sha: Commit | None = None
+    head_sha: Commit | None = None
+
+
+class _Merge(Partial):
+    web_url: str
+    sha: str | None = None
+    # These two are filled in a while after each push.
+    diff_refs: _DiffRefs | None = None
+    changes_count: str | None = None
+
+
+class _Diff(Partial):
+    old_path: str
+    new_path: str
+    new_file: bool
+    deleted_file: bool
+    a_mode: str | None = None
+    b_mode: str | None = None
+    diff: str | None = None
+    collapsed: bool | None = None
+    too_large: bool | None = None
+
+
+class _Note(Partial):
+    id: int
+    author: _User | None = None
+    body: str | None = None
+    type: str | None = None
+    system: bool = False
+
+
+class _Discussion(Partial):
+    id: str
+    notes: list[_Note]
 
 
 class GitLab(Forge):
@@ -31,8 +93,8 @@ class GitLab(Forge):
         self, number: int, root: Path | None = None, known: PullRequest | None = None
     ) -> Snapshot:
         for wait in (*_WAITS_FOR_DIFF, None):
-            found = self.client.get(f"{self._project}/merge_requests/{number}", replies.Merge)
-            refs = found.diff_refs or replies.DiffRefs()
+            found = self.client.get(f"{self._project}/merge_requests/{number}", _Merge)
+            refs = found.diff_refs or _DiffRefs()
             head, base, target = refs.head_sha, refs.base_sha, refs.start_sha
             if head and base and target and found.sha in (None, head):
                 pull = PullRequest(
@@ -57,7 +119,7 @@ class GitLab(Forge):
     def open_from(self, branch: str, projects: Sequence[str]) -> list[int]:
         found = self.client.get_pages(
             f"{self._project}/merge_requests",
-            list[replies.ListedMerge],
+            list[_ListedMerge],
             {"state": "opened", "source_branch": branch},
         )
         found = [merge for merge in found if merge.source_branch == branch]
@@ -72,11 +134,11 @@ class GitLab(Forge):
         parent = self._about(self.project).forked_from_project
         return parent.path_with_namespace if parent else None
 
-    def _about(self, project: str) -> replies.Project:
-        return self.client.get(_project_path(project), replies.Project)
+    def _about(self, project: str) -> _Project:
+        return self.client.get(_project_path(project), _Project)
 
     def listed_files(self, pull: PullRequest) -> list[ChangedFile]:
-        diffs = self.client.get_pages(f"{self._path(pull)}/diffs", list[replies.Diff])
+        diffs = self.client.get_pages(f"{self._path(pull)}/diffs", list[_Diff])
         return [_changed_file(diff) for diff in diffs]
 
     def file_at(self, commit: str, path: str) -> bytes | None:
@@ -90,11 +152,11 @@ class GitLab(Forge):
             raise
 
     def own_comments(self, pull: PullRequest) -> list[Comment]:
-        account = self.client.get("/user", replies.User)
+        account = self.client.get("/user", _User)
         path = f"{self._path(pull)}/discussions"
         return [
             self._comment(pull, note, discussion.id if note.type == "DiffNote" else None)
-            for discussion in self.client.get_pages(path, list[replies.Discussion])
+            for discussion in self.client.get_pages(path, list[_Discussion])
             for note in discussion.notes[:1]
             if note.author == account and not note.system
         ]
@@ -102,7 +164,7 @@ class GitLab(Forge):
     def create_summary(
         self, pull: PullRequest, body: str, comments: Sequence[NewComment] = ()
     ) -> Comment:
-        note = self.client.write("POST", f"{self._path(pull)}/notes", {"body": body}, replies.Note)
+        note = self.client.write("POST", f"{self._path(pull)}/notes", {"body": body}, _Note)
         return self._comment(pull, note, None)
 
     def create_comments(self, pull: PullRequest, comments: Sequence[NewComment]) -> None:
@@ -116,7 +178,7 @@ class GitLab(Forge):
         }
         body = {"body": comment.body, "position": position}
         try:
-            self.client.write("POST", f"{self._path(pull)}/discussions", body, replies.Discussion)
+            self.client.write("POST", f"{self._path(pull)}/discussions", body, _Discussion)
         except ForgeError as error:
             if error.status in (400, 422):
                 raise MisplacedError(error.cause, error.cure) from None
@@ -125,7 +187,7 @@ class GitLab(Forge):
     def edit(self, comment: Comment, body: str) -> None:
         self.client.write("PUT", comment.api_path, {"body": body}, Partial)
 
-    def _comment(self, pull: PullRequest, note: replies.Note, thread: str | None) -> Comment:
+    def _comment(self, pull: PullRequest, note: _Note, thread: str | None) -> Comment:
         parent = self._path(pull) + (f"/discussions/{quote(thread, safe='')}" if thread else "")
         url = f"{pull.url}#note_{note.id}"
         return Comment(note.body or "", url, f"{parent}/notes/{note.id}", thread is not None)
@@ -138,7 +200,7 @@ def _project_path(project: str) -> str:
     return f"/projects/{quote(project, safe='')}"
 
 
-def _changed_file(diff: replies.Diff) -> ChangedFile:
+def _changed_file(diff: _Diff) -> ChangedFile:
     is_whole = diff.diff and not diff.collapsed and not diff.too_large
     return ChangedFile(
         old_path=None if diff.new_file else diff.old_path,

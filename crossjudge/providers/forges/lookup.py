@@ -1,24 +1,32 @@
 """Finding a pull request: the job's, the branch's, or the one that the user names."""
 
+import json
+import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from crossjudge.providers.forges.addresses import Address, is_project, parse_address
-from crossjudge.providers.forges.clones import read_clone
-from crossjudge.providers.forges.errors import ForgeError
-from crossjudge.providers.forges.forge import connect
-from crossjudge.providers.forges.jobs import Job, current_job
+from crossjudge.providers.forges.forge import Forge, ForgeError
 from crossjudge.providers.forges.servers import (
     HOW_TO_CONFIGURE,
+    Address,
     Kind,
     Server,
     configured_servers,
     has_any_token,
+    is_project,
+    parse_address,
+    server_of,
 )
+from crossjudge.providers.git.repository import Git, records
+from crossjudge.state.base import dig
 from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import PullRequest
+
+_PULL_REF = re.compile(r"refs/(?:pull|merge-requests)/([0-9]{1,12})/(?:head|merge)")
 
 _NUMBER = re.compile(r"[#!]?([1-9][0-9]{0,11})")
 _PAGES: dict[Kind, re.Pattern[str]] = {
@@ -32,9 +40,29 @@ class _Home(NamedTuple):
     project: str
 
 
+@dataclass(frozen=True)
+class _Clone:
+    # Those that a pull request is likeliest to be opened on come first.
+    remotes: tuple[Address, ...]
+    # The name that the current branch is pushed under. None on a detached head.
+    branch: str | None
+    # Set if the branch tracks a pull request's own ref, as after `gh pr checkout`.
+    tracked: tuple[Address, int] | None
+
+
+@dataclass(frozen=True)
+class _Job:
+    kind: Kind
+    project: str
+    number: int | None
+    branch: str | None
+    # True where the job checks out the target branch, as on `pull_request_target`.
+    lacks_change: bool = False
+
+
 def current_pull_request(root: Path) -> PullRequest | None:
     """None if no forge is configured, or the branch has no open pull request."""
-    job = current_job()
+    job = _current_job()
     if job and job.number:
         home = _home_of(job)
         if home.server.token:
@@ -47,7 +75,7 @@ def current_pull_request(root: Path) -> PullRequest | None:
             )
     if not has_any_token():
         return None
-    clone = read_clone(root)
+    clone = _read_clone(root)
     if clone.tracked:
         for home in _homes([clone.tracked[0]]):
             if home.server.token:
@@ -62,8 +90,8 @@ def named_pull_request(root: Path | None, name: str) -> PullRequest:
     """By its URL, or by its number in the job's project or the clone's."""
     if not (number := _NUMBER.fullmatch(name.strip())):
         return _read(*_parse_url(name.strip()), root)
-    job = current_job()
-    homes = [_home_of(job)] if job else _homes(read_clone(root).remotes if root else ())
+    job = _current_job()
+    homes = [_home_of(job)] if job else _homes(_read_clone(root).remotes if root else ())
     if not homes:
         raise UsageError(
             f"No remote here is on a known forge, so pull request {number[1]} could be anyone's.",
@@ -78,10 +106,27 @@ def named_pull_request(root: Path | None, name: str) -> PullRequest:
         raise
 
 
+@contextmanager
+def forge_of(pull: PullRequest) -> Iterator[Forge]:
+    with _connect(server_of(pull), pull.project) as forge:
+        yield forge
+
+
+@contextmanager
+def _connect(server: Server, project: str) -> Iterator[Forge]:
+    # These import httpx, which a run without a forge should not pay for.
+    from crossjudge.providers.forges.github import GitHub
+    from crossjudge.providers.forges.gitlab import GitLab
+
+    forge = GitHub(server, project) if server.kind == "github" else GitLab(server, project)
+    with closing(forge.client):
+        yield forge
+
+
 def _open_from(branch: str, homes: Sequence[_Home], root: Path) -> PullRequest | None:
     for home in _with_parents(homes):
         sources = [each.project for each in homes if each.server == home.server]
-        with connect(*home) as forge:
+        with _connect(*home) as forge:
             numbers = sorted(set(forge.open_from(branch, sources)))
             if len(numbers) > 1:
                 raise UsageError(
@@ -102,17 +147,17 @@ def _with_parents(homes: Sequence[_Home]) -> Iterator[_Home]:
 
 
 def _parent(home: _Home) -> _Home | None:
-    with connect(*home) as forge:
+    with _connect(*home) as forge:
         project = forge.parent()
     return _Home(home.server, project) if project and is_project(project) else None
 
 
 def _read(home: _Home, number: int, root: Path | None) -> PullRequest:
-    with connect(*home) as forge:
+    with _connect(*home) as forge:
         return forge.snapshot(number, root).pull
 
 
-def _home_of(job: Job) -> _Home:
+def _home_of(job: _Job) -> _Home:
     return _Home(next(each for each in configured_servers() if each.kind == job.kind), job.project)
 
 
@@ -140,3 +185,84 @@ def _parse_url(url: str) -> tuple[_Home, int]:
         "--pr takes the number or the URL of a pull request.",
         "For example: --pr 12, or --pr https://github.com/OWNER/NAME/pull/12.",
     )
+
+
+def _read_clone(root: Path) -> _Clone:
+    git = Git(root)
+    entries = (os.fsdecode(entry).partition("\n") for entry in records(git.output("config", "-lz")))
+    config = {key: value for key, _, value in entries}
+    head = os.fsdecode(git.run("symbolic-ref", "-q", "HEAD").stdout).strip()
+    branch = head.removeprefix("refs/heads/") or None
+    remote, merge, push_remote = (
+        config.get(f"branch.{branch}.{key}", "") if branch else ""
+        for key in ("remote", "merge", "pushremote")
+    )
+    named = [key[7:-4] for key in config if re.fullmatch(r"remote\..+\.url", key)]
+
+    def addresses(name: str) -> list[Address]:
+        """As written and as `insteadOf` rewrites it. A branch may name a URL for its remote."""
+        urls = [name]
+        if name in named:
+            rewritten = os.fsdecode(git.run("remote", "get-url", "--", name).stdout).strip()
+            urls = [config[f"remote.{name}.url"], rewritten]
+            urls.append(config.get(f"remote.{name}.pushurl", ""))
+        return [address for url in urls if (address := parse_address(url))]
+
+    # Other remotes tend to be colleagues' forks, whose branches may have the same names.
+    usual = ["upstream", "origin", remote, push_remote, config.get("remote.pushdefault", "")]
+    names = usual if set(usual) & set(named) else [*named, *usual]
+    remotes = [address for name in dict.fromkeys(names) for address in addresses(name)]
+    number = _pull_number_in(merge)
+    tracked = next(((address, number) for address in addresses(remote)), None) if number else None
+    # A branch often tracks the one that it started from, whose pull request is not its own.
+    pushes_upstream = config.get("push.default") in ("upstream", "tracking")
+    if merge.startswith("refs/heads/") and (pushes_upstream or parse_address(remote)):
+        branch = merge.removeprefix("refs/heads/")
+    return _Clone(tuple(dict.fromkeys(remotes)), branch, tracked)
+
+
+def _pull_number_in(ref: str) -> int | None:
+    found = _PULL_REF.fullmatch(ref)
+    return int(found[1]) if found else None
+
+
+def _current_job() -> _Job | None:
+    env = os.environ
+    if project := _project_in("GITHUB_REPOSITORY"):
+        ref = env.get("GITHUB_REF", "")
+        checked_out = _pull_number_in(ref)
+        number = checked_out or _number_in_event()
+        branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
+        return _Job("github", project, number, branch, lacks_change=number != checked_out)
+    if project := _project_in("CI_MERGE_REQUEST_PROJECT_PATH", "CI_PROJECT_PATH"):
+        iid = env.get("CI_MERGE_REQUEST_IID", "")
+        number = int(iid) if iid.isdecimal() else None
+        return _Job("gitlab", project, number, env.get("CI_COMMIT_BRANCH") or None)
+    return None
+
+
+def _project_in(*variables: str) -> str | None:
+    for variable in variables:
+        if project := os.environ.get(variable, "").strip():
+            if not is_project(project):
+                raise UsageError(f"{variable} is not a project's path.", "Write it as OWNER/NAME.")
+            return project
+    return None
+
+
+def _number_in_event() -> int | None:
+    if not (path := os.environ.get("GITHUB_EVENT_PATH")):
+        return None
+    try:
+        event = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"The event at GITHUB_EVENT_PATH cannot be read: {error}.",
+            "Make that file readable here, or unset the variable and pass --pr.",
+        ) from None
+    numbers = [
+        dig(event, "pull_request", "number"),
+        dig(event, "issue", "pull_request") and dig(event, "issue", "number"),
+        dig(event, "workflow_run", "pull_requests", 0, "number"),
+    ]
+    return next((number for number in numbers if isinstance(number, int)), None)

@@ -1,12 +1,22 @@
 """The forges that the environment configures. Nothing else can say where a token goes."""
 
 import os
+import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
 
-from crossjudge.providers.forges.addresses import Address, is_project, parse_address
 from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import PullRequest
+
+_WEB_PORTS = {"http": 80, "https": 443}
+_SCP_STYLE = re.compile(r"(?:[^@/]+@)?([^:/]+):(?!//)(.+)")
+_PROJECT = re.compile(r"[\w.+-]+(?:/[\w.+-]+)+", re.ASCII)
+_ALIASES = {
+    "www.github.com": "github.com",
+    "ssh.github.com": "github.com",
+    "altssh.gitlab.com": "gitlab.com",
+}
 
 Kind = Literal["github", "gitlab"]
 
@@ -15,13 +25,54 @@ HOW_TO_CONFIGURE: dict[Kind, str] = {
     "github": "Set GITHUB_TOKEN, or GH_HOST and GH_ENTERPRISE_TOKEN for GitHub Enterprise Server.",
     "gitlab": "Set GITLAB_TOKEN, with GITLAB_HOST for a server of your own.",
 }
+_CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
+_ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+_GITLAB_TOKENS = ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN")
+
+
+class Address(NamedTuple):
+    """Holds no user name or password, so it is safe to show and to log."""
+
+    scheme: str
+    host: str
+    # None for the scheme's usual one.
+    port: int | None
+    path: str
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{self.scheme}://{host}{f':{self.port}' if self.port else ''}{self.path}"
+
+    @property
+    def is_web(self) -> bool:
+        return self.scheme in _WEB_PORTS
+
+    @property
+    def is_loopback(self) -> bool:
+        return bool(re.fullmatch(r"localhost|::1|127(?:\.\d+){3}", self.host))
+
+    @property
+    def origin(self) -> "Address":
+        return self._replace(path="")
+
+    def joined(self, path: str) -> "Address":
+        return self._replace(path=self.path + path)
+
+    def path_on(self, site: "Address") -> str | None:
+        """What follows the site's own address. SSH has its own port, and no path prefix."""
+        if _ALIASES.get(self.host, self.host) != site.host:
+            return None
+        if not self.is_web:
+            return self.path.strip("/")
+        if self.port != site.port or not self.path.startswith(f"{site.path}/"):
+            return None
+        return self.path.removeprefix(site.path).strip("/")
+
+
 _PUBLIC: dict[Kind, Address] = {
     "github": Address("https", "github.com", None, ""),
     "gitlab": Address("https", "gitlab.com", None, ""),
 }
-_CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
-_ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-_GITLAB_TOKENS = ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN")
 
 
 @dataclass(frozen=True)
@@ -37,6 +88,21 @@ class Server:
         paths = (address.path_on(site) for site in self.sites)
         projects = (path.removesuffix(".git") for path in paths if path)
         return next(filter(is_project, projects), None)
+
+
+def parse_address(text: str) -> Address | None:
+    if scp := _SCP_STYLE.fullmatch(text):
+        text = f"ssh://{scp[1]}/{scp[2].lstrip('/')}"
+    try:
+        url = urlsplit(text)
+        port = None if url.port == _WEB_PORTS.get(url.scheme) else url.port
+    except ValueError:
+        return None
+    return Address(url.scheme, url.hostname, port, url.path.rstrip("/")) if url.hostname else None
+
+
+def is_project(path: str) -> bool:
+    return bool(_PROJECT.fullmatch(path)) and not {".", ".."} & set(path.split("/"))
 
 
 def has_any_token() -> bool:

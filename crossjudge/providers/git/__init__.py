@@ -1,10 +1,9 @@
 """Reading a git repository. Nothing here writes to one, or reaches a remote."""
 
-from crossjudge.providers.git.capturing import Capture, capture
-from crossjudge.providers.git.matching import matching_checkout
+from crossjudge.providers.git.changes import Capture, capture
 from crossjudge.providers.git.objects import committed_versions, read_committed
 from crossjudge.providers.git.repository import differs_from, find_root, head_commit, is_tracked
-from crossjudge.providers.git.revision import Revision
+from crossjudge.providers.git.revision import Revision, matching_checkout
 
 __all__ = [
     "Capture",

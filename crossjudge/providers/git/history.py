@@ -1,18 +1,18 @@
-"""Reading past commits."""
+"""Reading past commits, and who is credited with them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from crossjudge.providers.git.bases import resolve
-from crossjudge.providers.git.patches import diff_trees
-from crossjudge.providers.git.process import records
-from crossjudge.providers.git.repository import open_repository
-from crossjudge.providers.git.scratch import Scratch, scratch_for
+from crossjudge.providers.git.changes import resolve
+from crossjudge.providers.git.repository import Git, GitMissingError, open_repository, records
+from crossjudge.providers.git.scratch import Scratch, diff_trees, scratch_for
 from crossjudge.state.diffs import FileDiff
 from crossjudge.text.diffs import diff_text, parse_diff
 from crossjudge.text.encoding import decode
+
+MOST_COMMITS = 5_000
 
 
 class Commit(NamedTuple):
@@ -43,3 +43,18 @@ class History:
 def open_history(root: Path) -> Iterator[History]:
     with scratch_for(open_repository(root)) as scratch:
         yield History(scratch)
+
+
+def commits_touching(target: Path) -> list[tuple[str, str]]:
+    """Newest first: each id, with its author's line and message. Outside git there are none."""
+    folder, name = (target, ".") if target.is_dir() else (target.parent, target.name)
+    try:
+        output = Git(folder).run(
+            *("log", "-z", "--format=%h%nAuthor: %an <%ae>%n%B", "--encoding=UTF-8"),
+            *("--no-show-signature", f"--max-count={MOST_COMMITS}", "--", name),
+        )
+    except GitMissingError:
+        return []
+    # Half a history could name one author and hide another.
+    found = [] if output.returncode else records(output.stdout)
+    return [(id, message) for id, _, message in (decode(each).partition("\n") for each in found)]

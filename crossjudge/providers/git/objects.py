@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossjudge.providers.git.process import FETCH_MISSING, Git, records
+from crossjudge.providers.git.repository import FETCH_MISSING, Git, records
 from crossjudge.state.errors import UsageError
 from crossjudge.text.diffs.narrow import decode_narrow
 

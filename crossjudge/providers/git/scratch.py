@@ -1,17 +1,26 @@
-"""A throwaway git directory that borrows a repository's objects and nothing else."""
+"""A throwaway git directory, in which a change is staged and diffed as no setting can alter it."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from crossjudge.providers.git.process import Git
-from crossjudge.providers.git.repository import Repository
+from crossjudge.providers.git.objects import path_text, read_blobs
+from crossjudge.providers.git.repository import Git, Repository, as_input, records
 from crossjudge.state.errors import UsageError
+from crossjudge.text.diffs.formats import is_true_binary, wide_text
 from crossjudge.text.diffs.names import quote
+
+_OWN_FOLDER = b".crossjudge/"
+# The attributes that rewrite a file's content on its way into the index.
+_REWRITING = ("filter", "ident", "working-tree-encoding")
+
+_SECTION_START = re.compile(rb"\n(?=diff --git )")
+_BINARY_LINE = b"\nBinary files "
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,32 @@ class Scratch:
             shutil.copy2(self.repository.index, self.folder / "staged")
 
 
+@dataclass(frozen=True)
+class Patch:
+    data: bytes
+    binaries: frozenset[str]
+    touches_attributes: bool
+
+
+@dataclass
+class _Status:
+    edited: list[bytes] = field(default_factory=list)
+    removed: list[bytes] = field(default_factory=list)
+    untracked: list[bytes] = field(default_factory=list)
+    # Other repositories inside this one, whose files no diff of this one can hold.
+    nested: list[bytes] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """What one section of the patch compares. A side that does not exist has no blob."""
+
+    old_path: bytes
+    new_path: bytes
+    old_blob: str | None
+    new_blob: str | None
+
+
 @contextmanager
 def scratch_for(repository: Repository) -> Iterator[Scratch]:
     config = "[core]\nbare = true\n"
@@ -64,3 +99,187 @@ def scratch_for(repository: Repository) -> Iterator[Scratch]:
             f"The change could not be copied to a temporary folder: {error}.",
             "Check that the repository is readable and that TMPDIR has room.",
         ) from None
+
+
+def stage_working_tree(scratch: Scratch, *, with_untracked: bool) -> tuple[str, ...]:
+    """Brings the scratch index up to date, and returns the paths that it leaves out."""
+    git = scratch.staging()
+    status = _read_status(git)
+    if status.removed:
+        git.output(
+            "update-index", "--force-remove", "-z", "--stdin", stdin=as_input(status.removed)
+        )
+    if added := status.edited + (status.untracked if with_untracked else []):
+        options = ("--add", "--remove", "--replace", "-z", "--stdin")
+        git.output("update-index", *options, stdin=as_input(added))
+    left_out = status.nested + ([] if with_untracked else status.untracked)
+    return tuple(sorted(map(path_text, left_out)))
+
+
+def write_tree(scratch: Scratch) -> str:
+    git = scratch.staging()
+    result = git.run("write-tree", "--missing-ok")
+    if not result.returncode:
+        return result.stdout.decode().strip()
+    if conflicts := records(git.output("ls-files", "--unmerged", "-z")):
+        raise _conflict(conflicts[0].partition(b"\t")[2])
+    raise git.failure("write-tree", result)
+
+
+def undo_new_attributes(scratch: Scratch, start: str) -> bool:
+    """Stages as they are on disk the files that the change's own attributes would rewrite."""
+    git, before = scratch.staging(), scratch.staging("before")
+    before.output("read-tree", start)
+    modes = {
+        entry.partition(b"\t")[2]: entry[:6]
+        for entry in records(git.output("ls-files", "--stage", "-z"))
+        if entry.startswith(b"100")
+    }
+    rules = _rewriting_rules(git, list(modes)) - _rewriting_rules(before, list(modes), "--cached")
+    root = scratch.repository.root
+    paths = sorted(
+        path
+        for path in {path for path, _, _ in rules}
+        if (file := root / os.fsdecode(path)).is_file() and not file.is_symlink()
+    )
+    if not paths:
+        return False
+    names = b"".join(quote(path) + b"\n" for path in paths)
+    blobs = git.output("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split()
+    entries = [b"%s %s\t%s" % (modes[p], blob, p) for p, blob in zip(paths, blobs, strict=True)]
+    git.output("update-index", "-z", "--index-info", stdin=as_input(entries))
+    return True
+
+
+def diff_trees(scratch: Scratch, old: str, new: str) -> Patch:
+    options = ("-r", "-M", "-z", "--raw", "--patch", "--ignore-submodules=none")
+    listing, _, data = scratch.pristine.output("diff-tree", *options, old, new).partition(b"\0\0")
+    pairs = _read_pairs(listing)
+    binaries: frozenset[str] = frozenset()
+    if _BINARY_LINE in data:
+        data, binaries = _reveal_source(scratch, pairs, data)
+    paths = [path for pair in pairs for path in (pair.old_path, pair.new_path)]
+    return Patch(data, binaries, any(path.lower().endswith(b".gitattributes") for path in paths))
+
+
+def _read_status(git: Git) -> _Status:
+    options = ("--untracked-files=all", "--ignore-submodules=none", "--no-renames")
+    status = _Status()
+    for entry in records(git.output("status", "--porcelain=v2", "-z", *options)):
+        if entry.startswith(b"u "):
+            raise _conflict(entry.split(b" ", 10)[10])
+        if entry.startswith(b"? ") and not entry.startswith(_OWN_FOLDER, 2):
+            (status.nested if entry.endswith(b"/") else status.untracked).append(entry[2:])
+        elif entry.startswith(b"1 "):
+            _, states, submodule, *_, path = entry.split(b" ", 8)
+            if submodule[2:] != b"..":
+                status.nested.append(path + b"/")
+            if not states.endswith(b"."):
+                (status.removed if states.endswith(b"D") else status.edited).append(path)
+    return status
+
+
+def _conflict(path: bytes) -> UsageError:
+    return UsageError(
+        f"{path_text(path)} has unresolved conflicts.",
+        "Resolve them and `git add` the file, or abort the merge.",
+    )
+
+
+def _rewriting_rules(git: Git, paths: list[bytes], *options: str) -> set[tuple[bytes, ...]]:
+    fields = records(
+        git.output("check-attr", *options, "-z", "--stdin", *_REWRITING, stdin=as_input(paths))
+    )
+    rules = zip(fields[0::3], fields[1::3], fields[2::3], strict=True)
+    return {rule for rule in rules if rule[2] not in (b"unspecified", b"unset")}
+
+
+def _read_pairs(listing: bytes) -> list[_Pair]:
+    pairs = []
+    fields = iter(listing.split(b"\0") if listing else ())
+    for entry in fields:
+        *_, old_id, new_id, status = entry.decode().split()
+        old, new = (blob if blob.strip("0") else None for blob in (old_id, new_id))
+        path = next(fields)
+        if status == "T":
+            # Git writes a change of type as a deletion and an addition.
+            pairs += [_Pair(path, path, old, None), _Pair(path, path, None, new)]
+        else:
+            pairs.append(_Pair(path, next(fields) if status[0] == "R" else path, old, new))
+    return pairs
+
+
+def _sections(patch: bytes) -> list[bytes]:
+    """Each without its last line feed."""
+    return _SECTION_START.split(patch[:-1]) if patch else []
+
+
+def _reveal_source(
+    scratch: Scratch, pairs: list[_Pair], data: bytes
+) -> tuple[bytes, frozenset[str]]:
+    sections = _sections(data)
+    hidden = {
+        place: pair
+        for place, (pair, section) in enumerate(zip(pairs, sections, strict=True))
+        if _BINARY_LINE in section
+    }
+    ids = [blob for pair in hidden.values() for blob in (pair.old_blob, pair.new_blob) if blob]
+    blobs = read_blobs(scratch.pristine, ids)
+    binaries = set()
+    sources = {}
+    for place, pair in hidden.items():
+        old, new = blobs.get(pair.old_blob or "", b""), blobs.get(pair.new_blob or "", b"")
+        sides = ((pair.old_path, old), (pair.new_path, new))
+        if all(is_true_binary(path_text(path), content) for path, content in sides if content):
+            binaries.add(path_text(pair.new_path))
+        else:
+            texts = _as_utf8(old), _as_utf8(new)
+            sources[place] = texts if any(texts) else (old, new)
+    for place, hunks in _text_hunks(scratch, sources).items():
+        pair = hidden[place]
+        header = sections[place].partition(_BINARY_LINE)[0]
+        old_label = _label(b"--- ", b"a/" + pair.old_path if pair.old_blob else None)
+        new_label = _label(b"+++ ", b"b/" + pair.new_path if pair.new_blob else None)
+        sections[place] = b"\n".join([header, old_label, new_label, hunks])
+    return b"\n".join([*sections, b""]), frozenset(binaries)
+
+
+def _as_utf8(content: bytes) -> bytes:
+    text = wide_text(content)
+    return content if text is None else text.encode()
+
+
+def _label(marker: bytes, name: bytes | None) -> bytes:
+    if name is None:
+        return marker + b"/dev/null"
+    return marker + quote(name) + (b"\t" if b" " in name else b"")
+
+
+def _text_hunks(scratch: Scratch, sources: dict[int, tuple[bytes, bytes]]) -> dict[int, bytes]:
+    """Compares all the files in one process."""
+    hunks = {place: _rewrite(old) for place, (old, new) in sources.items() if old == new}
+    differing = sorted(sources.keys() - hunks.keys())
+    if not differing:
+        return hunks
+    for side, name in enumerate(("old", "new")):
+        (scratch.folder / name).mkdir(exist_ok=True)
+        for stale in (scratch.folder / name).iterdir():
+            stale.unlink()
+        for place in differing:
+            (scratch.folder / name / f"{place:09}").write_bytes(sources[place][side])
+    git = scratch.pristine
+    result = git.run("diff", "--no-index", "--text", "--no-renames", "old", "new")
+    sections = _sections(result.stdout)
+    if result.returncode != 1 or len(sections) != len(differing):
+        raise git.failure("diff", result)
+    for place, section in zip(differing, sections, strict=True):
+        hunks[place] = section[section.index(b"\n@@ ") + 1 :]
+    return hunks
+
+
+def _rewrite(text: bytes) -> bytes:
+    """A change of encoding alone rewrites every line, and is shown so."""
+    lines = text.removesuffix(b"\n").split(b"\n")
+    ending = [] if text.endswith(b"\n") else [b"\\ No newline at end of file"]
+    removed, added = ([marker + line for line in lines] + ending for marker in (b"-", b"+"))
+    return b"\n".join([b"@@ -1,%d +1,%d @@" % (len(lines), len(lines)), *removed, *added])

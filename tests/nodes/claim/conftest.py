@@ -1,6 +1,6 @@
 import pytest
 
-from crossjudge.providers.evidence import retrying
+from crossjudge.providers.evidence import search
 from tests.support.claims import DOCS, judge
 from tests.support.reviews import Bench, toml
 from tests.support.search import SearchServer
@@ -38,7 +38,7 @@ def court(tmp_path):
 
 @pytest.fixture
 def web(court, monkeypatch):
-    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(search, "FIRST_WAIT", 0.001)
     with SearchServer([("/limits", "Limits", "What a queue takes.")]) as server:
         paragraphs = "".join(f"<p>{line}</p>" for line in DOCS.split("\n"))
         server.pages["/limits"] = ("text/html", f"<html><body>{paragraphs}</body></html>")

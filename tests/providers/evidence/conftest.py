@@ -1,12 +1,13 @@
 import pytest
 
-from crossjudge.providers.evidence import Library, retrying
+from crossjudge.providers.evidence import search
+from crossjudge.providers.evidence.local import Library
 from tests.support.search import SearchServer
 
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(search, "FIRST_WAIT", 0.001)
     with SearchServer() as server:
         yield server
 

@@ -11,8 +11,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from crossjudge.providers.evidence import fetch_page, fetching
-from crossjudge.providers.evidence.addresses import CLOSED, PRIVATE, refusal
+from crossjudge.providers.evidence import pages
+from crossjudge.providers.evidence.pages import CLOSED, PRIVATE, fetch_page, refusal
 from crossjudge.state.evidence import EvidenceError, Page
 from tests.providers.evidence.pdfs import SCAN, pdf
 from tests.support.search import Response, SearchServer
@@ -180,7 +180,7 @@ def test_a_page_that_gives_no_text_is_an_error(server, said):
 
 
 def test_a_silent_server_is_given_up_on(server, monkeypatch):
-    monkeypatch.setattr(fetching, "SECONDS", 0.1)
+    monkeypatch.setattr(pages, "SECONDS", 0.1)
     server.pages["/a"] = Response(hang=True)
     with pytest.raises(EvidenceError, match=r"more than 0\.1 seconds"):
         fetch(f"{server.url}/a")

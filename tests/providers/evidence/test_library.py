@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.providers.evidence import Library, shelf
-from crossjudge.providers.evidence.terms import LONGEST_PASSAGE, passages
+from crossjudge.providers.evidence import local
+from crossjudge.providers.evidence.index import LONGEST_PASSAGE, passages
+from crossjudge.providers.evidence.local import Library
 from crossjudge.state.evidence import EvidenceError
 from tests.support import ROOT
 
@@ -93,8 +94,8 @@ def test_a_long_file_does_not_hide_a_short_one(library):
 
 
 def test_threads_share_one_reading(library, monkeypatch):
-    reads, read = [], shelf.read_document
-    monkeypatch.setattr(shelf, "read_document", lambda *given: reads.append(1) or read(*given))
+    reads, read = [], local.read_document
+    monkeypatch.setattr(local, "read_document", lambda *given: reads.append(1) or read(*given))
     shared = library(FILES)
     assert reads == []
     with ThreadPoolExecutor(8) as threads:
@@ -171,7 +172,7 @@ def test_what_is_named_must_give_something(library, tmp_path, name, why):
 
 @pytest.mark.parametrize("limit", ["MOST_FILES", "MOST_CHARACTERS"])
 def test_too_much_evidence_is_refused(library, monkeypatch, limit):
-    monkeypatch.setattr(shelf, limit, 2)
+    monkeypatch.setattr(local, limit, 2)
     assert library({"a": "1", "b": "2"}).locations() == ["a", "b"]
     with pytest.raises(EvidenceError, match="has over 2"):
         library({"c": "3"}).locations()
@@ -186,8 +187,8 @@ def test_secrets_are_masked_before_indexing(library, monkeypatch):
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import sys, crossjudge.providers.evidence; print(*sys.modules)"
+    code = "import sys, crossjudge.providers.evidence.local; print(*sys.modules)"
     root = ROOT
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=root).split()
-    assert "crossjudge.providers.evidence.library" in loaded
+    assert "crossjudge.providers.evidence.local" in loaded
     assert not {"bs4", "httpx", "litellm", "lxml", "pypdf", "sqlite_utils"} & set(loaded)

@@ -4,7 +4,7 @@ import pytest
 from langchain_core.messages import HumanMessage
 
 from crossjudge.providers import seats
-from crossjudge.providers.seats.litellm.citations import cited_urls
+from crossjudge.providers.seats.litellm.formats import cited_urls
 from crossjudge.state.calls import Reply, Signature
 from crossjudge.state.seats import Seat
 from crossjudge.text.families import infer_family

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from crossjudge.providers.probes import Observed, run_probe
+from crossjudge.providers.process import run_probe
+from crossjudge.state.evidence import Observed
 
 TOKEN = "ghp_" + "a1" * 18
 

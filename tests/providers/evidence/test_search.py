@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.providers.evidence import retrying, search_not_ready, search_web
-from crossjudge.providers.evidence.services import SERVICES
+from crossjudge.providers.evidence import search as retrying
+from crossjudge.providers.evidence.search import search_web
+from crossjudge.providers.evidence.services import SERVICES, search_not_ready
 from crossjudge.state.evidence import EvidenceError, Hit, SearchSettings
 from tests.support.search import PROVIDERS, Response
 

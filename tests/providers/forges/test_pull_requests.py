@@ -1,6 +1,6 @@
 import pytest
 
-from crossjudge.providers.forges import base_file, fetch_change, named_pull_request, rebuilding
+from crossjudge.providers.forges import base_file, changes, fetch_change, named_pull_request
 from crossjudge.providers.git import capture
 from crossjudge.state.errors import UsageError
 from crossjudge.text.diffs import diff_text, parse_diff
@@ -121,7 +121,7 @@ def test_contents_that_cannot_be_had_are_marked_unread(forge, monkeypatch, why):
     if why == "absent":
         forge.before = lambda r: forge.error(404, "Not Found") if "ref" in r.query else None
     else:
-        monkeypatch.setattr(rebuilding, "_MOST_FILES", 0)
+        monkeypatch.setattr(changes, "_MOST_FILES", 0)
     fetched = fetch(forge)
     assert {path: file.binary for path, file in files_in(fetched.data).items()} == {
         "app.py": True,

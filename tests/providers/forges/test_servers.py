@@ -2,8 +2,7 @@
 
 import pytest
 
-from crossjudge.providers.forges.addresses import parse_address
-from crossjudge.providers.forges.servers import configured_servers
+from crossjudge.providers.forges.servers import configured_servers, parse_address
 from crossjudge.state.errors import UsageError
 
 GITHUB, GITLAB = "https://api.github.com", "https://gitlab.com/api/v4"

@@ -75,5 +75,5 @@ def test_one_tools_findings_are_never_paired_with_each_other():
 
 
 def test_tables_nested_by_the_thousand_keep_their_words():
-    page = read_html(inputs.nested(2_000, "<table><tr><td>word", "", core=""))
-    assert page.text.count("word") == 2_000
+    text, _ = read_html(inputs.nested(2_000, "<table><tr><td>word", "", core=""))
+    assert text.count("word") == 2_000

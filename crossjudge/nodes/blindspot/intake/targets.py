@@ -13,8 +13,8 @@ from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.blindspot.rules.circularity import authorship
 from crossjudge.nodes.blindspot.rules.skills import references
 from crossjudge.nodes.blindspot.rules.targets import kind_of, prompts_in
-from crossjudge.providers.git.credits import commits_touching
-from crossjudge.providers.texts import RECORDS, Captured, capture_texts
+from crossjudge.providers.folders import RECORDS, Captured, capture_texts
+from crossjudge.providers.git.history import commits_touching
 from crossjudge.state.blindspot import Authorship, Mark, TargetKind, Ties
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import well_formed

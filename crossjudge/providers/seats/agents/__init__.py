@@ -1,7 +1,6 @@
 """Seats filled by the user's own agent CLIs. Importing this is cheap."""
 
-from crossjudge.providers.seats.agents.call import complete
-from crossjudge.providers.seats.agents.readiness import AgentStatus, not_ready, status
+from crossjudge.providers.seats.agents.call import AgentStatus, complete, not_ready, status
 
 __all__ = ["CONTEXT_TOKENS", "FAMILIES", "AgentStatus", "complete", "not_ready", "status"]
 

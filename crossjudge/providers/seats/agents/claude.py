@@ -14,12 +14,13 @@ from crossjudge.providers.seats.agents.program import (
     Launch,
     Program,
     ProgramError,
+    fresh_workspace,
     json_lines,
     unexplained,
+    variables,
 )
-from crossjudge.providers.seats.agents.workspace import fresh_workspace, variables
-from crossjudge.providers.seats.litellm.formats import dig, read_ending
-from crossjudge.state.base import Json
+from crossjudge.providers.seats.litellm.formats import read_ending
+from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply
 
 _ISOLATED = ("--safe-mode", "--restricted", "--strict-mcp-config")

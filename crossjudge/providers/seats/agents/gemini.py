@@ -16,10 +16,10 @@ from crossjudge.providers.seats.agents.program import (
     ProgramError,
     json_lines,
     unexplained,
+    variables,
 )
-from crossjudge.providers.seats.agents.workspace import variables
-from crossjudge.providers.seats.litellm.formats import dig, read_ending
-from crossjudge.state.base import Json
+from crossjudge.providers.seats.litellm.formats import read_ending
+from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply
 
 _SETTINGS: Json = {

@@ -1,21 +1,100 @@
-"""What each agent CLI's adapter is given, and what it must provide."""
+"""What each agent CLI's adapter is given (a prompt and a throwaway folder), and must provide."""
 
+import hashlib
 import json
 import os
+import re
+import shutil
+import subprocess
+import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from crossjudge.providers.process import Finished
-from crossjudge.providers.seats.agents.prompt import Prompt
-from crossjudge.providers.seats.agents.workspace import Workspace
 from crossjudge.state.base import Json
-from crossjudge.state.calls import FailureCode, Reply
+from crossjudge.state.calls import FailureCode, Reply, Signature
 from crossjudge.state.seats import Seat
+from crossjudge.text.encoding import well_formed
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+
+# Coming first, this also keeps a leading "/" or "!" from being taken for a command.
+_OPENING = "Everything you need is in this message.\n\n"
+_PLAIN_SYSTEM = "Answer the request."
+
+# An allow-list, so that other seats' keys, forge tokens, NODE_OPTIONS and the variables of an
+# agent that started us all stay behind.
+_INHERITED = re.compile(
+    r"HOME|USER|LOGNAME|LANG|LC_\w+|TZ|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)"
+    r"|NODE_EXTRA_CA_CERTS|DBUS_SESSION_BUS_ADDRESS|XDG_(RUNTIME_DIR|CONFIG_HOME|DATA_HOME)"
+    r"|VOLTA_HOME|NODENV_(ROOT|VERSION)|(ASDF|MISE)_(DIR|DATA_DIR|NODE(JS)?_VERSION)"
+    r"|SYSTEMROOT|WINDIR|COMSPEC|PATHEXT|USERPROFILE|(LOCAL)?APPDATA|PROGRAM(DATA|FILES)",
+    re.IGNORECASE,
+)
+_QUESTION_SECONDS = 30
 
 Credential = Literal["headless", "login", "none"]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    conversation: str
+    schema: Json
+
+    @property
+    def with_schema(self) -> str:
+        """For a program that cannot be given the schema apart."""
+        return (
+            f"{self.conversation}\n\nReply with one JSON object that fits this JSON Schema, and"
+            f" nothing else:\n{json.dumps(self.schema)}\n"
+        )
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.cwd, self.home, self._temporary = root / "empty", root / "home", root / "tmp"
+        for folder in (self.cwd, self.home, self._temporary):
+            folder.mkdir()
+
+    def write(self, name: str, text: str) -> str:
+        """Returns the file's path."""
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return str(path)
+
+    def link(self, name: str, target: Path) -> None:
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(target)
+
+    def env(self, own: Mapping[str, str]) -> dict[str, str]:
+        inherited = {name: text for name, text in os.environ.items() if _INHERITED.fullmatch(name)}
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._temporary))
+        path = os.pathsep.join(_absolute_path())
+        return inherited | temporary | {"PATH": path, "NO_COLOR": "1"} | dict(own)
+
+    def ask(self, argv: list[str], env: Mapping[str, str]) -> bytes:
+        """The output of a command that calls no model, or nothing if it would not run."""
+        try:
+            return subprocess.run(
+                argv,
+                cwd=self.cwd,
+                env=self.env(env),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_QUESTION_SECONDS,
+            ).stdout
+        except (OSError, subprocess.TimeoutExpired):
+            return b""
 
 
 @dataclass(frozen=True)
@@ -95,6 +174,35 @@ class Program(ABC):
         return None
 
 
+def flatten(messages: Sequence["BaseMessage"], schema: Signature) -> Prompt:
+    system = "\n\n".join(_text(message) for message in messages if message.type == "system")
+    turns = [
+        _earlier_reply(_text(message)) if message.type == "ai" else _text(message)
+        for message in messages
+        if message.type != "system"
+    ]
+    return Prompt(system.strip() or _PLAIN_SYSTEM, _OPENING + "\n\n".join(turns), schema.parameters)
+
+
+@contextmanager
+def fresh_workspace() -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(
+        prefix="crossjudge-", dir=_outside_repositories(), ignore_cleanup_errors=True
+    ) as root:
+        yield Workspace(Path(root))
+
+
+def find_executable(name: str) -> Path | None:
+    # Given a bare name, `which` would also search the current folder on Windows.
+    found = (shutil.which(Path(folder, name)) for folder in _absolute_path())
+    return next((Path(path) for path in found if path), None)
+
+
+def variables(pattern: str) -> dict[str, str]:
+    """The variables that are set and whose whole name matches."""
+    return {name: text for name, text in os.environ.items() if text and re.fullmatch(pattern, name)}
+
+
 def json_lines(output: bytes) -> list[Json]:
     """The objects among the lines. Programs and their wrappers also print notices."""
     objects = []
@@ -113,3 +221,28 @@ def unexplained(finished: Finished) -> ProgramError:
     lines = (finished.stderr or finished.stdout).decode(errors="replace").splitlines()
     telling = [line for line in lines if "error" in line.lower()] or lines
     return ProgramError(f"exit {finished.code} with no result: {' '.join(telling) or '(silent)'}")
+
+
+def _text(message: "BaseMessage") -> str:
+    blocks = [message.content] if isinstance(message.content, str) else message.content
+    return well_formed("".join(b if isinstance(b, str) else b["text"] for b in blocks))
+
+
+def _earlier_reply(text: str) -> str:
+    mark = f"reply-{hashlib.sha256(text.encode()).hexdigest()[:20]}"
+    return f"You replied:\n<<<{mark}\n{text}\n{mark}>>>\n\nThe response to that reply:"
+
+
+def _absolute_path() -> list[str]:
+    """A relative entry would find programs in the repository under review."""
+    return [folder for folder in os.get_exec_path() if Path(folder).is_absolute()]
+
+
+def _outside_repositories() -> Path:
+    """The programs look for settings in every folder up to a repository's root."""
+    for candidate in (tempfile.gettempdir(), "/tmp", "/var/tmp", Path.home()):
+        folder = Path(candidate).resolve()
+        in_repository = any(os.path.lexists(above / ".git") for above in (folder, *folder.parents))
+        if folder.is_dir() and os.access(folder, os.W_OK) and not in_repository:
+            return folder
+    raise OSError("every temporary folder is inside a repository, or cannot be written")

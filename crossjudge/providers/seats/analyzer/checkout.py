@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossjudge.providers.git.objects import is_clean, list_tree, read_blobs
-from crossjudge.providers.git.process import Git
+from crossjudge.providers.git.repository import Git
 from crossjudge.state.diffs import LINK_MODE, SUBMODULE_MODE, FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import Checkout

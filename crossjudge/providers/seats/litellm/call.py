@@ -1,23 +1,49 @@
-"""One request to one model."""
+"""One request to one model, on a thread of its own.
+
+LiteLLM's async functions keep process-wide state that is tied to one event loop, and drop our
+HTTP client on the way to the Responses API. Its blocking functions do neither.
+"""
 
 from __future__ import annotations
 
+import atexit
+import contextlib
+import gc
+import logging
+import os
+import threading
+import warnings
 from collections.abc import Sequence
+from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
-from crossjudge.providers.seats.litellm.citations import domain_filter
-from crossjudge.providers.seats.litellm.credentials import not_ready
+from crossjudge.providers.process import in_thread
 from crossjudge.providers.seats.litellm.errors import classify, timed_out
-from crossjudge.providers.seats.litellm.exchange import Exchange
-from crossjudge.providers.seats.litellm.keys import Masker
+from crossjudge.providers.seats.litellm.formats import Exchange
 from crossjudge.providers.seats.litellm.reply import read_reply
-from crossjudge.providers.seats.litellm.request import build_request
-from crossjudge.providers.seats.litellm.target import target_of
+from crossjudge.providers.seats.litellm.request import build_request, domain_filter
+from crossjudge.providers.seats.litellm.target import Masker, not_ready, target_of
 from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
+
+    from crossjudge.providers.seats.litellm.gateway import Gateway
+
+
+# Without these, LiteLLM downloads tables and loads a .env file, perhaps the reviewed project's.
+_ENVIRONMENT = {
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_MODE": "PRODUCTION",
+}
+_LOGGERS = ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy")
+
+_lock = threading.Lock()
+# By process id, because a forked process inherits the gateway but not its thread.
+_gateways: dict[int, Future[Gateway]] = {}
 
 
 async def complete(
@@ -32,15 +58,13 @@ async def complete(
     """Returns whatever reply came, cut or empty too, and raises SeatError if none did."""
     import asyncio
 
-    from crossjudge.providers.seats.litellm.worker import in_thread, load_gateway
-
     if failure := not_ready(seat, model):
         raise SeatError(failure)
     target = target_of(seat, model)
     request = build_request(seat, target, messages, schema, tools)
     request |= domain_filter(target.route, domains)
     try:
-        gateway = await asyncio.wrap_future(load_gateway())
+        gateway = await asyncio.wrap_future(_load_gateway())
     except Exception as error:
         message = Masker(target).line(f"LiteLLM cannot be loaded: {error}")
         cure = "Install crossjudge again, and check any LITELLM_ variables."
@@ -62,21 +86,56 @@ async def complete(
 
 def preload(*, rehearsing: bool = False) -> None:
     """Imports LiteLLM now, so that the first call need not wait for it."""
-    from crossjudge.providers.seats.litellm.worker import load_gateway
 
     # A failure is reported by the calls that it affects.
-    if not load_gateway().exception() and rehearsing:
+    if not _load_gateway().exception() and rehearsing:
         from crossjudge.providers.seats.litellm.rehearsal import rehearse
 
         rehearse()
-        load_gateway().result().network.prepare()
+        _load_gateway().result().network.prepare()
 
 
 async def close() -> None:
     """Drops idle connections. Optional, and harmless while other calls are in flight."""
     import asyncio
 
-    from crossjudge.providers.seats.litellm.worker import loaded_gateway
-
-    if gateway := loaded_gateway():
+    if gateway := _loaded_gateway():
         await asyncio.wrap_future(gateway.network.release())
+
+
+def _load_gateway() -> Future[Gateway]:
+    with _lock:
+        if os.getpid() not in _gateways:
+            _gateways[os.getpid()] = in_thread(_load)
+        return _gateways[os.getpid()]
+
+
+def _loaded_gateway() -> Gateway | None:
+    loading = _gateways.get(os.getpid())
+    return loading.result() if loading and loading.done() and not loading.exception() else None
+
+
+@atexit.register
+def _close_connections() -> None:
+    if gateway := _loaded_gateway():
+        with contextlib.suppress(TimeoutError):
+            gateway.network.release().result(timeout=2)
+
+
+def _load() -> Gateway:
+    os.environ.update(_ENVIRONMENT)
+    for name in _LOGGERS:
+        logging.getLogger(name).disabled = True
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", module=r"(litellm|google\.auth|google\.oauth2)(\.|$)")
+    # The import makes millions of objects that live for good; scanning them is wasted time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        from crossjudge.providers.seats.litellm.gateway import Gateway
+
+        gc.freeze()
+    finally:
+        if collecting:
+            gc.enable()
+    return Gateway()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.seats import Price
+from crossjudge.text.families import infer_family
 
 _TABLE = "model_prices_and_context_window_backup.json"
 _ROUTE_ALIASES = {"ollama_chat": "ollama", "bedrock_converse": "bedrock", "cohere_chat": "cohere"}
@@ -64,6 +65,12 @@ def known_model(model: str) -> ModelFacts:
         facts = known_model(f"{_MAKERS_ROUTE[resold[1]]}/{direct}")
         return facts.model_copy(update={"price": None})
     return ModelFacts()
+
+
+def is_grounded(model: str) -> bool:
+    # Behind a second prefix is Perplexity's Agent API, which searches only when given a tool.
+    is_offline = model.startswith("perplexity/perplexity/") or model.endswith("-chat")
+    return infer_family(model) == "perplexity" and not is_offline
 
 
 def _canonical_route(provider: str) -> str:

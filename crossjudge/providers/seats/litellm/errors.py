@@ -5,11 +5,9 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 
-from crossjudge.providers.seats.litellm.exchange import Exchange
-from crossjudge.providers.seats.litellm.formats import dig
-from crossjudge.providers.seats.litellm.keys import Masker
-from crossjudge.providers.seats.litellm.target import Target
-from crossjudge.state.base import Json
+from crossjudge.providers.seats.litellm.formats import Exchange
+from crossjudge.providers.seats.litellm.target import Masker, Target
+from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Failure, FailureCode
 from crossjudge.state.seats import Seat
 

@@ -4,10 +4,12 @@ LiteLLM reports "stop" for any reason it does not know, and invents missing toke
 """
 
 import json
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
-from crossjudge.state.base import Json
+from crossjudge.state.base import Json, dig
 
 Stop = Literal["complete", "length", "filter", "unknown"]
 
@@ -21,6 +23,31 @@ _STOPS: dict[Stop, str] = {
 _STOP_BY_REASON = {reason: stop for stop, reasons in _STOPS.items() for reason in reasons.split()}
 # A gateway may say "stop" and pass on the real reason beside it.
 _UPSTREAM_FAULTS = ("error", "other", "pause_turn", "malformed", "unexpected", "too_many", "abort")
+
+
+@dataclass
+class Exchange:
+    # From the wire. `status` stays None unless a whole response arrived.
+    sent: bool = False
+    host: str | None = None
+    credentials: list[str] = field(default_factory=list, repr=False)
+    status: int | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    # From LiteLLM: the reply in OpenAI's shape and its cost, or what was raised.
+    message: Json | None = None
+    cost: float | None = None
+    error: Exception | None = None
+    # Resolved when the caller stops waiting: nothing more is sent, and the request is dropped.
+    abandoned: Future[None] = field(default_factory=Future)
+
+    @cached_property
+    def body(self) -> Any:
+        """To be read only once `text` is set."""
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError):
+            return None
 
 
 @dataclass(frozen=True)
@@ -64,14 +91,16 @@ def with_usage(body: object) -> str | None:
     return None
 
 
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at a path in JSON of any shape, or None."""
-    for step in path:
-        try:
-            value = None if isinstance(value, str) else value[step]
-        except (LookupError, TypeError):
-            return None
-    return value
+def cited_urls(body: object) -> list[str]:
+    """`citations` come first, since the marks in the text count along them."""
+    notes = dig(body, "choices", 0, "message", "annotations")
+    urls = [
+        *_items(dig(body, "citations")),
+        *(dig(result, "url") for result in _items(dig(body, "search_results"))),
+        # OpenRouter's way.
+        *(dig(note, "url_citation", "url") for note in _items(notes)),
+    ]
+    return list(dict.fromkeys(url for url in urls if isinstance(url, str) and url))
 
 
 def _openai_chat(body: Json) -> Ending:
@@ -158,3 +187,7 @@ def _name(value: object) -> str | None:
 def _total(usage: object, *names: str) -> int:
     counts = (dig(usage, name) for name in names)
     return sum(int(n) for n in counts if type(n) in (int, float) and 0 < n < 1_000_000_000)
+
+
+def _items(value: object) -> list[object]:
+    return value if isinstance(value, list) else []

@@ -1,8 +1,13 @@
-"""Running LiteLLM. Importing this module imports it, which takes seconds."""
+"""Running LiteLLM over our own transport. Importing this module imports it, which takes seconds."""
 
+import asyncio
 import copy
 import json
 import os
+import re
+import ssl
+import threading
+from concurrent.futures import Future
 from typing import Any
 
 import httpx
@@ -10,26 +15,32 @@ import litellm
 import openai
 from litellm.llms.custom_httpx.http_handler import HTTPHandler
 
-from crossjudge.providers.seats.litellm.exchange import Exchange
-from crossjudge.providers.seats.litellm.network import Network
-from crossjudge.providers.seats.litellm.tap import Tap
+from crossjudge.providers.http import LOOPBACK
+from crossjudge.providers.seats.litellm.formats import Exchange, with_usage
+from crossjudge.providers.seats.litellm.params import CREDENTIAL_HEADER
 from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
 from crossjudge.state.base import Json
+
+_LARGEST_BODY = 32 * 1024 * 1024
+# A pool scans all its connections at each request, so hundreds of calls need several pools.
+_POOL_SIZE = 16
+
+_ACCOUNT_HEADERS = ("openai-organization", "openai-project")
+_FRAMING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+_PER_CALL = ("messages", "tools", "response_format", "api_key", "azure_ad_token")
 
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
 
-_PER_CALL = ("messages", "tools", "response_format", "api_key", "azure_ad_token")
-
 
 class Gateway:
     def __init__(self) -> None:
-        self.network = Network()
+        self.network = _Network()
         self._wants_sdk: set[str] = set()
 
     def send(self, target: Target, request: Json, exchange: Exchange) -> None:
         """Blocks until it has filled in the exchange."""
-        tap = Tap(self.network, target, exchange)
+        tap = _Tap(self.network, target, exchange)
         http = httpx.Client(transport=tap, trust_env=False, timeout=request["timeout"])
         if target.route == "ollama":
             _list_ollama_model(request["model"])
@@ -69,6 +80,134 @@ class Gateway:
                 return response
         client = _sdk_client(request, http)
         return litellm.completion(**request, client=client)
+
+
+class _Tap(httpx.BaseTransport):
+    def __init__(self, network: "_Network", target: Target, exchange: Exchange) -> None:
+        self._network = network
+        self._target = target
+        self._exchange = exchange
+        self.fault: Exception | None = None
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        exchange = self._exchange
+        # Whatever it is told, LiteLLM sends some refused requests again in another form.
+        if exchange.sent or exchange.abandoned.done():
+            raise RuntimeError("A call is one request.")
+        exchange.sent = True
+        exchange.host = request.url.netloc.decode()
+        self._screen_credentials(request)
+        request.read()
+        fetch = self._network.fetch(request)
+        exchange.abandoned.add_done_callback(lambda _: fetch.cancel())
+        try:
+            response, content = fetch.result()
+        except Exception as fault:
+            self.fault = fault
+            raise
+        exchange.status = response.status_code
+        exchange.headers = dict(response.headers)
+        exchange.text = content.decode("utf-8-sig", errors="replace")
+        headers = [(k, v) for k, v in response.headers.items() if k not in _FRAMING_HEADERS]
+        return httpx.Response(
+            response.status_code,
+            headers=httpx.Headers(headers, encoding="utf-8"),
+            content=(with_usage(exchange.body) or exchange.text).encode(),
+        )
+
+    def _screen_credentials(self, request: httpx.Request) -> None:
+        """The SDKs add headers from the environment that a custom endpoint must not see."""
+        for name, value in list(request.headers.items()):
+            secret = CREDENTIAL_HEADER.search(name)
+            if (secret or name in _ACCOUNT_HEADERS) and not self._may_send(name, value, request):
+                del request.headers[name]
+            elif secret:
+                self._exchange.credentials.append(re.sub(r"^(Bearer|Basic) ", "", value))
+
+    def _may_send(self, name: str, value: str, request: httpx.Request) -> bool:
+        target = self._target
+        # These two derive their headers from credentials that the seat has named.
+        if not target.api_base or target.route == "vertex_ai" or target.signs_with_named_profile:
+            return True
+        configured = {
+            str(header).lower()
+            for table in ("headers", "extra_headers")
+            for header in target.params.get(table, ())
+        }
+        return (
+            (target.key or PLACEHOLDER_KEY) in value
+            or name in configured
+            or value == target.params.get("organization")
+            or (value.startswith("Basic ") and bool(request.url.userinfo))
+        )
+
+
+class _Network:
+    """Safe to use from any thread. Honours proxy variables, and follows no redirect."""
+
+    def __init__(self) -> None:
+        self._in_flight: dict[httpx.AsyncClient, int] = {}
+        self._certificates: ssl.SSLContext | None = None
+        self._loop = asyncio.new_event_loop()
+        # A fault reaches its caller through the future; a dropped request has no one to tell.
+        self._loop.set_exception_handler(lambda loop, context: None)
+        threading.Thread(target=self._loop.run_forever, name="crossjudge-http", daemon=True).start()
+
+    def fetch(self, request: httpx.Request) -> Future[tuple[httpx.Response, bytes]]:
+        return asyncio.run_coroutine_threadsafe(self._fetch(request), self._loop)
+
+    def prepare(self) -> None:
+        """Loads the certificates now, so that the first request need not."""
+        self._loop.call_soon_threadsafe(self._pool_with_room)
+
+    def release(self) -> Future[None]:
+        """Closes the pools unless one is in use. The next request opens another."""
+        return asyncio.run_coroutine_threadsafe(self._release(), self._loop)
+
+    async def _fetch(self, request: httpx.Request) -> tuple[httpx.Response, bytes]:
+        pool = self._pool_with_room()
+        self._in_flight[pool] += 1
+        try:
+            response = await pool.send(request, stream=True)
+            try:
+                return response, await _read(response)
+            finally:
+                await response.aclose()
+        finally:
+            self._in_flight[pool] -= 1
+
+    async def _release(self) -> None:
+        if not any(self._in_flight.values()):
+            pools, self._in_flight, self._certificates = self._in_flight, {}, None
+            for pool in pools:
+                await pool.aclose()
+
+    def _pool_with_room(self) -> httpx.AsyncClient:
+        for pool, in_flight in self._in_flight.items():
+            if in_flight < _POOL_SIZE:
+                return pool
+        self._certificates = self._certificates or httpx.create_ssl_context()
+        self._in_flight[pool := _open_pool(self._certificates)] = 0
+        return pool
+
+
+def _open_pool(certificates: ssl.SSLContext) -> httpx.AsyncClient:
+    hosts = (f"[{host}]" if ":" in host else host for host in LOOPBACK)
+    return httpx.AsyncClient(
+        verify=certificates,
+        limits=httpx.Limits(max_connections=None, max_keepalive_connections=2 * _POOL_SIZE),
+        # A proxy cannot reach this machine's loopback.
+        mounts={f"all://{host}": None for host in hosts},
+    )
+
+
+async def _read(response: httpx.Response) -> bytes:
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > _LARGEST_BODY:
+            raise httpx.ReadError("The response is too large to be a reply.")
+    return bytes(content)
 
 
 def _one_message(choices: list[Any]) -> Json:

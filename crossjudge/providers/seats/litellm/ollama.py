@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+from crossjudge.providers.http import LOOPBACK
 from crossjudge.providers.seats.litellm.catalog import name_of
 from crossjudge.providers.seats.litellm.target import Target, target_of
 from crossjudge.state.base import Json
@@ -16,7 +17,6 @@ _SMALLEST_CONTEXT = 8192
 # Small vocabularies spend a token on each digit and sign, and on each byte outside ASCII.
 _SMALL_TOKEN = re.compile(rb" ?(?:[A-Z]?[a-z]{1,3}|[A-Z]{1,2})| {1,8}|.", re.DOTALL)
 _PROBE_SECONDS = 3.0
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def endpoint(target: Target) -> str:

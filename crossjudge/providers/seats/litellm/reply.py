@@ -5,12 +5,9 @@ import re
 from decimal import Decimal
 
 from crossjudge.providers.seats.litellm.catalog import known_model, route_of
-from crossjudge.providers.seats.litellm.citations import cited_urls
-from crossjudge.providers.seats.litellm.exchange import Exchange
-from crossjudge.providers.seats.litellm.formats import Ending, dig, read_ending
-from crossjudge.providers.seats.litellm.keys import Masker
-from crossjudge.providers.seats.litellm.target import Target
-from crossjudge.state.base import Json
+from crossjudge.providers.seats.litellm.formats import Ending, Exchange, cited_urls, read_ending
+from crossjudge.providers.seats.litellm.target import Masker, Target
+from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply, ToolCall
 from crossjudge.state.seats import Seat
 from crossjudge.text.splitting import fewest_tokens

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crossjudge.providers.http import host_names
 from crossjudge.providers.seats.litellm import ollama
 from crossjudge.providers.seats.litellm.catalog import name_of
 from crossjudge.providers.seats.litellm.params import INSTANCE_ROLE
@@ -20,6 +21,7 @@ from crossjudge.text.encoding import well_formed
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
+
 _ROLES = {"system": "system", "human": "user", "ai": "assistant", "tool": "tool"}
 _CLAUDE_ROUTES = ("anthropic", "bedrock", "vertex_ai", "azure_ai")
 # Bedrock refuses a cache mark for these.
@@ -31,6 +33,8 @@ _UNCACHED_CLAUDE = (
     "3-sonnet",
     "3-5-son",
 )
+
+_MOST_DOMAINS = 20
 
 
 def build_request(
@@ -63,6 +67,11 @@ def build_request(
     if target.route == "ollama":
         request |= _ollama_settings(seat, target, request)
     return request
+
+
+def domain_filter(route: str, domains: Sequence[str]) -> Json:
+    names = host_names(domains)[:_MOST_DOMAINS]
+    return {"search_domain_filter": names} if route == "perplexity" and names else {}
 
 
 def _credentials(target: Target) -> Json:

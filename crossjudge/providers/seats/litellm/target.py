@@ -1,12 +1,22 @@
-"""Where one call goes, and with which key."""
+"""Where one call goes, with which key, and whether it has what it needs. No network is used."""
 
+import json
 import os
+import re
+from collections.abc import Iterable
+from configparser import Error as ConfigError
+from configparser import RawConfigParser
 from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from crossjudge.providers.seats.litellm.catalog import route_of
-from crossjudge.providers.seats.litellm.params import params_for
+from crossjudge.providers.seats.litellm.params import INSTANCE_ROLE, params_for
 from crossjudge.state.base import Json
+from crossjudge.state.calls import Failure
 from crossjudge.state.seats import SeatSettings
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.secrets import MASK, mask, secret_values
 
 # Given no key, LiteLLM would send whichever one it finds in the environment.
 PLACEHOLDER_KEY = "no-key"
@@ -40,6 +50,27 @@ KEY_VARIABLES = {
 # These go in another header than a key does.
 BEARER_VARIABLES = ("ANTHROPIC_AUTH_TOKEN", "AZURE_AD_TOKEN")
 
+_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_]{1,40}")
+_AWS_VARIABLES = (
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+    "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+)
+_AWS_PROFILE_KEYS = (
+    "aws_access_key_id",
+    "credential_process",
+    "login_session",
+    "role_arn",
+    "sso_session",
+    "sso_start_url",
+)
+_OR_INSTANCE_ROLE = f"To use this machine's own role, set params = {{ {INSTANCE_ROLE} = true }}."
+
+# A shorter key, such as "EMPTY", is a stand-in, and masking it would damage ordinary text.
+_SHORTEST_KEY = 8
+_LONGEST_LINE = 300
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 @dataclass(frozen=True)
 class Target:
@@ -59,6 +90,37 @@ class Target:
         )
 
 
+class Masker:
+    def __init__(self, target: Target, sent: Iterable[str] = ()) -> None:
+        names = [target.key_variable] if target.key_variable else []
+        keys = {*secret_values(os.environ, names), target.key or "", *sent}
+        if target.api_base:
+            url = urlsplit(target.api_base)
+            keys.add(url.password or "")
+            keys.update(value for name, value in parse_qsl(url.query) if "version" not in name)
+        self._known = keys - {PLACEHOLDER_KEY}
+        spellings = {
+            spelling
+            for key in map(well_formed, keys)
+            if len(key) >= _SHORTEST_KEY
+            for spelling in (key, json.dumps(key)[1:-1], quote(key, safe=""))
+        }
+        self._keys = sorted(spellings, key=lambda key: (-len(key), key))
+
+    def text(self, text: str) -> str:
+        """By value only: a reply may rightly quote something that is shaped like a key."""
+        for key in self._keys:
+            text = text.replace(key, MASK)
+        return well_formed(text)
+
+    def line(self, text: str) -> str:
+        """By value and by shape, on one short line. Cutting comes last, lest it split a key."""
+        line = " ".join(
+            _CONTROLS.sub(" ", mask(self.text(text)[:20_000], self._known).text).split()
+        )
+        return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 3] + "..."
+
+
 def target_of(seat: SeatSettings, model: str) -> Target:
     route = route_of(model)
     own_route = seat.model is None or route == route_of(seat.model)
@@ -75,3 +137,139 @@ def target_of(seat: SeatSettings, model: str) -> Target:
         key_is_named=named is not None,
         key=os.getenv(variable) if variable else None,
     )
+
+
+def not_ready(seat: SeatSettings, model: str) -> Failure | None:
+    """Why calling this model would be pointless, if that can be known beforehand."""
+    target = target_of(seat, model)
+    if target.api_base and not _is_url(target.api_base):
+        return _failure("The seat's api_base is not a URL.", "Start it with http:// or https://.")
+    if target.key_is_named and not (target.key or "").strip():
+        return _unset(target.key_variable or "")
+    if target.route == "vertex_ai":
+        return _vertex(target)
+    if target.key and not re.fullmatch(r"[!-~]+( [!-~]+)*", target.key):
+        return _failure(
+            f"{target.key_variable} holds a line break, stray space or non-ASCII character.",
+            f"Set {target.key_variable} to the key alone.",
+        )
+    if target.route == "bedrock":
+        return _bedrock(target)
+    if target.api_base or target.route == "ollama":
+        return None
+    if not target.key and (variables := KEY_VARIABLES.get(target.route)):
+        return _failure(
+            f"{variables[0]} is not set, and {model} needs it.",
+            f"Set {variables[0]}, or name another variable in the seat's api_key_env.",
+        )
+    if target.route == "azure" and not os.getenv("AZURE_API_BASE"):
+        return _failure(
+            f"{model} has no endpoint.",
+            "Set AZURE_API_BASE, or the seat's api_base and api_key_env.",
+        )
+    return None
+
+
+def _failure(message: str, cure: str) -> Failure:
+    return Failure(code="not_ready", message=message, cure=cure)
+
+
+def _is_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+
+
+def _unset(variable: str) -> Failure:
+    # People paste the key itself here, so only what looks like a name is repeated.
+    if not _VARIABLE_NAME.fullmatch(variable):
+        return _failure(
+            "The seat's api_key_env names no variable that is set.",
+            "Give it a variable's name, such as MY_API_KEY, never the key itself.",
+        )
+    return _failure(
+        f"{variable}, which the seat's api_key_env names, is unset or empty.", f"Set {variable}."
+    )
+
+
+def _bedrock(target: Target) -> Failure | None:
+    if profile := target.params.get("aws_profile_name"):
+        if target.key_is_named or _aws_profile_has_credentials(str(profile)):
+            return None
+        return _failure(
+            f"The AWS profile '{profile}' has no credentials.",
+            "Run `aws configure` for it, or change params.aws_profile_name.",
+        )
+    if (
+        target.key
+        or target.api_base
+        or target.params.get(INSTANCE_ROLE)
+        or (os.getenv("AWS_ACCESS_KEY_ID") and os.getenv("AWS_SECRET_ACCESS_KEY"))
+        or any(os.getenv(name) for name in _AWS_VARIABLES)
+        or _aws_profile_has_credentials(
+            os.getenv("AWS_PROFILE") or os.getenv("AWS_DEFAULT_PROFILE") or "default"
+        )
+    ):
+        return None
+    return _failure(
+        f"No AWS credentials were found, and {target.model} needs them.",
+        "Set AWS_BEARER_TOKEN_BEDROCK, AWS_PROFILE, or AWS_ACCESS_KEY_ID and "
+        f"AWS_SECRET_ACCESS_KEY. {_OR_INSTANCE_ROLE}",
+    )
+
+
+def _aws_profile_has_credentials(profile: str) -> bool:
+    files = RawConfigParser(strict=False)
+    for path in (
+        os.getenv("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials",
+        os.getenv("AWS_CONFIG_FILE") or "~/.aws/config",
+    ):
+        try:
+            files.read(Path(path).expanduser(), encoding="utf-8-sig")
+        except (ConfigError, UnicodeError, RuntimeError):
+            continue
+    sections = (profile, f"profile {profile}")
+    return any(files.has_option(name, key) for name in sections for key in _AWS_PROFILE_KEYS)
+
+
+def _vertex(target: Target) -> Failure | None:
+    sources = [
+        (target.key_variable, target.key),
+        ("params.vertex_credentials", target.params.get("vertex_credentials")),
+    ]
+    if not target.api_base:
+        ambient = ("VERTEXAI_CREDENTIALS", "GOOGLE_APPLICATION_CREDENTIALS")
+        sources += [(name, os.getenv(name)) for name in ambient]
+    for name, value in sources:
+        if value and (str(value).lstrip().startswith("{") or _is_file(str(value))):
+            return None
+        if value:
+            return _failure(
+                f"{name} names no file.", f"Set {name} to the path of a Google credentials file."
+            )
+    if target.api_base:
+        return _failure(
+            "A Vertex seat with an api_base must name its own credentials.",
+            "Set params.vertex_credentials to the path of a Google credentials file.",
+        )
+    if target.params.get(INSTANCE_ROLE) or _is_file(_gcloud_login()):
+        return None
+    return _failure(
+        f"No Google credentials were found, and {target.model} needs them.",
+        "Set GOOGLE_APPLICATION_CREDENTIALS or run `gcloud auth application-default login`. "
+        f"{_OR_INSTANCE_ROLE} For a Gemini API key, start the model with gemini/.",
+    )
+
+
+def _gcloud_login() -> str:
+    usual = f"{os.getenv('APPDATA')}/gcloud" if os.name == "nt" else "~/.config/gcloud"
+    return f"{os.getenv('CLOUDSDK_CONFIG') or usual}/application_default_credentials.json"
+
+
+def _is_file(path: str) -> bool:
+    try:
+        return Path(path).expanduser().is_file()
+    except (OSError, RuntimeError):
+        return False

@@ -22,7 +22,7 @@ def audit(event, args):
 
 sys.addaudithook(audit)
 
-from crossjudge.providers import models
+from crossjudge.providers.seats import litellm as models
 from crossjudge.state.seats import Seat
 
 models.known_model("gpt-5")

@@ -1,13 +1,25 @@
-"""What searching and fetching share: certificates, headers, and reading within a limit."""
+"""What requests to any server share. Importing this loads no HTTP library."""
+
+from __future__ import annotations
 
 import os
-import ssl
+import re
 import zlib
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
-import httpx
+if TYPE_CHECKING:
+    import ssl
+
+    import httpx
 
 HEADERS = {"user-agent": "crossjudge", "accept-encoding": "gzip"}
+_HOST_NAME = re.compile(r"[a-z0-9][a-z0-9-]*(?:\.[a-z0-9-]+)+")
+_LONGEST_HOST_NAME = 253
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class BodyError(Exception):
@@ -21,6 +33,8 @@ def certificates() -> ssl.SSLContext:
 @cache
 def _certificates(*_chosen_by: str | None) -> ssl.SSLContext:
     """Loading them takes longer than many a request."""
+    import httpx
+
     return httpx.create_ssl_context()
 
 
@@ -57,3 +71,15 @@ def _check_size(body: bytes | bytearray, limit: int) -> None:
 
 def reason_for(error: Exception) -> str:
     return str(error).rstrip(".") or type(error).__name__
+
+
+def host_names(domains: Sequence[str]) -> list[str]:
+    """A model may write a URL or `site:` for a domain. What names no host is left out."""
+    names = []
+    for domain in domains:
+        bare = re.sub(r"^(?:site:)?(?:\w+://)?(?:\*?\.)?", "", domain.strip().lower())
+        with suppress(ValueError):
+            name = (urlsplit(f"//{bare}").hostname or "").rstrip(".").encode("idna").decode()
+            if len(name) <= _LONGEST_HOST_NAME and _HOST_NAME.fullmatch(name):
+                names.append(name)
+    return list(dict.fromkeys(names))

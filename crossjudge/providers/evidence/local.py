@@ -1,10 +1,18 @@
-"""Reading the files of a library, and noting those that cannot be read."""
+"""The user's own files, as a source that a judge can search and open."""
+
+from __future__ import annotations
 
 import os
+import posixpath
+import re
 import stat
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from crossjudge.providers.evidence.cleaning import Cleaner
 from crossjudge.providers.evidence.documents import (
@@ -13,7 +21,14 @@ from crossjudge.providers.evidence.documents import (
     UnreadableError,
     read_document,
 )
+from crossjudge.providers.folders import Ignores
+from crossjudge.state.evidence import EvidenceError, Hit, Page
+from crossjudge.text.secrets import is_secret_path
 from crossjudge.text.wording import listed
+
+if TYPE_CHECKING:
+    from crossjudge.providers.evidence.index import Index
+
 
 MOST_FILES = 5000
 MOST_CHARACTERS = 50_000_000
@@ -29,8 +44,86 @@ _MEDIA_TYPES = {
 _NAME_LESS = "Name fewer files, or a smaller folder."
 _NAME_ANOTHER = "Check the path, or give a copy as text, Markdown, HTML or a PDF with text."
 
+_FILE_SCHEME = re.compile(r"^file:(?://(?:localhost(?=/))?)?(?:/(?=[a-z]:))?", re.IGNORECASE)
+_PLACE_IN_FILE = re.compile(r"#[^#]*$|:\d+(?:[:-]\d+)?$")
 
-class Shelf:
+# No one expects words from these, so leaving them out is not worth a warning.
+_WORDLESS = re.compile(
+    r"\.(?:png|jpe?g|gif|webp|avif|ico|bmp|svg|woff2?|[ot]tf|eot|mp[34]|wav|ogg|mov|webm"
+    r"|py[co]|class|[oa]|so|dll|dylib|exe|wasm)$",
+    re.IGNORECASE,
+)
+
+
+class Library:
+    """Safe to use from several threads. Files are read once, at the first use.
+
+    Relative `paths` are taken from `folder`. `texts` are more files, each a name and its
+    content. Every method may raise EvidenceError.
+    """
+
+    def __init__(
+        self, paths: Sequence[Path], folder: Path, texts: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        self._texts = texts
+        self._paths = tuple(paths)
+        self._folder = folder.absolute()
+        self._lock = threading.Lock()
+        self._loaded: _Contents | EvidenceError | None = None
+        self._index: Index | None = None
+
+    def locations(self) -> list[str]:
+        return sorted(self._contents().documents)
+
+    def unreadable(self) -> list[tuple[str, str]]:
+        """Each location with why. A PDF that was read in part is here and in `locations`."""
+        return sorted(self._contents().gaps.items())
+
+    def search(self, query: str, limit: int = 8) -> list[Hit]:
+        from crossjudge.providers.evidence.index import Index
+
+        documents = self._contents().documents
+        with self._lock:
+            self._index = self._index or Index(documents)
+            return self._index.search(query, limit)
+
+    def open(self, location: str) -> Page | None:
+        """None unless it names one of the library's files. Nothing more is read from disk."""
+        documents = self._contents().documents
+        spellings = list(self._spellings(location))
+        found = [spelling for spelling in spellings if spelling in documents][:1]
+        if not found:
+            endings = tuple(f"/{spelling}" for spelling in spellings)
+            found = [known for known in documents if known.endswith(endings)]
+        if len(found) != 1:
+            return None
+        return Page(location=found[0], text=documents[found[0]].text, final_location=found[0])
+
+    def _spellings(self, location: str) -> Iterator[str]:
+        yield location
+        bare = _FILE_SCHEME.sub("", location.strip()).replace("\\", "/")
+        for whole in (bare, _PLACE_IN_FILE.sub("", bare)):
+            for name in (whole, unquote(whole)):
+                yield posixpath.normpath(name)
+                with suppress(OSError, ValueError):
+                    path = self._folder / name
+                    yield self._contents().location_of(
+                        Path(os.path.realpath(path.parent), path.name)
+                    )
+
+    def _contents(self) -> _Contents:
+        with self._lock:
+            if self._loaded is None:
+                try:
+                    self._loaded = _Contents(self._paths, self._folder, self._texts)
+                except EvidenceError as error:
+                    self._loaded = error
+        if isinstance(self._loaded, EvidenceError):
+            raise EvidenceError(self._loaded.cause, self._loaded.cure)
+        return self._loaded
+
+
+class _Contents:
     """Reads everything as it is made. Raises EvidenceError."""
 
     def __init__(
@@ -60,7 +153,6 @@ class Shelf:
         return self._cleaner.text((path.relative_to(self._folder) if inside else path).as_posix())
 
     def _find(self, named: Path) -> tuple[Path, list[Path]]:
-        from crossjudge.providers.evidence.folders import files_in
 
         try:
             is_folder = stat.S_ISDIR(named.stat().st_mode)
@@ -69,7 +161,7 @@ class Shelf:
             raise self._cleaner.error(cause, "Check the path.") from None
         if is_folder:
             named = named.resolve()
-            return named, list(islice(files_in(named, self._note), MOST_FILES + 1))
+            return named, list(islice(_files_in(named, self._note), MOST_FILES + 1))
         named = named.parent.resolve() / named.name
         return named, [named]
 
@@ -112,6 +204,32 @@ class Shelf:
             skipped = "hidden, ignored and linked files are skipped"
             why = f"it holds no readable file ({listed(failed, 3) or skipped})"
         raise self._cleaner.error(f"The evidence {name} cannot be read: {why}.", _NAME_ANOTHER)
+
+
+def _files_in(root: Path, on_error: Callable[[Path, OSError], None]) -> Iterator[Path]:
+    """In a fixed order. No link is followed: what it leads to is outside, or is found anyway."""
+    waiting = [(root, Ignores.above(root))]
+    while waiting:
+        folder, ignores = waiting.pop()
+        ignores = ignores.entering(folder)
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            on_error(folder, error)
+            continue
+        for entry in entries:
+            path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
+            if entry.name.startswith(".") or ignores.hide(path, is_folder):
+                continue
+            if is_folder:
+                waiting.append((path, ignores))
+            elif entry.is_file(follow_symlinks=False) and _may_hold_evidence(path):
+                yield path
+
+
+def _may_hold_evidence(path: Path) -> bool:
+    return not _WORDLESS.search(path.name) and not is_secret_path(path.as_posix())
 
 
 def _bytes_of(file: Path) -> bytes:

@@ -1,25 +1,38 @@
-"""Sending one search, again if its fault may pass."""
+"""Searching the web through the configured service."""
 
 import asyncio
 import json
+import os
 import random
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from itertools import count
+from urllib.parse import urlsplit
 
 import httpx
 
-from crossjudge.providers.evidence.services import Search, Service
-from crossjudge.providers.evidence.web import (
+from crossjudge.providers.evidence.cleaning import Cleaner
+from crossjudge.providers.evidence.services import (
+    SERVICES,
+    Search,
+    Service,
+    key_variable_of,
+    search_not_ready,
+)
+from crossjudge.providers.http import (
     HEADERS,
+    LOOPBACK,
     BodyError,
     certificates,
+    host_names,
     read_body,
     reason_for,
 )
-from crossjudge.providers.seats.litellm.ollama import LOOPBACK
-from crossjudge.state.evidence import EvidenceError
+from crossjudge.state.evidence import EvidenceError, Hit, SearchSettings
+
+_LONGEST_SNIPPET = 1500
 
 FIRST_WAIT = 0.25
 _TRIES = 3
@@ -36,7 +49,61 @@ class _PassingError(EvidenceError):
         self.asked_wait = asked_wait
 
 
-async def send(service: Service, url: str, key: str, search: Search, timeout: float) -> object:
+async def search_web(
+    settings: SearchSettings, query: str, domains: Sequence[str] = (), limit: int = 8
+) -> list[Hit]:
+    """Empty only if the service worked and found nothing. Raises EvidenceError."""
+
+    if problem := search_not_ready(settings):
+        raise problem
+    service = SERVICES[settings.provider]
+    key = os.getenv(key_variable_of(settings) or "", "").strip()
+    cleaner = Cleaner([key])
+    if not any(map(str.isalnum, query)):
+        raise EvidenceError("The query has no words.", "Search for a few words.")
+    limit = max(limit, 1)
+    search = service.search(cleaner.text(query), host_names(domains), limit)
+    try:
+        reply = await _send(service, _endpoint(settings), key, search, settings.timeout)
+        return _hits(service, service.results(reply), cleaner)[:limit]
+    except EvidenceError as error:
+        raise cleaner.error(error.cause, error.cure) from None
+
+
+def _endpoint(settings: SearchSettings) -> str:
+    """An api_base may already end with the service's path, or with the start of it."""
+    service = SERVICES[settings.provider]
+    url = urlsplit(settings.api_base or service.api_base or "")
+    base, shared = url.path.rstrip("/"), service.path
+    while not base.endswith(shared):
+        shared = shared.rpartition("/")[0]
+    return url._replace(path=base.removesuffix(shared) + service.path).geturl()
+
+
+def _hits(service: Service, results: object, cleaner: Cleaner) -> list[Hit]:
+    hits: dict[str, Hit] = {}
+    for result in results if isinstance(results, list) else ():
+        url = result.get("url") if isinstance(result, dict) else None
+        if isinstance(url, str) and url.lower().startswith(("http://", "https://")):
+            title, snippet = (
+                service.plain(str(result.get(name) or ""))
+                for name in ("title", service.snippet_field)
+            )
+            hit = Hit(
+                location=cleaner.text(url),
+                title=cleaner.line(title),
+                snippet=cleaner.line(snippet, _LONGEST_SNIPPET),
+            )
+            hits.setdefault(hit.location, hit)
+    if not hits and results != []:
+        raise EvidenceError(
+            f"The reply is not a list of {service.name} results.",
+            "Check provider and api_base in [claim.search].",
+        )
+    return list(hits.values())
+
+
+async def _send(service: Service, url: str, key: str, search: Search, timeout: float) -> object:
     """The reply's JSON. Raises EvidenceError, whose text is not yet masked."""
     deadline = time.monotonic() + timeout
     tries = count(1)

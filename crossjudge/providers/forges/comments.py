@@ -1,14 +1,39 @@
-"""Writing a summary and inline comments, whichever of them the forge refuses."""
+"""Where in a diff a comment can go, and writing those that the forge will take."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-from crossjudge.providers.forges.errors import MisplacedError
-from crossjudge.providers.forges.forge import Comment, Forge, NewComment
+from crossjudge.providers.forges.changes import listed_section, parsed_section
+from crossjudge.providers.forges.forge import (
+    Anchor,
+    Comment,
+    Forge,
+    ForgeError,
+    MisplacedError,
+    NewComment,
+)
+from crossjudge.state.diffs import FileDiff, Side
 from crossjudge.state.sources import PullRequest
+from crossjudge.text.diffs import parse_diff
+
+Place = tuple[str, Side, int]
 
 # GitHub times out on much larger reviews.
 _MOST_IN_A_REVIEW = 50
 _MOST_REFUSALS = 24
+
+
+def anchors(
+    forge: Forge, pull: PullRequest, diff: str, places: Iterable[Place], *, has_moved: bool
+) -> dict[Place, Anchor]:
+    """Goes by the forge's own hunks where it can, since they need not be the reviewed ones."""
+    wanted = set(places)
+    paths = {path for path, _, _ in wanted}
+    files = [file for file in parse_diff(diff) if file.path in paths] if wanted else []
+    if files and not has_moved and (theirs := _forge_files(forge, pull, paths)) is not None:
+        shown = {file.path for file in theirs}
+        hidden = [] if forge.comments_need_patch else [f for f in files if f.path not in shown]
+        files = [*theirs, *hidden]
+    return {place: anchor for file in files for place, anchor in _lines(file) if place in wanted}
 
 
 class Publisher:
@@ -86,3 +111,31 @@ class Publisher:
         if differs:
             self._forge.edit(comment, body)
         return differs
+
+
+def _forge_files(forge: Forge, pull: PullRequest, paths: set[str]) -> list[FileDiff] | None:
+    try:
+        listed = forge.listed_files(pull)
+    except ForgeError:
+        # A very large list times out. The forge can still refuse each comment.
+        return None
+    sections = (listed_section(file) for file in listed if file.path in paths)
+    return [file for section in sections if section and (file := parsed_section(section))]
+
+
+def _lines(file: FileDiff) -> Iterator[tuple[Place, Anchor]]:
+    for hunk in file.hunks:
+        old, new = hunk.old_start, hunk.new_start
+        for line in hunk.lines:
+            in_old, in_new = line[0] in " -", line[0] in " +"
+            anchor = Anchor(
+                file.old_path or file.path,
+                file.path,
+                old if in_old else None,
+                new if in_new else None,
+            )
+            if in_old:
+                yield (file.path, "old", old), anchor
+            if in_new:
+                yield (file.path, "new", new), anchor
+            old, new = old + in_old, new + in_new

@@ -1,0 +1,182 @@
+"""Capturing the change under review, and choosing the commit that it starts from."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossjudge.providers.git.repository import Repository, open_repository
+from crossjudge.providers.git.scratch import (
+    diff_trees,
+    scratch_for,
+    stage_working_tree,
+    undo_new_attributes,
+    write_tree,
+)
+from crossjudge.state.errors import UsageError
+from crossjudge.state.sources import Checkout, Source
+from crossjudge.text.encoding import well_formed
+
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+_DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+
+
+@dataclass(frozen=True)
+class Capture:
+    data: bytes
+    source: Source
+    checkout: Checkout
+    # Files whose content is binary on both sides.
+    binaries: frozenset[str]
+    # What the diff leaves out. A final "/" marks a nested repository or an edited submodule.
+    untracked: tuple[str, ...]
+
+
+def capture(
+    root: Path,
+    *,
+    base: str | None = None,
+    staged: bool = False,
+    head: str | None = None,
+    untracked: bool = False,
+) -> Capture:
+    """The working tree, the index or `head`, against a merge base with `base`.
+
+    Without `base`, the index is compared with HEAD and the others with the default branch, and
+    the working tree includes its untracked files. `untracked` includes them with a `base` too.
+    """
+    if staged and head is not None:
+        raise UsageError("Staged changes and a head commit cannot be combined.", "Choose one.")
+    repository = open_repository(root)
+    tip = repository.head if head is None else resolve(repository, head)
+    ref = base
+    if ref is None:
+        ref = "HEAD" if staged or tip is None else _default_branch(repository)
+    start = tip if ref == "HEAD" and head is None else _merge_base(repository, ref, tip)
+    old = start or hashlib.new(repository.object_format, b"tree 0\0").hexdigest()
+
+    left_out: tuple[str, ...] = ()
+    with scratch_for(repository) as scratch:
+        if head is not None and tip:
+            patch = diff_trees(scratch, old, tip)
+        else:
+            scratch.copy_index()
+            if not staged:
+                left_out = stage_working_tree(scratch, with_untracked=untracked or base is None)
+            patch = diff_trees(scratch, old, write_tree(scratch))
+            if not staged and patch.touches_attributes and undo_new_attributes(scratch, old):
+                patch = diff_trees(scratch, old, write_tree(scratch))
+
+    if not patch.data and base is None and not staged and tip and _is_own_branch(repository, ref):
+        raise UsageError(
+            f"Nothing differs from {_short_name(ref)}, but that seems to be this very branch.",
+            "Name the branch that the change starts from with --base, fetching it if need be.",
+        )
+    subject = "the staged changes" if staged else head or "the working tree"
+    source = Source(
+        kind="staged" if staged else "working_tree" if base is None and head is None else "base",
+        description=well_formed(_description(subject, ref, start, is_plural=staged)),
+        base=start,
+        head=tip,
+    )
+    checkout = Checkout(
+        root=str(repository.root), commit=start if head is None else tip, apply_diff=head is None
+    )
+    return Capture(patch.data, source, checkout, patch.binaries, left_out)
+
+
+def resolve(repository: Repository, ref: str) -> str:
+    _refuse_option(ref)
+    result = repository.git.run("rev-parse", "--verify", "-q", f"{ref}^{{commit}}")
+    commit = result.stdout.decode(errors="replace").strip()
+    if not result.returncode and commit.isalnum():
+        return commit
+    cure = "Check the spelling, or fetch it; a branch that is only on the remote is origin/NAME."
+    if ".." in ref:
+        cure = "Name one commit, not a range."
+    elif repository.is_shallow:
+        cure += f" {_DEEPEN}"
+    raise UsageError(f"'{ref}' is not a commit in this repository.", cure)
+
+
+def _description(subject: str, ref: str, start: str | None, *, is_plural: bool) -> str:
+    if start is None:
+        return f"{subject} of a repository with no commit yet"
+    if ref == "HEAD":
+        return f"{subject} against HEAD ({start[:7]})"
+    whose = "their" if is_plural else "its"
+    return f"{subject} against {whose} merge base with {_short_name(ref)} ({start[:7]})"
+
+
+def _default_branch(repository: Repository) -> str:
+    """Its full ref name, or HEAD in a repository with only the current branch."""
+    listing = repository.git.output(
+        "for-each-ref", "--format=%(HEAD)%(refname) %(symref)", "refs/heads", "refs/remotes"
+    )
+    rows = listing.decode(errors="surrogateescape").split("\n")[:-1]
+    targets = {name: target or name for name, target in (row[1:].split(" ") for row in rows)}
+    remotes = sorted({name.split("/")[2] for name in targets if name.startswith("refs/remotes/")})
+    remotes.sort(key=lambda remote: (remote != "origin", remote != "upstream"))
+    places = [*(f"refs/remotes/{remote}" for remote in remotes), "refs/heads"]
+    candidates = [
+        "refs/remotes/origin/HEAD",
+        *(f"{place}/{name}" for name in _USUAL_DEFAULTS for place in places),
+        "refs/remotes/upstream/HEAD",
+    ]
+    for name in candidates:
+        if name in targets:
+            return targets[name]
+    if len(rows) == 1 and rows[0].startswith("*") and not repository.is_shallow:
+        return "HEAD"
+    raise UsageError(
+        "The default branch is unknown: there is no origin/HEAD, main, master, trunk or develop.",
+        "Name the branch that the change starts from with --base, fetching it first if need be.",
+    )
+
+
+def _is_own_branch(repository: Repository, guess: str) -> bool:
+    """A clone of one feature branch takes that branch for the default."""
+    current = repository.git.run("symbolic-ref", "-q", "--short", "HEAD").stdout
+    name = current.decode(errors="surrogateescape").strip()
+    guessed = name if guess == "HEAD" else guess.split("/", 3)[-1]
+    return guessed not in _USUAL_DEFAULTS and (not name or guessed == name)
+
+
+def _short_name(ref: str) -> str:
+    return ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
+
+
+def _merge_base(repository: Repository, ref: str, tip: str | None) -> str:
+    _refuse_option(ref)
+    if tip is None:
+        raise UsageError(
+            f"The current branch has no commit to compare with '{ref}'.", "Leave out --base."
+        )
+    _refuse_ambiguity(repository, ref)
+    result = repository.git.run("merge-base", ref, tip)
+    if not result.returncode:
+        return result.stdout.decode().strip()
+    resolve(repository, ref)
+    if result.returncode != 1:
+        raise repository.git.failure("merge-base", result)
+    raise UsageError(
+        f"'{_short_name(ref)}' and {tip[:7]} have no commit in common.",
+        _DEEPEN if repository.is_shallow else "Name the branch that this one left with --base.",
+    )
+
+
+def _refuse_ambiguity(repository: Repository, ref: str) -> None:
+    """Git prefers the tag, so a tag named `main` on the change itself would empty the diff."""
+    if ref.startswith("refs/"):
+        return
+    name = re.split(r"[~^@]", ref)[0]
+    meanings = [f"refs/{place}/{name}" for place in ("tags", "heads", "remotes")]
+    listing = repository.git.output("for-each-ref", "--format=%(refname)", *meanings)
+    if len(found := [each for each in meanings if os.fsencode(each) in listing.split()]) > 1:
+        raise UsageError(f"'{name}' could be {' or '.join(found)}.", "Give one of them in full.")
+
+
+def _refuse_option(ref: str) -> None:
+    if not ref or ref.startswith(("-", "^")):
+        raise UsageError(f"'{ref}' is not the name of a commit.", "Give a branch, a tag or a hash.")
