@@ -13,10 +13,9 @@ from crossjudge.config.settings import Settings, load_settings, named_config, ov
 from crossjudge.config.sync import blocking
 from crossjudge.engine.seal import sealed_report, settings_of, start_of
 from crossjudge.graphs.registry import executable_protocol
-from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Observer
-from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.state.config import Config, Overrides
 from crossjudge.state.errors import UsageError

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from crossjudge.config.ledgers import locate, open_ledger
-from crossjudge.ledger.chain import matches_hash
+from crossjudge.ledger.log import matches_hash
 from crossjudge.ledger.lookup import Location
 from crossjudge.ledger.store import UNFINISHED, Ends
 from crossjudge.state.listings import RunSummary

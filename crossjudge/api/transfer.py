@@ -11,9 +11,8 @@ from crossjudge.api.queued_runs import stranded
 from crossjudge.api.signatures import Signed, envelope_for, split_envelope
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of, well_formed
-from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import RUN_ID
-from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.store import RunBusyError
 from crossjudge.ledger.transfer import Export, export_lines, read_export

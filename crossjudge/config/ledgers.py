@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from crossjudge.ledger.lookup import Ledger, Location
-from crossjudge.ledger.postgres.address import is_meant_as_url, without_password
+from crossjudge.ledger.lookup import Ledger, Location, is_meant_as_url, without_password
 from crossjudge.ledger.sqlite import SqliteStore
 from crossjudge.ledger.store import NoLedgerError, Store
 from crossjudge.state.errors import LedgerError, UsageError, missing_extra

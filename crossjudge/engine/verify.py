@@ -12,8 +12,7 @@ from typing import Any
 from crossjudge.engine.anonymity import mentions
 from crossjudge.engine.execution import Execution
 from crossjudge.engine.protocol import Evidence, Protocol, Request
-from crossjudge.ledger.chain import check_chain
-from crossjudge.ledger.log import EffectKey, RunLog
+from crossjudge.ledger.log import EffectKey, RunLog, check_chain
 from crossjudge.ledger.recorder import NotRecordedError
 from crossjudge.state.base import Json
 from crossjudge.state.checks import Check, CheckStatus, Verification

@@ -18,9 +18,8 @@ from crossjudge.engine.seal import (
 from crossjudge.engine.verify import verify_log
 from crossjudge.graphs.registry import executable_protocol
 from crossjudge.graphs.wiring import Wiring
-from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.journal import Journal, Observer
-from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.recorder import NotRecordedError, ReuseSource
 from crossjudge.ledger.store import RequestKey, RunBusyError, Store
 from crossjudge.ledger.usage import spent

@@ -1,4 +1,4 @@
-"""One run's events, and the folds that need no protocol."""
+"""One run's events, the folds that need no protocol, and the check of its hashes."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from crossjudge.ledger.blobs import name_of, references, unpack
 from crossjudge.ledger.events import (
+    GENESIS,
+    RUN_ID,
     EffectEnded,
     EffectRequested,
     Event,
@@ -163,3 +165,40 @@ class RunLog:
         if name not in self._texts:
             self._texts[name] = self.blob(name).decode(errors="replace")
         return self._texts[name]
+
+
+def check_links(log: RunLog) -> None:
+    """Raises DamagedLogError at the first event that is out of place or altered."""
+    if not log.events:
+        raise DamagedLogError("The log holds no events.")
+    if not RUN_ID.fullmatch(log.run):
+        raise DamagedLogError("The run's id is not a valid one.")
+    last: Event | None = None
+    for seq, event in enumerate(log.events):
+        if event.run != log.run:
+            raise DamagedLogError(f"Event {seq} belongs to another run.")
+        if event.seq != seq:
+            raise DamagedLogError(f"Event {event.seq} stands where event {seq} should be.")
+        if event.prev != (last.hash if last else GENESIS):
+            raise DamagedLogError(f"Event {seq} does not link to the one before it.")
+        if not matches_hash(event):
+            raise DamagedLogError(f"Event {seq} does not match its hash.")
+        if (event.type == "run_started") != (last is None):
+            raise DamagedLogError(f"Event {seq}: a run starts once, with its first event.")
+        if last and last.type == "sealed" and event.type != "pass_started":
+            raise DamagedLogError(f"Event {seq} follows a seal but starts no pass.")
+        last = event
+
+
+def check_chain(log: RunLog) -> None:
+    """The links, and every blob that they name."""
+    check_links(log)
+    for name in log.blob_names():
+        log.blob(name)
+
+
+def matches_hash(event: Event) -> bool:
+    try:
+        return event.true_hash() == event.hash
+    except (ValueError, RecursionError):
+        return False

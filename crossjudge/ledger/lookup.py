@@ -1,14 +1,23 @@
-"""An open ledger, and finding a run in it."""
+"""An open ledger, where it is, and finding a run in it."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from crossjudge.ledger.log import RunLog
-from crossjudge.ledger.postgres.address import is_meant_as_url, without_password
+from crossjudge.ledger.log import RunLog, check_links
 from crossjudge.ledger.store import Store
 from crossjudge.state.errors import UsageError
+
+_MEANT = re.compile(r"\s*postgres(ql)?:|(.*\s)?(host|dbname|password)\s*=", re.IGNORECASE)
+# Stricter than libpq, which takes the rest of a password with a bare @ or / for a host, and
+# then names that host in its errors.
+_URL = re.compile(
+    r"(?P<scheme>postgres(ql)?://)((?P<user>[^:@/?]*)(:[^@/?]*)?@)?"
+    r"(?P<place>((\[[^\]@/?]*\]|[^\[:,@/?]*+)(:[0-9]*)?(,|(?=[/?]|$)))+?(/[^@?]*)?)"
+    r"(\?(?P<query>[^@]*))?"
+)
 
 Location = str | os.PathLike[str]
 
@@ -46,8 +55,6 @@ class Ledger:
 
     def log(self, name: str, at: str | None = None) -> RunLog:
         """Checked, so that an altered record is never shown as if it were true."""
-        from crossjudge.ledger.chain import check_links
-
         log = RunLog.load(self.store, self.run_id(name))
         check_links(log)
         return log.at(at)
@@ -57,3 +64,25 @@ def shown(location: Location) -> str:
     """The location as it may be printed."""
     text = os.fspath(location)
     return without_password(text.strip()) if is_meant_as_url(text) else text
+
+
+def is_meant_as_url(text: str) -> bool:
+    return bool(_MEANT.match(text))
+
+
+def malformed_url() -> UsageError:
+    return UsageError(
+        "The ledger is not a valid PostgreSQL URL.",
+        "Write postgresql://USER@HOST:PORT/DATABASE, and put the password in PGPASSWORD. In a URL,"
+        " write @ / ? & % as %40 %2F %3F %26 %25.",
+    )
+
+
+def without_password(url: str) -> str:
+    """It still names the ledger to anyone who has the password in PGPASSWORD or ~/.pgpass."""
+    if not (url.isprintable() and (parts := _URL.fullmatch(url))):
+        raise malformed_url()
+    user = f"{parts['user']}@" if parts["user"] else ""
+    settings = (parts["query"] or "").split("&")
+    query = "&".join(s for s in settings if re.match(r"(host|port|user|dbname|options)=", s))
+    return f"{parts['scheme']}{user}{parts['place']}{'?' if query else ''}{query}"

@@ -20,8 +20,16 @@ from crossjudge.ledger.sqlite_schema import (
     DELETE_GUARDS,
     MIGRATIONS,
 )
-from crossjudge.ledger.store import KeyTakenError, RequestKey, RunBusyError, RunLostError
-from crossjudge.ledger.tables import BLOB_REFERENCE, Tables, key_name, row_of
+from crossjudge.ledger.store import (
+    BLOB_REFERENCE,
+    KeyTakenError,
+    RequestKey,
+    RunBusyError,
+    RunLostError,
+    Tables,
+    key_name,
+    row_of,
+)
 from crossjudge.state.errors import LedgerError
 
 _WAIT_SECONDS = 30

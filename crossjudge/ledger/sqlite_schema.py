@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from sqlite_utils import Database
 
-from crossjudge.ledger.store import UNFINISHED, WALK
-from crossjudge.ledger.tables import LIST_INDEXES
+from crossjudge.ledger.store import LIST_INDEXES, UNFINISHED, WALK
 
 _REFUSE = "begin select raise(abort, 'the crossjudge ledger is append-only'); end"
 

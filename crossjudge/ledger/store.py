@@ -1,16 +1,40 @@
-"""What every store does. `tests/ledger/store_contract.py` holds each one to it."""
+"""What every store does, and the reading of the tables that SQLite and PostgreSQL share.
 
+`tests/ledger/store_contract.py` holds each store to it.
+"""
+
+import json
+import re
+import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from contextlib import AbstractContextManager, suppress
+from typing import Any, NamedTuple, Protocol
 
-from crossjudge.ledger.events import Event
-from crossjudge.state.errors import LedgerError
+from crossjudge.ledger.blobs import MAX_BLOB_BYTES, name_of
+from crossjudge.ledger.events import Event, parse_json
+from crossjudge.state.errors import DamagedLogError, LedgerError, UsageError
 
 # The outcome of a run whose last event is not a seal.
 UNFINISHED = "unfinished"
 # The protocol of a record of triage decisions. Its `input.run` names the run that it is about.
 WALK = "walk"
+
+COLUMNS = ("run", "seq", "time", "type", "step", "data", "prev", "hash")
+BLOB_REFERENCE = r'"\$blob":\s*"([0-9a-f]{64})"'
+# One for each filter, so that a page reads only its own rows.
+LIST_INDEXES = tuple(
+    f"create index run_index_by_{name} on run_index ({columns}started, run) {condition}"
+    for name, columns, condition in (
+        ("time", "", f"where protocol <> '{WALK}'"),
+        ("outcome", "outcome, ", f"where protocol <> '{WALK}'"),
+        ("protocol", "protocol, ", ""),
+        ("both", "protocol, outcome, ", ""),
+        ("subject", "about, ", "where about is not null"),
+    )
+)
+_CURSOR = re.compile(r"([^_]+)_(.+)")
+_LARGEST = 2**63 - 1
 
 
 class Ends(NamedTuple):
@@ -115,3 +139,108 @@ class Store(Protocol):
         """Removes whole runs and the blobs that only they used. Returns how many blobs went."""
 
     def close(self) -> None: ...
+
+
+class Tables(ABC):
+    _BLOB_QUERY = "select body from blobs where sha256 = ?"
+
+    @abstractmethod
+    def _rows(self, sql: str, *parameters: Any) -> list[Any]: ...
+
+    def events(self, run: str, after: int = -1) -> list[Event]:
+        query = f"select {', '.join(COLUMNS)} from events where run = ?"
+        # With no lower bound, a row whose seq was made negative still shows as damage.
+        bound = [min(after, _LARGEST)] if after >= 0 else []
+        rows = self._find(f"{query} {'and seq > ?' if bound else ''} order by seq", run, *bound)
+        return [_event(row) for row in rows]
+
+    def blob(self, name: str) -> bytes | None:
+        if not (rows := self._find(self._BLOB_QUERY, name)):
+            return None
+        inflater = zlib.decompressobj()
+        with suppress(zlib.error, TypeError):
+            body = inflater.decompress(rows[0][0], MAX_BLOB_BYTES)
+            if inflater.eof and not inflater.unused_data:
+                return body
+        raise DamagedLogError(f"Blob {name[:12]} does not decompress.")
+
+    def runs(
+        self,
+        limit: int | None = None,
+        *,
+        protocol: str | None = None,
+        outcome: str | None = None,
+        about: str | None = None,
+        cursor: str | None = None,
+    ) -> list[Ends]:
+        filters = {"protocol": protocol, "outcome": outcome, "about": about}
+        wanted = {f"{name} = ?": [value] for name, value in filters.items() if value is not None}
+        if protocol is None and about is None:
+            wanted[f"protocol <> '{WALK}'"] = []
+        if cursor is not None:
+            if not (place := _CURSOR.fullmatch(cursor)):
+                raise UsageError("That is not a cursor.", "Give the one that came with a page.")
+            wanted["(started, run) < (?, ?)"] = list(place.groups())
+        page = f"where {' and '.join(wanted)} order by started desc, run desc limit ?"
+        values = [value for values in wanted.values() for value in values]
+        return self._ends(page, *values, _LARGEST if limit is None else min(limit, _LARGEST))
+
+    def ends(self, run: str) -> Ends | None:
+        return next(iter(self._ends("where run = ?", run)), None)
+
+    def counts(self) -> dict[tuple[str, str], int]:
+        query = "select protocol, outcome, count(*) from run_index group by protocol, outcome"
+        return {(protocol, outcome): count for protocol, outcome, count in self._rows(query)}
+
+    def binding(self, key: str) -> Binding | None:
+        query = "select run, request_hash from request_keys where sha256 = ?"
+        return next((Binding(*row) for row in self._rows(query, key_name(key))), None)
+
+    def matching(self, prefix: str) -> list[str]:
+        query = "select distinct run from events where run >= ? and run < ? order by run limit 20"
+        return [run for (run,) in self._find(query, prefix, prefix + "\U0010ffff")]
+
+    def is_imported(self, run: str) -> bool:
+        return bool(self._find("select 1 from imports where run = ?", run))
+
+    def _ends(self, choice: str, *parameters: Any) -> list[Ends]:
+        """The index only chooses and orders. What is shown comes from the events."""
+        columns = ", ".join(f"{end}.{name}" for end in "az" for name in COLUMNS)
+        rows = self._find(
+            f"select {columns} from (select run, started from run_index {choice}) as page"
+            " cross join events as a cross join events as z"
+            " where a.run = page.run and a.seq = 0 and z.run = page.run"
+            " and z.seq = (select max(seq) from events where run = page.run)"
+            " order by page.started desc, page.run desc",
+            *parameters,
+        )
+        return [Ends(_listed(row[: len(COLUMNS)]), _listed(row[len(COLUMNS) :])) for row in rows]
+
+    def _find(self, sql: str, *parameters: Any) -> list[Any]:
+        """Text that a database cannot take is the name of nothing in it."""
+        texts = (each for each in parameters if isinstance(each, str))
+        if any(re.search("[\0\ud800-\udfff]", text) for text in texts):
+            return []
+        return self._rows(sql, *parameters)
+
+
+def row_of(event: Event) -> list[Any]:
+    data = json.dumps(event.data, separators=(",", ":"), ensure_ascii=False)
+    return list((event.to_json() | {"data": data}).values())
+
+
+def key_name(key: str) -> str:
+    return name_of(key.encode(errors="surrogatepass"))
+
+
+def _event(row: Sequence[Any]) -> Event:
+    record = dict(zip(COLUMNS, row, strict=True))
+    return Event.from_json(record | {"data": parse_json(record["data"])})
+
+
+def _listed(row: Sequence[Any]) -> Event:
+    """One unreadable row must not hide every run. Emptied, it fails its hash instead."""
+    try:
+        return _event(row)
+    except DamagedLogError:
+        return Event(str(row[0]), 0, str(row[2]), "run_started", "", {}, "", "")

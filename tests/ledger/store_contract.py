@@ -8,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossjudge.ledger.blobs import Raw, name_of, pack
-from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import Event
-from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
 from crossjudge.ledger.transfer import export_lines, read_export
 from crossjudge.state.errors import LedgerError, UsageError

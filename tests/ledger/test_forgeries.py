@@ -7,9 +7,8 @@ from dataclasses import replace
 import pytest
 
 from crossjudge.ledger.blobs import name_of
-from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import Event, parse_json
-from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.transfer import export_lines, read_export
 from crossjudge.state.errors import DamagedLogError, UsageError
 

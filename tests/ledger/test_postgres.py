@@ -9,10 +9,9 @@ import pytest
 
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.ledger.blobs import Raw
-from crossjudge.ledger.chain import check_chain
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Journal
-from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.store import RequestKey, RunBusyError, RunLostError, UnreachableError
 from crossjudge.state.errors import LedgerError
 from tests.ledger.store_contract import StoreContract, fill, listed, write

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossjudge.ledger.postgres.address import without_password
+from crossjudge.ledger.lookup import without_password
 from crossjudge.state.errors import UsageError
 from tests.support.cli import crossjudge
 from tests.support.postgres import PASSWORD

@@ -1,4 +1,4 @@
-"""One process's connections to one database.
+"""One process's connections to one database, and creating and migrating its tables.
 
 psycopg's pool connects in the background, so a wrong password would surface as a late timeout.
 """
@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from importlib.resources import files
 from typing import Any, ClassVar
 
 import psycopg
@@ -16,8 +17,8 @@ from psycopg.abc import Params
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import RowFactory, dict_row, tuple_row
 
-from crossjudge.ledger.postgres.address import malformed, without_password
-from crossjudge.ledger.store import UnreachableError
+from crossjudge.ledger.lookup import malformed_url, without_password
+from crossjudge.ledger.store import LIST_INDEXES, NoLedgerError, UnreachableError
 from crossjudge.state.errors import LedgerError
 
 Connection = psycopg.Connection[tuple[Any, ...]]
@@ -44,13 +45,25 @@ _SESSION = """
             then set_config('synchronous_commit', 'on', false) end
 """
 
+# The table `crossjudge_version` holds the number of these that a database has had.
+_MIGRATIONS = ("log.sql",)
+_SURVEY = """
+    select to_regclass('crossjudge_version') is not null,
+        coalesce(to_regclass('events'), to_regclass('blobs')) is not null,
+        to_regclass('run_index') is not null and to_regclass('blob_uses') is not null and exists (
+            select from pg_trigger
+            where tgname = 'run_index_follows' and tgrelid = to_regclass('events')
+        ),
+        current_setting('server_encoding')
+"""
+
 
 def connection_string(url: str) -> str:
     try:
         given = conninfo_to_dict(url)
     except (psycopg.Error, UnicodeError):
         # libpq's message quotes the part that it could not read.
-        raise malformed() from None
+        raise malformed_url() from None
     return make_conninfo("", **(_DEFAULTS | given | {"client_encoding": "utf8"}))
 
 
@@ -173,3 +186,57 @@ class Database:
     def _close_idle(self) -> None:
         while connection := self._take_idle():
             connection.close()
+
+
+def prepare(database: Database, *, create: bool) -> None:
+    with database.connection() as connection:
+        version, indexed = _survey(connection, database.name)
+    if version == len(_MIGRATIONS) and indexed:
+        return
+    if not version and not create:
+        raise NoLedgerError(database.name)
+    with changing_schema(database) as connection:
+        version, indexed = _survey(connection, database.name)
+        if not version:
+            connection.execute("create table crossjudge_version as select 0 as version")
+        for name in _MIGRATIONS[version:]:
+            connection.execute(_script(name))
+        connection.execute("update crossjudge_version set version = %s", [len(_MIGRATIONS)])
+        for statement in () if indexed else (_script("index.sql"), *LIST_INDEXES):
+            connection.execute(statement)
+
+
+@contextmanager
+def changing_schema(database: Database) -> Iterator[Connection]:
+    with database.connection() as connection:
+        # Taken before the transaction begins, so that it sees the tables that the last holder made.
+        connection.execute("select pg_advisory_lock(hashtext('crossjudge'), hashtext('schema'))")
+        try:
+            with connection.transaction():
+                connection.execute("set local idle_in_transaction_session_timeout = '60s'")
+                yield connection
+        finally:
+            connection.execute(
+                "select pg_advisory_unlock(hashtext('crossjudge'), hashtext('schema'))"
+            )
+
+
+def _survey(connection: Connection, name: str) -> tuple[int, bool]:
+    ((ours, occupied, indexed, encoding),) = connection.execute(_SURVEY)
+    if encoding != "UTF8":
+        cure = "Create one with: createdb --encoding UTF8 --template template0 NAME"
+        raise LedgerError(f"The database {name} is in {encoding}, not UTF8.", cure)
+    if not ours:
+        if occupied:
+            raise LedgerError(
+                f"{name} is some other program's database.", "Choose another --ledger."
+            )
+        return 0, False
+    ((version,),) = connection.execute("select version from crossjudge_version")
+    if version > len(_MIGRATIONS):
+        raise LedgerError(f"A newer crossjudge wrote {name}.", "Upgrade crossjudge.")
+    return version, indexed
+
+
+def _script(name: str) -> str:
+    return (files(__package__) / name).read_text(encoding="utf-8")

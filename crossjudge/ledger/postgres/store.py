@@ -8,10 +8,17 @@ from contextlib import contextmanager
 from typing import Any
 
 from crossjudge.ledger.events import Event
-from crossjudge.ledger.postgres.database import Database
-from crossjudge.ledger.postgres.schema import prepare
-from crossjudge.ledger.store import KeyTakenError, RequestKey, RunBusyError, RunLostError
-from crossjudge.ledger.tables import COLUMNS, Tables, key_name, row_of
+from crossjudge.ledger.postgres.database import Database, prepare
+from crossjudge.ledger.store import (
+    COLUMNS,
+    KeyTakenError,
+    RequestKey,
+    RunBusyError,
+    RunLostError,
+    Tables,
+    key_name,
+    row_of,
+)
 from crossjudge.state.errors import LedgerError
 
 # What crossjudge_append raises.

@@ -14,8 +14,8 @@ from crossjudge.ledger.lookup import Location
 from crossjudge.reports.html import STYLESHEET, drawn
 from crossjudge.reports.listings import comparison_document
 from crossjudge.service.viewer.changes import change_of
-from crossjudge.service.viewer.snapshots import moment_of
-from crossjudge.service.viewer.step_view import sight_of
+from crossjudge.service.viewer.snapshots import snapshot_of
+from crossjudge.service.viewer.step_view import step_view_of
 from crossjudge.state.base import Json
 
 STATIC = Path(__file__).with_name("static")
@@ -61,7 +61,7 @@ def reading(ledger: Location) -> APIRouter:
     @router.get("/runs/{run}")
     def moment(run: str, seq: Annotated[int | None, Query(ge=0)] = None) -> Json:
         with open_ledger(ledger) as opened, well_formed(log := opened.log(run)):
-            return moment_of(log, seq)
+            return snapshot_of(log, seq)
 
     @router.get("/runs/{run}/change")
     def change(run: str) -> Json:
@@ -71,7 +71,7 @@ def reading(ledger: Location) -> APIRouter:
     @router.get("/runs/{run}/sight")
     def sight(run: str, step: str, seq: Annotated[int | None, Query(ge=0)] = None) -> Json:
         with open_ledger(ledger) as opened, well_formed(log := opened.log(run)):
-            return sight_of(log, step, seq)
+            return step_view_of(log, step, seq)
 
     @router.get("/compare/{a}/{b}")
     def comparison(a: str, b: str) -> Json:

@@ -72,7 +72,7 @@ class _Sent:
         return True
 
 
-def sight_of(log: RunLog, step: str, seq: int | None) -> Json:
+def step_view_of(log: RunLog, step: str, seq: int | None) -> Json:
     log = as_of(log, seq)
     exchanges = [each for each in exchanges_in(log, step) if each["step"] == step]
     if not (requests := [each["request"] for each in exchanges if each["kind"] == "model"]):

@@ -15,8 +15,7 @@ from procrastinate.exceptions import UniqueViolation
 from procrastinate.schema import SchemaManager
 from psycopg.types.json import Jsonb
 
-from crossjudge.ledger.postgres.database import Database
-from crossjudge.ledger.postgres.schema import changing_schema
+from crossjudge.ledger.postgres.database import Database, changing_schema
 from crossjudge.state.errors import LedgerError
 
 # Procrastinate keeps no note of the last migration that it has had, so we keep one on this table.

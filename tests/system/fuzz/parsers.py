@@ -21,8 +21,8 @@ with (
     from crossjudge.doccheck.briefs import lint
     from crossjudge.doccheck.numbers import data_files, records, statuses
     from crossjudge.doccheck.numbers.values import UnreadableError, Values
-    from crossjudge.ledger.chain import check_chain
     from crossjudge.ledger.events import Event
+    from crossjudge.ledger.log import check_chain
     from crossjudge.ledger.transfer import read_export
     from crossjudge.nodes.blindspot.rules.skills import BrokenSkillError, read_skill, references
     from crossjudge.nodes.challenge.rules import checklists
