@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossjudge.evaluation import evaluator
+from crossjudge.evaluation.intervals import wilson
 from crossjudge.evaluation.models import Trial
 from crossjudge.evaluation.panels import credited
 from crossjudge.evaluation.scores import score
@@ -233,3 +234,8 @@ def test_it_loads_no_engine():
         " assert not {'litellm', 'langgraph'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", program, "eval", jsonl(PANEL)], check=True)
+
+
+def test_wilsons_interval_for_eight_of_ten():
+    interval = wilson(8, 10)
+    assert (interval.low, interval.high) == (0.4902, 0.9433)

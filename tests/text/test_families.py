@@ -1,3 +1,5 @@
+"""Which family a model is of."""
+
 import pytest
 
 from crossjudge.text.families import canonical_family, family_words, infer_family
@@ -98,3 +100,17 @@ def test_each_of_a_familys_words_leads_back_to_it(family):
 
 def test_an_unknown_family_is_its_own_word():
     assert family_words("In-House") == ("in-house",)
+
+
+@pytest.mark.parametrize(
+    ("declared", "model"),
+    [
+        ("DeepMind", "gemini-2.5-pro"),
+        ("NVIDIA", "nemotron-4-340b"),
+        ("z.ai", "glm-4.6"),
+        ("MistralAI", "mistral-large-latest"),
+        ("Perplexity", "sonar-pro"),
+    ],
+)
+def test_a_declared_family_and_an_inferred_one_never_count_as_two(declared, model):
+    assert canonical_family(declared) == infer_family(model)

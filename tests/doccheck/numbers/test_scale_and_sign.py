@@ -35,3 +35,13 @@ def test_a_value_counts_at_its_own_scale_and_sign(text, field, values, supported
     stored = Evidence(source="r", fields=[field] * len(values.split()), values=values.split())
     (number,) = decide(Material("d", text, "markdown", [stored])).numbers
     assert (number.status == "supported") is supported
+
+
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [("2 hundred", "200"), ("2B", "2e9"), ("2bn", "2e9"), ("2 mrd", "2e9"), ("2 trillion", "2e12")],
+)
+def test_a_word_for_a_power_of_ten(written, stored):
+    evidence = Evidence(source="r", fields=["a"], values=[stored])
+    (number,) = decide(Material("d", f"It has {written} rows.", "markdown", [evidence])).numbers
+    assert number.status == "supported"

@@ -1,3 +1,5 @@
+"""Diffs, as tools write them and as they go wrong."""
+
 import time
 
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 from crossjudge.state.errors import UsageError
 from crossjudge.text.diffs import diff_text, parse_diff, shown_diff
+from crossjudge.text.diffs.parser import read_notice
 
 HUNK = "@@ -1,2 +1,2 @@\n keep\n-old\n+new\n"
 PATCH = f"diff --git a/x.py b/x.py\nindex 1111111..2222222 100644\n--- a/x.py\n+++ b/x.py\n{HUNK}"
@@ -190,3 +193,10 @@ def test_any_text_is_refused_or_shown_with_the_same_files(lines):
     text = diff_text("\n".join(lines).encode())
     files = readable(text)
     assert files is None or summary(shown_diff(text)) == files
+
+
+def test_a_notice_says_what_became_of_a_file_that_the_diff_does_not_show():
+    unread = read_notice("Files a/x.py and b/x.py differ", 0)
+    assert (unread.path, unread.unread) == ("x.py", True)
+    assert read_notice("Binary files a/x.png and /dev/null differ", 0).change == "deleted"
+    assert read_notice("=== added file 'x.py'", 0).change == "added"
