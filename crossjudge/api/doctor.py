@@ -14,7 +14,6 @@ from crossjudge.config.settings import Settings, load_settings, named_config, ov
 from crossjudge.config.sync import blocking
 from crossjudge.engine.calls import exchange
 from crossjudge.engine.replies import Form, ModelRequest
-from crossjudge.engine.schemas import TEXT, listing, object_schema
 from crossjudge.graphs.review import PROTOCOL
 from crossjudge.ledger.lookup import Location, shown
 from crossjudge.ledger.store import NoLedgerError
@@ -28,6 +27,7 @@ from crossjudge.state.errors import CrossjudgeError
 from crossjudge.state.listings import Diagnosis
 from crossjudge.state.seats import Seat
 from crossjudge.text.answers import items_of
+from crossjudge.text.schemas import TEXT, listing, object_schema
 
 _TASK = 'This is a connection test. Answer with `findings`: the JSON object {"findings": []}.'
 

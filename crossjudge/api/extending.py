@@ -4,10 +4,9 @@ from crossjudge.api.start import run_once
 from crossjudge.config.options import RunOptions
 from crossjudge.config.setup import Setup, subject_of
 from crossjudge.config.submission import Desk, Submission
-from crossjudge.engine import schemas
 from crossjudge.engine.ask import ask
 from crossjudge.engine.checks import shown_alike
-from crossjudge.engine.notices import failed_seats
+from crossjudge.engine.outcomes import failed_seats
 from crossjudge.engine.prompts import Prompt, View, load_templates
 from crossjudge.engine.protocol import Conclusion, Node, Protocol, Step
 from crossjudge.engine.replies import Form
@@ -18,6 +17,7 @@ from crossjudge.state.calls import Failure
 from crossjudge.state.report import Notice, Report
 from crossjudge.state.runs import Role
 from crossjudge.text import answers as replies
+from crossjudge.text import schemas
 
 __all__ = [
     "Conclusion",

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from crossjudge.graphs.registry import protocol_named
+from crossjudge.reports import Format, as_json, written
 from crossjudge.reports.compose import compose
-from crossjudge.reports.formats import Format, as_json, written
 from crossjudge.reports.text import TextStyle
 from crossjudge.state.document import Document
 from crossjudge.state.report import Report

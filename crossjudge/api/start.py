@@ -16,7 +16,7 @@ from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.options import RunOptions, T
 from crossjudge.config.seats import check_priced, readiness
 from crossjudge.config.setup import Setup
-from crossjudge.engine.budget import Budget
+from crossjudge.engine.calls import Budget
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Ledger
 from crossjudge.providers.files import write_text

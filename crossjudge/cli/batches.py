@@ -13,7 +13,7 @@ from crossjudge.cli.console import announce, check_output, emit, emit_result, sa
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Observer
 from crossjudge.nodes.claim.report import batch_document, batch_json
-from crossjudge.reports.formats import Format
+from crossjudge.reports import Format
 from crossjudge.state.claim import ClaimReport
 from crossjudge.state.report import Notice
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from crossjudge.reports.safety import visible
 from crossjudge.state.errors import UsageError
+from crossjudge.text.wording import visible
 
 if TYPE_CHECKING:
-    from crossjudge.reports.formats import Format
+    from crossjudge.reports import Format
     from crossjudge.reports.text import TextStyle
     from crossjudge.state.document import Document
     from crossjudge.state.report import Report
@@ -77,7 +77,7 @@ def emit_result(
     format: "Format",
     output: Path | None,
 ) -> None:
-    from crossjudge.reports.formats import written
+    from crossjudge.reports import written
 
     emit(written(format, data, document, _style(output)), output)
 

@@ -162,7 +162,7 @@ def packet(
     """Bundle a brief, documents and data for a cold reader."""
     from crossjudge.doccheck.packet import packet as make_packet
     from crossjudge.doccheck.report import packet_document, packet_summary
-    from crossjudge.reports.formats import written
+    from crossjudge.reports import written
     from crossjudge.reports.text import TextStyle
 
     check_output(output)

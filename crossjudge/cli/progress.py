@@ -14,9 +14,9 @@ from crossjudge.api.reports import document_of
 from crossjudge.cli.console import announce, check_output, confirmed, emit_report, program, say
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Observer
-from crossjudge.reports.formats import Format
-from crossjudge.reports.safety import one_line
+from crossjudge.reports import Format
 from crossjudge.state.report import Notice, Question, Report
+from crossjudge.text.wording import one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

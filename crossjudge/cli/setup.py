@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
 from crossjudge.cli.console import check_output, emit, emit_report, emit_result, program, say
-from crossjudge.reports.safety import visible
+from crossjudge.text.wording import visible
 
 _AFTER_DEMO = """
 That was the real {protocol} graph, with scripted seats in place of models. The run is recorded:

@@ -8,11 +8,10 @@ from crossjudge.cli.console import style_for
 from crossjudge.cli.keys import Screen, clipped, folded
 from crossjudge.config.sync import blocking
 from crossjudge.nodes.walk.report import TONES, card
-from crossjudge.reports.safety import one_line
 from crossjudge.state.document import Block, Document, Paragraph, Tone
 from crossjudge.state.errors import CrossjudgeError
 from crossjudge.state.walk import LONGEST_NOTE, PAST, Choice, Triaged, WalkReport
-from crossjudge.text.wording import tallied
+from crossjudge.text.wording import one_line, tallied
 
 _CHOICES: dict[str, Choice] = {"a": "accept", "d": "dismiss", "f": "defer"}
 _MARKS: dict[Choice | None, str] = {"accept": "✓", "dismiss": "✗", "defer": "~", None: "·"}

@@ -4,16 +4,15 @@ import json
 from dataclasses import dataclass, replace
 from typing import Generic, Protocol
 
-from crossjudge.engine.outcomes import fault_in
 from crossjudge.engine.prompts import Prompt, render
 from crossjudge.engine.protocol import Step
-from crossjudge.engine.replies import Answer, Form, ModelRequest
-from crossjudge.engine.schemas import object_schema
+from crossjudge.engine.replies import Answer, Form, ModelRequest, fault_in
 from crossjudge.ledger.recorder import Effect, Result
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, Message, Reply, SeatError, Signature, ToolCall
 from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.seats import Seat
+from crossjudge.text.schemas import object_schema
 from crossjudge.text.splitting import bytes_within
 from crossjudge.text.wording import fenced
 

@@ -1,14 +1,19 @@
-"""From replies to answers, from verdicts to statuses, and from statuses to the outcome."""
+"""From verdicts to statuses to the outcome, and the warnings that all protocols word alike."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 
-from crossjudge.state.calls import Failure, Reply
+from crossjudge.state.calls import Failure
 from crossjudge.state.findings import SEVERITIES, Severity, Status, Threshold, Vote
-from crossjudge.state.report import Outcome
-from crossjudge.state.seats import Seat
-from crossjudge.text.families import infer_family
+from crossjudge.state.report import Notice, Outcome
 
 _FEWEST_FOR_SIGNAL = 5
+
+NEVER_ASKED = Failure(code="not_ready", message="it was never asked", cure="Resume the run.")
+NOT_INDEPENDENT = Notice(
+    code="single_family",
+    message="Not independent: one family checked its own work, in fresh contexts.",
+)
 
 
 def outcome_of(*, blocks: bool, complete: bool, paused: bool) -> Outcome:
@@ -17,42 +22,6 @@ def outcome_of(*, blocks: bool, complete: bool, paused: bool) -> Outcome:
     if paused:
         return "paused"
     return "pass" if complete else "incomplete"
-
-
-def fault_in(reply: Reply, seat: Seat, asked: str) -> Failure | None:
-    """Why a reply from the model `asked` cannot be used, whatever its content says."""
-    if reply.stop == "length":
-        return Failure(
-            code="length",
-            message=f"the reply was cut off at the output limit of {seat.max_tokens:,} tokens",
-            cure="Raise the seat's max_tokens. A fork from the last stage keeps what is paid for.",
-        )
-    if reply.stop == "filter":
-        return Failure(
-            code="filter",
-            message=f"the provider filtered or refused the reply ({reply.native_stop})",
-            cure="Add a fallback, or use another model for this subject.",
-        )
-    if reply.stop != "complete":
-        return Failure(
-            code="unknown_stop",
-            message=f"the reply stopped for an unknown reason ({reply.native_stop or 'none'})",
-            cure="Resume the run; if it happens again, check the endpoint.",
-        )
-    answered = infer_family(reply.model) if reply.model else None
-    if answered and answered not in (seat.family, infer_family(asked)):
-        return Failure(
-            code="wrong_model",
-            message=f"{reply.model} answered, which is not of the family {seat.family}",
-            cure="Fix the gateway's routing, or the seat's family.",
-        )
-    if not reply.text.strip() and not reply.tool_calls:
-        return Failure(
-            code="empty",
-            message="the reply was empty",
-            cure="Resume the run; if the model spends its output on reasoning, raise max_tokens.",
-        )
-    return None
 
 
 def status_of(votes: Iterable[Vote]) -> Status:
@@ -70,3 +39,35 @@ def is_low_signal(confirmed: int, refuted: int) -> bool:
 
 def reaches(severity: Severity, threshold: Threshold) -> bool:
     return threshold != "never" and SEVERITIES.index(severity) <= SEVERITIES.index(threshold)
+
+
+def one_family(unchecked: str) -> Notice:
+    return Notice(
+        code="one_family",
+        message=f"No judge of another family checks {unchecked}.",
+        cure="Add a seat of another family, or pass --single-family.",
+        degrades=True,
+    )
+
+
+def failed_seats(stage: str, failures: Sequence[tuple[str, Failure | None]]) -> Iterator[Notice]:
+    alike: dict[tuple[str, str], list[Failure]] = {}
+    for seat, failure in failures:
+        if failure:
+            alike.setdefault((seat, failure.code), []).append(failure)
+    for (seat, code), (first, *others) in alike.items():
+        where = f"{stage} ({len(others) + 1} requests)" if others else stage
+        verb = {"budget": "was not called", "cancelled": "was stopped"}.get(code, "failed")
+        yield Notice(
+            code={"budget": "budget_spent", "cancelled": "cancelled"}.get(code, "seat_failed"),
+            message=f"Seat {seat} {verb} in {where}: {first.message.rstrip('.')}.",
+            cure=first.cure,
+            seat=seat,
+            degrades=True,
+        )
+
+
+def claim_command(text: str) -> str:
+    """Ready to paste: one line, and never read as an option."""
+    text = " ".join(text.split())
+    return f"crossjudge claim {shlex.quote(f' {text}' if text.startswith('-') else text)}"

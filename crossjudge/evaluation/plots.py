@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from crossjudge.evaluation.intervals import Interval
 from crossjudge.providers.files import check_writable
-from crossjudge.reports.safety import one_line
 from crossjudge.state.errors import UsageError, missing_extra
+from crossjudge.text.wording import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from crossjudge.api.runs import report_of
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.seats import check_priced
-from crossjudge.engine.budget import Budget
+from crossjudge.engine.calls import Budget
 from crossjudge.evaluation.matchers import described_defect
 from crossjudge.evaluation.models import Case, LeftOut, Sighting, Trial
 from crossjudge.evaluation.options import EvalOptions

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from decimal import Decimal
 from typing import NamedTuple
 
-from crossjudge.engine.budget import Budget
+from crossjudge.engine.calls import Budget
 from crossjudge.engine.execution import Execution
 from crossjudge.engine.seal import (
     seal_for,

@@ -17,7 +17,7 @@ from subprocess import PIPE
 from typing import TypeVar, cast
 
 from crossjudge.providers.evidence.cleaning import Cleaner
-from crossjudge.state.evidence import Observed
+from crossjudge.state.claim import Observed
 from crossjudge.text.encoding import decode_document
 from crossjudge.text.secrets import mask, secret_values
 

@@ -1,1 +1,32 @@
-"""A report as text, JSON or Markdown."""
+"""Writing a result as text, JSON, Markdown, HTML or SARIF."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, Literal
+
+from crossjudge.reports.markdown import markdown
+from crossjudge.reports.text import TextStyle
+from crossjudge.state.document import Document
+
+Format = Literal["text", "json", "markdown", "sarif", "html"]
+
+# JSON allows these raw, but a terminal would act on them.
+_TERMINAL_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def as_json(value: Any) -> str:
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    return _TERMINAL_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n"
+
+
+def written(
+    format: Format, data: Callable[[], Any], document: Callable[[], Document], style: TextStyle
+) -> str:
+    if format == "json":
+        return as_json(data())
+    if format == "html":
+        from crossjudge.reports.html import html
+
+        return html(document())
+    return markdown(document()) if format == "markdown" else style.document(document())

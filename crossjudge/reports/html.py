@@ -8,7 +8,6 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from crossjudge.reports.safety import one_line, visible
 from crossjudge.state.document import (
     Block,
     Bullets,
@@ -20,6 +19,7 @@ from crossjudge.state.document import (
     Table,
     Verbatim,
 )
+from crossjudge.text.wording import one_line, visible
 
 STYLESHEET = Path(__file__).with_name("report.css")
 _CODE = re.compile(r"^```[\w+#-]{0,20}\n([^`]*)\n```$|`([^`\n]+)`", re.MULTILINE)

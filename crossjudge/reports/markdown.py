@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from crossjudge.reports.safety import one_line, visible
 from crossjudge.reports.text import excerpt_lines
 from crossjudge.state.document import (
     Block,
@@ -16,6 +15,7 @@ from crossjudge.state.document import (
     Table,
     Verbatim,
 )
+from crossjudge.text.wording import one_line, visible
 
 _JOINER = "\u2060"
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from urllib.parse import quote
 
-from crossjudge.reports.safety import visible
 from crossjudge.state.base import Json
 from crossjudge.state.report import Report
+from crossjudge.text.wording import visible
 
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 # GitHub keeps this many results of a run, and takes 10 MB after compression.

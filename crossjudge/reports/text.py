@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from crossjudge.reports.safety import one_line, visible
 from crossjudge.state.document import (
     Block,
     Bullets,
@@ -18,6 +17,7 @@ from crossjudge.state.document import (
     Tone,
     Verbatim,
 )
+from crossjudge.text.wording import one_line, visible
 
 _CODES: dict[Tone, str] = {"plain": "", "good": "32", "bad": "31", "warning": "33", "quiet": "2"}
 

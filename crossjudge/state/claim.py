@@ -1,4 +1,4 @@
-"""The claim protocol's settings, input, state and report."""
+"""The claim protocol's settings, input, state and report, and what its judges can consult."""
 
 from typing import Annotated, Literal
 
@@ -6,7 +6,7 @@ from pydantic import Field
 
 from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
-from crossjudge.state.evidence import SearchSettings
+from crossjudge.state.errors import CrossjudgeError
 from crossjudge.state.report import Question, Report
 from crossjudge.state.seats import Seconds
 
@@ -33,6 +33,42 @@ SourceType = Literal[
     "marketing",
     "unknown",
 ]
+
+
+class EvidenceError(CrossjudgeError):
+    """A source could not be searched or read. It never means that nothing was found."""
+
+
+class SearchSettings(Frozen):
+    """The `[claim.search]` table."""
+
+    provider: Literal["searxng", "tavily", "brave"]
+    api_base: str | None = None
+    api_key_env: str | None = None
+    # For one search, with its retries.
+    timeout: Seconds = 30
+
+
+class Hit(Frozen):
+    location: str
+    title: str
+    snippet: str
+
+
+class Page(Frozen):
+    location: str
+    text: str
+    # Differs from `location` after a redirect.
+    final_location: str
+
+
+class Observed(Frozen):
+    """What a command printed."""
+
+    # None, with a `problem`, unless the program ran to its own end.
+    code: int | None
+    output: str
+    problem: str | None = None
 
 
 class Observation(Frozen):

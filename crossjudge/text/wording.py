@@ -1,7 +1,13 @@
-"""Counts and lists as a message words them, and the fence around outside text in a prompt."""
+"""Counts and lists as messages word them, and outside text made safe to show or to prompt with."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
+
+# Control characters drive terminals, and direction overrides disguise code.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 
 
 def plural(count: int, noun: str, many: str = "") -> str:
@@ -22,3 +28,11 @@ def fenced(label: str, text: str) -> tuple[str, str, str]:
     mark = f"{label}-{hashlib.sha256(text.encode()).hexdigest()[:20]}"
     closing_break = "" if text.endswith("\n") else "\n"
     return f"<<<{mark}\n", text, f"{closing_break}{mark}>>>"
+
+
+def visible(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return visible(text).replace("\n", "\\n").replace("\t", " ")

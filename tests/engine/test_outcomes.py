@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from crossjudge.engine.anonymity import without_names
 from crossjudge.engine.calls import wait_before_retry
-from crossjudge.engine.outcomes import fault_in, is_low_signal, outcome_of, reaches, status_of
+from crossjudge.engine.outcomes import is_low_signal, outcome_of, reaches, status_of
+from crossjudge.engine.replies import fault_in
 from crossjudge.state.calls import Failure, Reply, ToolCall
 from crossjudge.state.findings import SEVERITIES
 from crossjudge.state.seats import Seat

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from crossjudge.engine.schemas import object_schema
 from crossjudge.providers.seats import agents
 from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat
+from crossjudge.text.schemas import object_schema
 from tests.support import ROOT
 
 AGENTS = ("claude", "codex", "gemini")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crossjudge.engine.checks import shown_alike
-from crossjudge.engine.notices import NOT_INDEPENDENT, failed_seats, one_family
+from crossjudge.engine.outcomes import NOT_INDEPENDENT, failed_seats, one_family
 from crossjudge.engine.protocol import Conclusion, Evidence
 from crossjudge.nodes.audit.rules import render_findings
 from crossjudge.nodes.audit.steps import Audit

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from crossjudge.engine.notices import failed_seats
-from crossjudge.engine.outcomes import reaches
+from crossjudge.engine.outcomes import failed_seats, reaches
 from crossjudge.engine.protocol import Conclusion
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found
 from crossjudge.nodes.blindspot.rules.circularity import barred_families, residue

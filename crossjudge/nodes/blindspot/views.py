@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from crossjudge.engine.prompts import View, load_templates
 from crossjudge.engine.replies import Form
-from crossjudge.engine.schemas import BOOLEAN, TEXT, answer, list_of, object_schema
 from crossjudge.nodes.blindspot.rules.pairs import SIGNALS, read_pairs
 from crossjudge.state.base import Frozen
 from crossjudge.state.blindspot import ArtifactType, Pair
+from crossjudge.text.schemas import BOOLEAN, TEXT, answer, list_of, object_schema
 
 BUILT_IN_REVIEWERS = Path(__file__).with_name("reviewers")
 

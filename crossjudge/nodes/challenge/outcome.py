@@ -6,7 +6,7 @@ Stages that a paused run has not reached have no gaps.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from crossjudge.engine.notices import NEVER_ASKED, NOT_INDEPENDENT, failed_seats
+from crossjudge.engine.outcomes import NEVER_ASKED, NOT_INDEPENDENT, failed_seats
 from crossjudge.engine.protocol import Conclusion, Node, Step
 from crossjudge.nodes.challenge.case import Target, ruling_on, sorted_out, tested
 from crossjudge.nodes.challenge.rules.checklists import symptom_statuses

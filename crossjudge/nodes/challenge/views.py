@@ -5,16 +5,6 @@ from pathlib import Path
 
 from crossjudge.engine.prompts import Prompt, View, load_templates
 from crossjudge.engine.replies import Form
-from crossjudge.engine.schemas import (
-    BOOLEAN,
-    OPTIONAL_TEXT,
-    TEXT,
-    answer,
-    list_of,
-    listing,
-    object_schema,
-    one_of,
-)
 from crossjudge.nodes.challenge.case import Target
 from crossjudge.nodes.challenge.rules.radius import described
 from crossjudge.nodes.challenge.rules.replies import Put, read_challenges, read_refutations
@@ -38,6 +28,16 @@ from crossjudge.state.challenge import (
     Side,
 )
 from crossjudge.text.documents import numbered_text
+from crossjudge.text.schemas import (
+    BOOLEAN,
+    OPTIONAL_TEXT,
+    TEXT,
+    answer,
+    list_of,
+    listing,
+    object_schema,
+    one_of,
+)
 
 Rulings = tuple[dict[str, Refutation], int]
 

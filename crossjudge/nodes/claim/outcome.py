@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from crossjudge.engine.notices import (
+from crossjudge.engine.outcomes import (
     NEVER_ASKED,
     NOT_INDEPENDENT,
     claim_command,

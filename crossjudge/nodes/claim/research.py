@@ -12,7 +12,7 @@ from crossjudge.nodes.claim.case import Claim
 from crossjudge.nodes.claim.rules import Seen, is_web, key_of
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, SeatError, Signature, ToolCall
-from crossjudge.state.evidence import EvidenceError
+from crossjudge.state.claim import EvidenceError
 from crossjudge.text.answers import arguments_of
 
 _PAGE_CHARACTERS = 12_000

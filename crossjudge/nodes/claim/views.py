@@ -6,16 +6,6 @@ from typing import Any, ClassVar, NamedTuple, get_args
 
 from crossjudge.engine.prompts import View, load_templates
 from crossjudge.engine.replies import Form
-from crossjudge.engine.schemas import (
-    BOOLEAN,
-    OPTIONAL_TEXT,
-    TEXT,
-    answer,
-    list_of,
-    listing,
-    object_schema,
-    one_of,
-)
 from crossjudge.state import claim as words
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.claim import Assessment, Domain, Probe, Quote, SourceTried, Testimony
@@ -29,6 +19,16 @@ from crossjudge.text.answers import (
     required_word,
     spelling,
     texts_of,
+)
+from crossjudge.text.schemas import (
+    BOOLEAN,
+    OPTIONAL_TEXT,
+    TEXT,
+    answer,
+    list_of,
+    listing,
+    object_schema,
+    one_of,
 )
 
 MOST_SUB_CLAIMS = 50

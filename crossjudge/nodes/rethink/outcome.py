@@ -1,7 +1,7 @@
 """What a rethink's state comes to, and its report."""
 
 from crossjudge.engine.checks import shown_alike
-from crossjudge.engine.notices import claim_command, failed_seats
+from crossjudge.engine.outcomes import claim_command, failed_seats
 from crossjudge.engine.protocol import Conclusion, Evidence
 from crossjudge.state.checks import Check
 from crossjudge.state.document import Block, Bullets, Heading, Layout, Paragraph, Verbatim

@@ -7,7 +7,6 @@ from crossjudge.engine.ask import ask
 from crossjudge.engine.prompts import Prompt, View, load_templates
 from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import Form
-from crossjudge.engine.schemas import OPTIONAL_TEXT, TEXT, answer, list_of, object_schema, one_of
 from crossjudge.state.base import Json
 from crossjudge.state.rethink import Advice, Examination, Point, RethinkInput, RethinkState
 from crossjudge.text.answers import (
@@ -18,6 +17,7 @@ from crossjudge.text.answers import (
     required_word,
     texts_of,
 )
+from crossjudge.text.schemas import OPTIONAL_TEXT, TEXT, answer, list_of, object_schema, one_of
 
 
 def rethink_templates() -> dict[str, str]:

@@ -6,12 +6,17 @@ A run is complete only on evidence that each piece was done.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from crossjudge.engine.notices import NEVER_ASKED, NOT_INDEPENDENT, failed_seats, one_family
-from crossjudge.engine.outcomes import reaches, status_of
+from crossjudge.engine.outcomes import (
+    NEVER_ASKED,
+    NOT_INDEPENDENT,
+    failed_seats,
+    one_family,
+    reaches,
+    status_of,
+)
 from crossjudge.engine.protocol import Conclusion, Node, Step
-from crossjudge.nodes.review.case import Found, Review
+from crossjudge.nodes.review.case import Found, Review, judge_summaries, verdicts_on
 from crossjudge.nodes.review.decoys.results import decoy_notices, decoy_results
-from crossjudge.nodes.review.rules import judge_summaries, verdicts_on
 from crossjudge.nodes.review.steps import family_digests
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure

@@ -11,9 +11,8 @@ from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import findings_form
 from crossjudge.engine.sources import Sources
-from crossjudge.nodes.review.case import Found, Review, sources_of, toolbox
+from crossjudge.nodes.review.case import Found, Review, judge_summaries, sources_of, toolbox
 from crossjudge.nodes.review.decoys.results import make_decoys
-from crossjudge.nodes.review.rules import judge_summaries
 from crossjudge.nodes.review.views import Allegation, FinderView, JudgeView, verdicts_form
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure

@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from crossjudge.engine.prompts import View, load_templates
 from crossjudge.engine.replies import Form
-from crossjudge.engine.schemas import OPTIONAL_TEXT, TEXT, listing, object_schema, one_of
 from crossjudge.state.base import Frozen
 from crossjudge.state.findings import VOTES, Category, Severity
 from crossjudge.text.drafts import Ballot, read_verdicts
+from crossjudge.text.schemas import OPTIONAL_TEXT, TEXT, listing, object_schema, one_of
 
 
 def review_templates() -> dict[str, str]:

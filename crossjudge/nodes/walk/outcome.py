@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from crossjudge.engine.notices import failed_seats
+from crossjudge.engine.outcomes import failed_seats
 from crossjudge.engine.protocol import Conclusion, Evidence
 from crossjudge.nodes.walk.steps import alias, consultants
 from crossjudge.state.checks import Check, CheckStatus

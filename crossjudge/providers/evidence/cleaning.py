@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from crossjudge.state.evidence import EvidenceError
+from crossjudge.state.claim import EvidenceError
 from crossjudge.text.encoding import well_formed
 from crossjudge.text.secrets import mask, secret_values
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from sqlite_utils import Database
 
 from crossjudge.providers.evidence.documents import Document
-from crossjudge.state.evidence import EvidenceError, Hit
+from crossjudge.state.claim import EvidenceError, Hit
 
 LONGEST_PASSAGE = 1000
 _MOST_PHRASES = 100

@@ -22,7 +22,7 @@ from crossjudge.providers.evidence.documents import (
     read_document,
 )
 from crossjudge.providers.folders import Ignores
-from crossjudge.state.evidence import EvidenceError, Hit, Page
+from crossjudge.state.claim import EvidenceError, Hit, Page
 from crossjudge.text.secrets import is_secret_path
 from crossjudge.text.wording import listed
 

@@ -17,7 +17,7 @@ from crossjudge.providers.evidence.cleaning import Cleaner
 from crossjudge.providers.evidence.documents import LARGEST_DOCUMENT, UnreadableError, read_document
 from crossjudge.providers.http import HEADERS, certificates, read_body, reason_for
 from crossjudge.providers.process import in_thread
-from crossjudge.state.evidence import Page
+from crossjudge.state.claim import Page
 
 SECONDS = 45.0
 _READABLE = re.compile(

@@ -30,7 +30,7 @@ from crossjudge.providers.http import (
     read_body,
     reason_for,
 )
-from crossjudge.state.evidence import EvidenceError, Hit, SearchSettings
+from crossjudge.state.claim import EvidenceError, Hit, SearchSettings
 
 _LONGEST_SNIPPET = 1500
 

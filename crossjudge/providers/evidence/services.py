@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from crossjudge.state.base import Json, dig
-from crossjudge.state.evidence import EvidenceError, SearchSettings
+from crossjudge.state.claim import EvidenceError, SearchSettings
 from crossjudge.text.wording import listed
 
 # Brave's limits. Tavily has the same ones on characters and results.

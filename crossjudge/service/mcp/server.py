@@ -23,12 +23,12 @@ from mcp.types import (
 from crossjudge.config.settings import overrides, validated
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Observer
-from crossjudge.reports.safety import one_line
 from crossjudge.service.mcp.results import error_result
 from crossjudge.service.mcp.tools import TOOLS, Call
 from crossjudge.service.mcp.workplace import McpSettings
 from crossjudge.state.errors import CrossjudgeError, suggestion
 from crossjudge.state.report import Notice
+from crossjudge.text.wording import one_line
 from crossjudge.version import __version__
 
 INSTRUCTIONS = """\

@@ -14,7 +14,7 @@ from crossjudge.api.reports import render
 from crossjudge.api.run_list import summary_of
 from crossjudge.api.walk import arecord_decision, decisions_of
 from crossjudge.ledger.store import Ends
-from crossjudge.reports.formats import Format, as_json
+from crossjudge.reports import Format, as_json
 from crossjudge.service.bodies import NewDecision, Page
 from crossjudge.service.following import Following
 from crossjudge.service.routes.given import Asking, Records, RunId

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from crossjudge.providers.evidence import pages
 from crossjudge.providers.evidence.pages import CLOSED, PRIVATE, fetch_page, refusal
-from crossjudge.state.evidence import EvidenceError, Page
+from crossjudge.state.claim import EvidenceError, Page
 from tests.providers.evidence.pdfs import SCAN, pdf
 from tests.support.search import Response, SearchServer
 

@@ -2,7 +2,7 @@ import codecs
 
 import pytest
 
-from crossjudge.state.evidence import EvidenceError
+from crossjudge.state.claim import EvidenceError
 from tests.providers.evidence.pdfs import SCAN, pdf
 
 NOTE = "# Café limits\n\nThe café serves 60 requests a minute.\n"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from crossjudge.providers.evidence import local
 from crossjudge.providers.evidence.index import LONGEST_PASSAGE, passages
 from crossjudge.providers.evidence.local import Library
-from crossjudge.state.evidence import EvidenceError
+from crossjudge.state.claim import EvidenceError
 from tests.support import ROOT
 
 FILLER = "This paragraph is about the weather, and it is of no interest at all.\n\n" * 60

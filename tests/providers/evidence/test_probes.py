@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from crossjudge.providers.process import run_probe
-from crossjudge.state.evidence import Observed
+from crossjudge.state.claim import Observed
 
 TOKEN = "ghp_" + "a1" * 18
 

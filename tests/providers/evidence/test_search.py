@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crossjudge.providers.evidence import search as retrying
 from crossjudge.providers.evidence.search import search_web
 from crossjudge.providers.evidence.services import SERVICES, search_not_ready
-from crossjudge.state.evidence import EvidenceError, Hit, SearchSettings
+from crossjudge.state.claim import EvidenceError, Hit, SearchSettings
 from tests.support.search import PROVIDERS, Response
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)

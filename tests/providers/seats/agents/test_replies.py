@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from crossjudge.engine.outcomes import fault_in
+from crossjudge.engine.replies import fault_in
 from crossjudge.state.calls import Failure
 from tests.support.agent_server import PLACEHOLDER
 from tests.support.agents import AGENTS, CLEAN, agent_seat, call
