@@ -72,9 +72,9 @@ replay = blocking(areplay)
 def graph(protocol: str = "review") -> str:
     """The protocol's graph, as Mermaid."""
     found = protocol_named(protocol)
-    from crossjudge.graphs.wiring import Wiring
+    from crossjudge.graphs.runner import mermaid
 
-    return Wiring(found).mermaid()
+    return mermaid(found)
 
 
 def inspect(

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 from crossjudge.api.runs import report_of
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
-from crossjudge.engine.execution import Execution
+from crossjudge.engine.execution import Execution, pass_data, run_data
 from crossjudge.engine.seal import seal_for, settings_of, start_of, well_formed
 from crossjudge.graphs.walk import PROTOCOL
 from crossjudge.ledger.events import Event
@@ -64,11 +64,11 @@ async def record_pass(
     journal = Journal(cast(Store, held), run, lambda _: None)
     log = journal.log
     if start:
-        await journal.append("run_started", "", start.model_dump(mode="json"))
+        await journal.append("run_started", "", run_data(start, PROTOCOL))
     else:
         latest = settings_of(log, start_of(log))
         settings = PassStart(package_version=__version__, seats=latest.seats, budget=latest.budget)
-        await journal.append("pass_started", "", settings.model_dump(mode="json"))
+        await journal.append("pass_started", "", pass_data(settings))
     recorder = Recorder(log, journal)
     for number, decision in enumerate(decisions, len(list(log.attempts(DECISION)))):
         made = partial(_dumped, decision)
@@ -76,10 +76,7 @@ async def record_pass(
     execution = Execution(PROTOCOL, log, journal)
     # The steps only read what is recorded, so a seat that failed is not called again.
     execution.recorder = Recorder(log)
-    for node in execution.protocol.nodes:
-        before = execution.state
-        for branch in node.branches(execution.case, before) if node.branches else [""]:
-            await execution.run_node(node, branch, before)
+    await execution.run_in_turn()
     await journal.append("sealed", "", seal_for(execution.report()))
     store.append(held.new_events, held.new_blobs)
     return log

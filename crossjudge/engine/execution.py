@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from crossjudge.engine.flow import START
 from crossjudge.engine.protocol import Node, Protocol, Step
 from crossjudge.engine.seal import (
     build_report,
@@ -16,9 +17,22 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.recorder import Recorder, ReuseSource
 from crossjudge.state.base import Json, merged
 from crossjudge.state.report import Report
+from crossjudge.state.runs import PassStart, RunStart
+from crossjudge.version import __version__, source_digest
 
 if TYPE_CHECKING:
     from crossjudge.engine.calls import SeatCaller
+
+
+def pass_data(settings: PassStart) -> Json:
+    """What the event that starts a pass holds: its settings, and the code that makes it."""
+    made_by = {"package_version": __version__, "source_digest": source_digest()}
+    return settings.model_dump(mode="json", include=set(PassStart.model_fields)) | made_by
+
+
+def run_data(start: RunStart, protocol: Protocol[Any, Any]) -> Json:
+    """What a run's first event holds."""
+    return start.model_dump(mode="json") | pass_data(start) | {"edges": protocol.flow().edges}
 
 
 class Execution:
@@ -45,6 +59,15 @@ class Execution:
         self._journal = journal
         self._observer = observer
         self._caller = caller
+
+    async def run_in_turn(self) -> None:
+        """The whole pass without LangGraph, for steps that only read what is recorded."""
+        flow, after = self.protocol.flow(self.settings.until), [START]
+        nodes = {node.name: node for node in self.protocol.nodes}
+        while steps := flow.next_steps(after, self.case, before := self.state):
+            for name, branch in steps:
+                await self.run_node(nodes[name], branch, before)
+            after = [name for name, _ in steps]
 
     async def run_node(self, node: Node[Any, Any], branch: str, state: Any) -> Json:
         place = node.place(branch)

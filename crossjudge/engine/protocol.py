@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+from crossjudge.engine.flow import Flow
 from crossjudge.ledger.recorder import Effect, Place, Recorder, Result
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.checks import Check
@@ -15,7 +16,6 @@ from crossjudge.state.seats import Seat
 
 if TYPE_CHECKING:
     from crossjudge.engine.calls import SeatCaller
-    from crossjudge.graphs.wiring import Wiring
 
 
 # The protocol's reading of the first event: the subject, and who plays which role.
@@ -119,7 +119,7 @@ class Protocol(Generic[Case, State]):
     version: int
     # In the order in which they may run.
     nodes: Sequence[Node[Case, State]]
-    wire: Callable[["Wiring"], None]
+    wire: Callable[[Flow], None]
     open: Callable[[RunStart], Case]
     state: type[State]
     conclude: Callable[[Case, State], Conclusion]
@@ -133,6 +133,11 @@ class Protocol(Generic[Case, State]):
     @property
     def stages(self) -> list[str]:
         return list(dict.fromkeys(node.stage for node in self.nodes))
+
+    def flow(self, until: str | None = None) -> Flow:
+        """The graph, as far as the stage `until`."""
+        self.wire(flow := Flow(self.stages_through(until)))
+        return flow
 
     def stages_through(self, stage: str | None) -> list[str]:
         """All of them, if `stage` is None."""

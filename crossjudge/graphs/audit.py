@@ -1,7 +1,6 @@
 """The audit graph. No layer's failure stops the next: each sees what the others cannot."""
 
-from typing import TYPE_CHECKING
-
+from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.audit.outcome import conclude, independent, same_subject
 from crossjudge.nodes.audit.report import lay_out
@@ -9,11 +8,8 @@ from crossjudge.nodes.audit.steps import READ, RENDER, TRACE, Audit, audit_templ
 from crossjudge.state.audit import AuditReport, AuditState
 from crossjudge.state.runs import Role
 
-if TYPE_CHECKING:
-    from crossjudge.graphs.wiring import Wiring
 
-
-def _wire(graph: "Wiring") -> None:
+def _wire(graph: Flow) -> None:
     graph.start(TRACE)
     graph.then(TRACE, RENDER)
     graph.then(RENDER, READ)

@@ -1,7 +1,6 @@
 """The blindspot graph. Both auditors read at once, and neither hears of the other."""
 
-from typing import TYPE_CHECKING
-
+from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.blindspot import checks
 from crossjudge.nodes.blindspot.case import Blindspot
@@ -12,11 +11,8 @@ from crossjudge.nodes.blindspot.views import blindspot_templates
 from crossjudge.state.blindspot import BlindspotReport, BlindspotState
 from crossjudge.state.runs import Role
 
-if TYPE_CHECKING:
-    from crossjudge.graphs.wiring import Wiring
 
-
-def _wire(graph: "Wiring") -> None:
+def _wire(graph: Flow) -> None:
     graph.start(SELECT)
     graph.then(SELECT, CIRCULARITY)
     graph.fan_out(CIRCULARITY, AUDIT, join=COLLECT)

@@ -1,7 +1,6 @@
 """The challenge graph."""
 
-from typing import TYPE_CHECKING
-
+from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.challenge import checks
 from crossjudge.nodes.challenge.case import Target
@@ -22,11 +21,8 @@ from crossjudge.nodes.challenge.views import challenge_templates
 from crossjudge.state.challenge import ChallengeReport, ChallengeState
 from crossjudge.state.runs import Role
 
-if TYPE_CHECKING:
-    from crossjudge.graphs.wiring import Wiring
 
-
-def _wire(graph: "Wiring") -> None:
+def _wire(graph: Flow) -> None:
     graph.start(SCOPE)
     graph.fan_out(SCOPE, ATTACK, join=COLLECT)
     graph.choose(

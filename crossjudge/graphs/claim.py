@@ -1,7 +1,8 @@
 """The claim graph."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Node, Protocol
 from crossjudge.nodes.claim import checks
 from crossjudge.nodes.claim.case import Claim, for_observing, mode_of
@@ -21,15 +22,12 @@ from crossjudge.nodes.claim.views import claim_templates
 from crossjudge.state.claim import ClaimReport, ClaimState
 from crossjudge.state.runs import Role
 
-if TYPE_CHECKING:
-    from crossjudge.graphs.wiring import Wiring
-
 
 def _after_proposing(claim: Claim, state: ClaimState) -> Node[Any, Any]:
     return GATE if state.proposal and state.proposal.failure else PERMIT
 
 
-def _wire(graph: "Wiring") -> None:
+def _wire(graph: Flow) -> None:
     graph.start(ROUTE)
     graph.choose(ROUTE, lambda _, state: RUBRIC if mode_of(state) else GATE, [RUBRIC, GATE])
     graph.fan_out(RUBRIC, INQUIRE, join=GATHER)

@@ -1,18 +1,14 @@
 """The rethink graph."""
 
-from typing import TYPE_CHECKING
-
+from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.rethink.outcome import conclude, lay_out, same_subject
 from crossjudge.nodes.rethink.steps import EXAMINE, SOLVE, rethink_templates
 from crossjudge.state.rethink import RethinkInput, RethinkReport, RethinkState
 from crossjudge.state.runs import Role
 
-if TYPE_CHECKING:
-    from crossjudge.graphs.wiring import Wiring
 
-
-def _wire(graph: "Wiring") -> None:
+def _wire(graph: Flow) -> None:
     graph.start(SOLVE)
     graph.choose(SOLVE, lambda _, state: None if state.failure else EXAMINE, [EXAMINE, None])
     graph.end(EXAMINE)

@@ -1,7 +1,6 @@
 """The review graph."""
 
-from typing import TYPE_CHECKING
-
+from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.review import checks
 from crossjudge.nodes.review.case import Review
@@ -11,11 +10,8 @@ from crossjudge.nodes.review.steps import COLLECT, FIND, JUDGE, PREPARE, REJUDGE
 from crossjudge.nodes.review.views import review_templates
 from crossjudge.state.review import ReviewReport, ReviewState
 
-if TYPE_CHECKING:
-    from crossjudge.graphs.wiring import Wiring
 
-
-def _wire(graph: "Wiring") -> None:
+def _wire(graph: Flow) -> None:
     graph.start(PREPARE)
     graph.fan_out(PREPARE, FIND, join=COLLECT)
     graph.fan_out(COLLECT, JUDGE, join=TALLY)

@@ -1,14 +1,23 @@
-"""Starting, resuming and replaying a run. Each executes the graph from the top."""
+"""Starting, resuming and replaying a run. Each executes the graph from the top.
+
+LangGraph keeps no store of its own here: the log is the checkpoint.
+"""
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from langgraph.graph import END, StateGraph
+from langgraph.types import Send
+from langsmith import tracing_context
 
 from crossjudge.engine.calls import Budget
-from crossjudge.engine.execution import Execution
+from crossjudge.engine.execution import Execution, pass_data, run_data
+from crossjudge.engine.flow import Route
+from crossjudge.engine.protocol import Node, Protocol
 from crossjudge.engine.seal import (
     seal_for,
     sealed_report,
@@ -16,24 +25,29 @@ from crossjudge.engine.seal import (
     start_of,
 )
 from crossjudge.engine.verify import verify_log
-from crossjudge.graphs.registry import executable_protocol
-from crossjudge.graphs.wiring import Wiring
+from crossjudge.graphs.registry import executable_protocol, protocol_named
 from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.recorder import NotRecordedError, ReuseSource
 from crossjudge.ledger.store import RequestKey, RunBusyError, Store
 from crossjudge.ledger.usage import spent
+from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.report import Report
 from crossjudge.state.runs import PassStart, RunStart
 from crossjudge.text.answers import MalformedReplyError
-from crossjudge.version import __version__
+from crossjudge.version import source_digest
 
 
 class Replay(NamedTuple):
     # None if the graph could not be executed to its end.
     report: Report | None
     mismatch: str | None
+
+
+class _Branch(NamedTuple):
+    name: str
+    state: Any
 
 
 async def start_run(
@@ -49,7 +63,7 @@ async def resume_run(
 ) -> Report:
     with store.writer(run):
         journal = Journal(store, run, observer.event)
-        await journal.append("pass_started", "", settings.model_dump(mode="json"))
+        await journal.append("pass_started", "", pass_data(settings))
         budget = budget or _budget_left(journal.log, settings)
         return await _execute(store, journal, observer, budget)
 
@@ -66,7 +80,7 @@ async def record_pass(store: Store, log: RunLog, settings: PassStart) -> None:
         journal = Journal(store, log.run, Observer().event)
         if journal.log.events != log.events:
             raise RunBusyError(log.run)
-        await journal.append("pass_started", "", settings.model_dump(mode="json"))
+        await journal.append("pass_started", "", pass_data(settings))
 
 
 class Continuation:
@@ -83,9 +97,9 @@ class Continuation:
         journal, log = self._journal, self._journal.log
         if log.seal:
             return sealed_report(self._protocol, log)
-        if len(log.last_pass) > 1:
-            again = self.settings.model_dump(mode="json", include=set(PassStart.model_fields))
-            await journal.append("pass_started", "", again | {"package_version": __version__})
+        # A pass that other code queued would otherwise pass for that code's work.
+        if len(log.last_pass) > 1 or self.settings.source_digest != source_digest():
+            await journal.append("pass_started", "", pass_data(self.settings))
         budget = _budget_left(log, self.settings)
         return await _execute(self._store, journal, observer, budget, stop)
 
@@ -102,7 +116,7 @@ async def replay_run(log: RunLog) -> Replay:
     try:
         check_chain(log)
         execution = Execution(executable_protocol(log), log)
-        await Wiring(execution.protocol, execution).run()
+        await _run_graph(execution)
     except (DamagedLogError, NotRecordedError, MalformedReplyError) as error:
         return Replay(None, str(error))
     report = execution.report().model_copy(update={"head": log.seal.hash})
@@ -112,6 +126,10 @@ async def replay_run(log: RunLog) -> Replay:
     return Replay(report, execution.mismatch() or next(failed, None))
 
 
+def mermaid(protocol: Protocol[Any, Any]) -> str:
+    return _graph(protocol, None).compile().get_graph().draw_mermaid(with_styles=False)
+
+
 @asynccontextmanager
 async def _new_run(
     store: Store, start: RunStart, observer: Observer, key: RequestKey | None = None
@@ -119,7 +137,8 @@ async def _new_run(
     run = secrets.token_hex(6)
     with store.writer(run):
         journal = Journal(store, run, observer.event)
-        await journal.append("run_started", "", start.model_dump(mode="json"), key=key)
+        data = run_data(start, protocol_named(start.protocol))
+        await journal.append("run_started", "", data, key=key)
         yield journal
 
 
@@ -138,7 +157,7 @@ async def _execute(
 
     protocol, reuse = executable_protocol(journal.log), _reuse_source(store, journal.log)
     execution = Execution(protocol, journal.log, journal, reuse, observer, SeatCaller(budget, stop))
-    await Wiring(execution.protocol, execution).run()
+    await _run_graph(execution)
     await journal.append("sealed", "", seal_for(execution.report()))
     return sealed_report(protocol, journal.log)
 
@@ -154,3 +173,43 @@ def _reuse_source(store: Store, log: RunLog) -> ReuseSource | None:
             check_chain(source)
             return ReuseSource(source, reuse.stages if reuse.kind == "fork" else None)
     return None
+
+
+async def _run_graph(execution: Execution) -> None:
+    graph = _graph(execution.protocol, execution).compile()
+    # With LANGSMITH_TRACING set, the state would be uploaded.
+    with tracing_context(enabled=False):
+        await graph.ainvoke(execution.protocol.state())
+
+
+def _graph(protocol: Protocol[Any, Any], execution: Execution | None) -> StateGraph[Any]:
+    """Without an execution it can only be drawn."""
+    flow = protocol.flow(execution.settings.until if execution else None)
+    graph: StateGraph[Any] = StateGraph(protocol.state)
+    for node in protocol.nodes:
+        if node.stage in flow.stages:
+            graph.add_node(node.name, _runnable(node, execution))
+    for route in flow.routes:
+        if route.choice:
+            graph.add_conditional_edges(route.source, _router(route, execution), [*route.targets])
+        else:
+            graph.add_edge(route.source, route.targets[0])
+    return graph
+
+
+def _runnable(node: Node[Any, Any], execution: Execution | None) -> Callable[..., Awaitable[Json]]:
+    async def run(given: Any) -> Json:
+        assert execution
+        branch, state = given if isinstance(given, _Branch) else ("", given)
+        return await execution.run_node(node, branch, state)
+
+    return run
+
+
+def _router(route: Route, execution: Execution | None) -> Callable[..., Awaitable[Any]]:
+    async def choose(state: Any) -> list[Send | str]:
+        assert execution
+        steps = route.steps(execution.case, state)
+        return [Send(name, _Branch(each, state)) if each else name for name, each in steps] or [END]
+
+    return choose

@@ -1,18 +1,14 @@
 """The walk graph."""
 
-from typing import TYPE_CHECKING
-
+from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Protocol
 from crossjudge.nodes.walk.outcome import conclude, independent
 from crossjudge.nodes.walk.report import lay_out
 from crossjudge.nodes.walk.steps import CONSULT, DECIDE, SUM_UP, walk_templates
 from crossjudge.state.walk import WalkInput, WalkReport, WalkState
 
-if TYPE_CHECKING:
-    from crossjudge.graphs.wiring import Wiring
 
-
-def _wire(graph: "Wiring") -> None:
+def _wire(graph: Flow) -> None:
     graph.start(DECIDE)
     graph.fan_out(DECIDE, CONSULT, join=SUM_UP)
     graph.end(SUM_UP)

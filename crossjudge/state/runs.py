@@ -29,6 +29,8 @@ class PassStart(Frozen):
     """What may differ between the passes of one run."""
 
     package_version: str
+    # Of the code that recorded the pass. It is set as the event is written.
+    source_digest: str | None = Field(default=None, exclude_if=lambda digest: not digest)
     seats: tuple[Seat, ...]
     budget: Dollars | None = None
     until: str | None = None
@@ -42,6 +44,8 @@ class RunStart(PassStart):
     format: int = FORMAT_VERSION
     protocol: str
     protocol_version: int
+    # Of the protocol's graph. They are set as the event is written.
+    edges: tuple[tuple[str, str], ...] = Field(default=(), exclude_if=lambda edges: not edges)
     title: str
     subject: Subject
     templates: dict[str, str]
