@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from crossjudge.state.errors import UsageError
-from crossjudge.text.findings_files import ours, reviewdog, sarif
-from crossjudge.text.findings_files.documents import Value, parse_documents
+from crossjudge.text.findings_files.documents import Document, parse_documents
 from crossjudge.text.findings_files.drafts import Imported, joined
 
 __all__ = ["Imported", "read_findings", "read_sarif"]
@@ -20,15 +19,20 @@ def read_findings(text: str, roots: Sequence[str]) -> list[Imported]:
 
 
 def read_sarif(text: str, roots: Sequence[str]) -> list[Imported]:
+    from crossjudge.text.findings_files import sarif
+
     documents = parse_documents(text)
-    if not all(document.has("runs") for document in documents):
+    if not all(map(sarif.recognises, documents)):
         raise UsageError('The JSON has no "runs", so it is not SARIF.', sarif.CURE)
     return joined([each for document in documents for each in sarif.read(document, roots)])
 
 
-def _read(document: Value, roots: Sequence[str]) -> list[Imported]:
+def _read(document: Document, roots: Sequence[str]) -> list[Imported]:
+    # Their models take time to build, and most reviews read no findings.
+    from crossjudge.text.findings_files import ours, reviewdog, sarif
+
     if reviewdog.is_list_of_diagnostics(document):
-        return [each for item in document.objects() for each in reviewdog.read(item, roots)]
+        return reviewdog.read(document, roots)
     readers = [reader for reader in (sarif, ours, reviewdog) if reader.recognises(document)]
     if len(readers) != 1:
         raise document.error(

@@ -1,93 +1,97 @@
-"""JSON from outside, read within limits and with the place of every value known."""
+"""JSON from outside, read within limits into models whose errors name the place and a cure."""
 
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from crossjudge.state.base import Json
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FailFast,
+    ValidationError,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+
+from crossjudge.state.base import Frozen, Json
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import well_formed
 from crossjudge.text.nesting import check_nesting
 
-MOST_CHARACTERS = 50_000_000
-MOST_NESTING = 64
+Item = TypeVar("Item")
+Read = TypeVar("Read", bound=BaseModel)
 
-_LARGEST_NUMBER = 999_999_999
+MOST_CHARACTERS = 50_000_000
+
+_MOST_NESTING = 64
 _CONTENT = re.compile(r"[^\s\ufeff]")
 _FENCE = re.compile(r"\A\s*+```\w*(?=\r?\n)")
 _MEND = "Correct it, or have the tool write its findings again."
+_EXPECTED = {"string_type": "text", "tuple_type": "a list", "missing": "a list"}
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
-    """A missing member is a Value too, and reads like null."""
+class UnreadableError(ValueError):
+    """Raised in a validator, with words that follow the value's place."""
 
+    def __init__(self, problem: str, cure: str = _MEND) -> None:
+        self.problem, self.cure = problem, cure
+
+
+def _whole_number(given: Any) -> int:
+    """Protocol buffers may write a whole number as a string, and JavaScript with ".0"."""
+    if not re.fullmatch("-?[0-9]{1,9}", digits := str(given).removesuffix(".0")):
+        raise UnreadableError("is not a whole number of at most 999,999,999")
+    return int(digits)
+
+
+Text = Annotated[str, AfterValidator(well_formed)]
+Number = Annotated[int, BeforeValidator(_whole_number)]
+Many = Annotated[tuple[Item, ...], FailFast()]
+
+
+class Model(Frozen):
+    """Declares only the members that are used. One that is null counts as missing."""
+
+    model_config = ConfigDict(extra="ignore", alias_generator=to_camel)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Document:
     raw: Any
-    path: str = ""
-    # Where its document starts, in a text that holds several.
+    # Where it starts, in a text that holds several.
     line: int | None = None
 
-    def __bool__(self) -> bool:
-        return self.raw is not None
-
-    def __getitem__(self, key: str) -> "Value":
-        return Value(self._object().get(key), f"{self.path}.{key}".lstrip("."), self.line)
-
-    def has(self, key: str) -> bool:
-        return isinstance(self.raw, dict) and key in self.raw
-
+    @property
     def names(self) -> set[str]:
-        return set(self._object())
+        return set(self.raw) if isinstance(self.raw, dict) else set()
 
-    def elements(self) -> list["Value"]:
-        return [self._element(index) for index in range(len(self._list()))]
+    def read(self, model: type[Read]) -> Read:
+        try:
+            return model.model_validate(self.raw)
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
+        place = "".join(steps).lstrip(".")
+        if isinstance(cause := first.get("ctx", {}).get("error"), UnreadableError):
+            raise self.error(cause.problem, cause.cure, at=place)
+        raise self.error(f"is not {_EXPECTED.get(first['type'], 'an object')}", at=place)
 
-    def objects(self) -> list["Value"]:
-        elements = self.elements()
-        for element in elements:
-            if not isinstance(element.raw, dict):
-                raise element.error("is not an object")
-        return elements
-
-    def at(self, index: int | None) -> "Value":
-        if index is None or not 0 <= index < len(self._list()):
-            return Value(None, f"{self.path}[{index}]", self.line)
-        return self._element(index)
-
-    def text(self) -> str:
-        if self and not isinstance(self.raw, str):
-            raise self.error("is not text")
-        return well_formed(self.raw or "")
-
-    def number(self) -> int | None:
-        """Protocol buffers may write a whole number as a string, and JavaScript with ".0"."""
-        if not self:
-            return None
-        digits = str(self.raw).removesuffix(".0")
-        if not re.fullmatch("-?[0-9]{1,9}", digits):
-            raise self.error(f"is not a whole number of at most {_LARGEST_NUMBER:,}")
-        return int(digits)
-
-    def error(self, problem: str, cure: str = _MEND) -> UsageError:
+    def error(self, problem: str, cure: str = _MEND, *, at: str = "") -> UsageError:
         where = f" on line {self.line}" if self.line else ""
-        return UsageError(f"{self.path or 'The JSON'}{where} {problem}.", cure)
-
-    def _object(self) -> Json:
-        if self and not isinstance(self.raw, dict):
-            raise self.error("is not an object")
-        return self.raw or {}
-
-    def _list(self) -> list[Any]:
-        if self and not isinstance(self.raw, list):
-            raise self.error("is not a list")
-        return self.raw or []
-
-    def _element(self, index: int) -> "Value":
-        return Value(self.raw[index], f"{self.path}[{index}]", self.line)
+        return UsageError(f"{at or 'The JSON'}{where} {problem}.", cure)
 
 
-def parse_documents(text: str) -> list[Value]:
+def parse_documents(text: str) -> list[Document]:
     """One JSON value, or several in a row as in JSON Lines."""
     if len(text) > MOST_CHARACTERS:
         raise UsageError(
@@ -103,28 +107,28 @@ def parse_documents(text: str) -> list[Value]:
         line += text.count("\n", start, content.start())
         start = content.start()
         raw, end = _decode(text, start, line)
-        documents.append(Value(raw, line=line))
+        documents.append(Document(raw, line))
     if not documents:
         raise UsageError(
             "There is nothing to read, which is also what a tool that crashed leaves behind.",
             "Check that the tool ran; if it found nothing, give its SARIF or an empty list, [].",
         )
-    return documents if len(documents) > 1 else [Value(documents[0].raw)]
+    return documents if len(documents) > 1 else [Document(documents[0].raw)]
 
 
 def _decode(text: str, start: int, line: int) -> tuple[Any, int]:
     try:
         raw, end = _DECODER.raw_decode(text, start)
-        check_nesting(raw, MOST_NESTING)
+        check_nesting(raw, _MOST_NESTING)
     except json.JSONDecodeError as error:
         raise UsageError(
             f"Line {error.lineno}, column {error.colno} is not JSON ({error.msg}).",
             "Check that the tool finished, and that nothing but its JSON was kept.",
         ) from None
     except RecursionError:
-        raise Value(None, line=line).error(f"is nested more than {MOST_NESTING} deep") from None
+        raise Document(None, line).error(f"is nested more than {_MOST_NESTING} deep") from None
     except ValueError as error:
-        raise Value(None, line=line).error(f"cannot be read: {error}") from None
+        raise Document(None, line).error(f"cannot be read: {error}") from None
     return raw, end
 
 

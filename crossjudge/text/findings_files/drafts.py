@@ -54,7 +54,7 @@ def check_count(count: int) -> None:
 def diagnostic(
     *,
     path: str,
-    line: int | None,
+    line: int,
     severity: Severity,
     category: Category,
     code: str,
@@ -70,7 +70,7 @@ def diagnostic(
     rationale = "\n\n".join(dict.fromkeys(part for part in (message, about) if part))
     return Draft(
         path=path,
-        line=max(line or 0, 0),
+        line=max(line, 0),
         severity=severity,
         category=category,
         title=clipped(title, _LONGEST_TITLE) or "A finding without a message",

@@ -1,59 +1,97 @@
 """Reading our own findings: a finder's reply, a bare list, or a whole JSON report."""
 
 from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field, RootModel
 
 from crossjudge.state.findings import CATEGORIES, SEVERITIES, Draft
 from crossjudge.text.answers import MalformedReplyError
 from crossjudge.text.drafts import read_drafts
-from crossjudge.text.findings_files.documents import Value
+from crossjudge.text.findings_files.documents import Document, Many, Model, Text
 from crossjudge.text.findings_files.drafts import Imported, check_count, relative_to
 
-_TEXTS = ("severity", "category", "title", "rationale", "quote", "fix")
 _SHAPE = (
     f"A finding has path, line, severity ({', '.join(SEVERITIES)}), category"
     f" ({', '.join(CATEGORIES)}), title and rationale. Ask other tools for SARIF."
 )
 
 
-def recognises(document: Value) -> bool:
-    return isinstance(document.raw, list) or document.has("findings")
+class _Finding(Model):
+    """A model must say where; a file need not. The words are read as a finder's are."""
+
+    path: Text = ""
+    line: Any = 0
+    severity: Text | None = None
+    category: Text | None = None
+    title: Text | None = None
+    rationale: Text | None = None
+    quote: Text | None = None
+    fix: Text | None = None
+    family: Text = ""
+    origin: Text = ""
+    # Where other tools put the place, which must not be lost in silence.
+    file: Any = None
+    filename: Any = None
+    location: Any = None
 
 
-def read(document: Value, roots: Sequence[str]) -> list[Imported]:
-    holder = document if document.has("findings") else Value(None)
-    findings = holder["findings"] if holder else document
-    if not findings:
-        raise findings.error("is not a list")
-    items = findings.objects()
-    check_count(len(items))
-    is_report = holder.has("protocol")
-    if is_report and not items and holder["subject_read"].raw is False:
-        raise holder.error(
-            "is the report of a run that found nothing because it did not read the change",
-            "Resume that run, and give its report then.",
-        )
-    seats = holder["seats"].objects() if is_report else []
-    families = {seat["name"].text(): seat["family"].text() for seat in seats}
+_List = RootModel[Many[_Finding]]
+
+
+class _Seat(Model):
+    name: Text = ""
+    family: Text = ""
+
+
+class _Reply(Model):
+    findings: Many[_Finding]
+
+
+class _Report(_Reply):
+    seats: Many[_Seat] = ()
+    subject_read: Any = Field(default=None, alias="subject_read")
+
+
+def recognises(document: Document) -> bool:
+    return isinstance(document.raw, list) or "findings" in document.names
+
+
+def read(document: Document, roots: Sequence[str]) -> list[Imported]:
+    is_report = "protocol" in document.names
+    families: dict[str, str] = {}
+    if is_report:
+        report = document.read(_Report)
+        if not report.findings and report.subject_read is False:
+            raise document.error(
+                "is the report of a run that found nothing because it did not read the change",
+                "Resume that run, and give its report then.",
+            )
+        findings, families = report.findings, {seat.name: seat.family for seat in report.seats}
+    elif document.names:
+        findings = document.read(_Reply).findings
+    else:
+        findings = document.read(_List).root
+    check_count(len(findings))
     tool = "crossjudge" if is_report else "findings"
     found = []
-    for item in items:
-        family = item["family"].text().strip().lower() or families.get(item["origin"].text())
+    for index, finding in enumerate(findings):
+        at = f"{'findings' if document.names else ''}[{index}]"
+        family = finding.family.strip().lower() or families.get(finding.origin)
         if is_report and not family:
-            raise item.error("names no family, so its own might judge it", 'Add its "family".')
-        found.append(Imported(tool, family or None, (_draft(item, roots),)))
+            problem = "names no family, so its own might judge it"
+            raise document.error(problem, 'Add its "family".', at=at)
+        try:
+            found.append(Imported(tool, family or None, (_draft(finding, roots),)))
+        except MalformedReplyError as error:
+            raise document.error(f"cannot be read: {error}", _SHAPE, at=at) from None
     return found or [Imported(tool, None, ())]
 
 
-def _draft(item: Value, roots: Sequence[str]) -> Draft:
-    fields = {key: item[key].text() for key in _TEXTS if item[key]}
-    path = relative_to(item["path"].text(), roots)
-    line = item["line"].raw
-    # A model must say where; a file need not.
-    placed = fields | {"path": path or "-", "line": 0 if line is None else line}
-    try:
-        [draft] = read_drafts({"findings": [placed]})
-    except MalformedReplyError as error:
-        raise item.error(f"cannot be read: {error}", _SHAPE) from None
-    if not path and any(map(item.has, ("file", "filename", "location"))):
-        raise item.error('has no "path"', _SHAPE)
+def _draft(finding: _Finding, roots: Sequence[str]) -> Draft:
+    path = relative_to(finding.path, roots)
+    if not path and (finding.file or finding.filename or finding.location):
+        raise MalformedReplyError('it has no "path"')
+    fields = finding.model_dump(include=set(Draft.model_fields), exclude_none=True)
+    [draft] = read_drafts({"findings": [fields | {"path": path or "-"}]})
     return draft.model_copy(update={"path": path})

@@ -2,11 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from crossjudge.state.findings import Category, Draft, Severity
 from crossjudge.text.drafts import category_of, severity_of
-from crossjudge.text.findings_files.documents import Value
+from crossjudge.text.encoding import well_formed
+from crossjudge.text.findings_files.documents import (
+    Document,
+    Item,
+    Many,
+    Model,
+    Number,
+    Text,
+    UnreadableError,
+)
 from crossjudge.text.findings_files.drafts import (
     Imported,
     check_count,
@@ -30,159 +41,287 @@ _SECURITY_TAG = re.compile(r"security|cwe\b|owasp|bandit", re.IGNORECASE)
 _CRITICAL_SCORE, _IMPORTANT_SCORE = 9, 4
 
 
-def recognises(document: Value) -> bool:
-    return document.has("runs")
+class _Words(Model):
+    id: Text = ""
+    text: Text = ""
+    markdown: Text = ""
+    arguments: Many[Any] = ()
 
 
-def read(log: Value, roots: Sequence[str]) -> list[Imported]:
-    if log["version"] and not log["version"].text().startswith("2.1"):
-        raise log["version"].error("is not 2.1.0", CURE)
-    if not (runs := log["runs"].objects()):
-        raise log["runs"].error("is empty, so no tool ran", _RUN_AGAIN)
-    return [_Run(run, roots).imported() for run in runs]
+# Some tools write a message as plain text.
+_Message = Annotated[_Words, BeforeValidator(lambda m: {"text": m} if isinstance(m, str) else m)]
 
 
-class _Run:
-    def __init__(self, run: Value, roots: Sequence[str]) -> None:
-        self._run = run
-        self._driver = run["tool"]["driver"]
-        self._invocations = run["invocations"].objects()
-        # Where the tool ran stands for the repository, if that was on another machine.
-        folder = from_uri(run["invocations"].at(0)["workingDirectory"]["uri"].text())
-        self._roots = [*roots, folder] if is_absolute(folder) else list(roots)
+class _Properties(Model):
+    """A property bag is free-form, so what is of no use here is no error."""
 
-    def imported(self) -> Imported:
-        tool = self._driver["name"].text().strip() or "sarif"
-        if tool == "crossjudge":
-            raise self._run.error(
+    score: Any = Field(default=None, alias="security-severity")
+    category: Any = None
+    kind: Any = None
+    tags: Any = None
+
+
+class _Configuration(Model):
+    level: Text = ""
+
+
+class _Rule(Model):
+    id: Text = ""
+    short_description: _Message = _Words()
+    full_description: _Message | None = None
+    message_strings: dict[str, _Message] = Field(default_factory=dict)
+    default_configuration: _Configuration = _Configuration()
+    properties: _Properties = _Properties()
+
+
+class _Component(Model):
+    name: Text = ""
+    rules: Many[_Rule] = ()
+    global_message_strings: dict[str, _Message] = Field(default_factory=dict)
+
+
+class _Tool(Model):
+    driver: _Component = _Component()
+    extensions: Many[_Component] = ()
+
+
+class _Indexed(Model):
+    # The standard's own default, for "none".
+    index: Number = -1
+
+
+class _RuleReference(_Indexed):
+    id: Text = ""
+    tool_component: _Indexed = _Indexed()
+
+
+class _File(_Indexed):
+    uri: Text = ""
+    uri_base_id: Text = ""
+
+
+class _Artifact(Model):
+    location: _File = _File()
+
+
+class _Region(Model):
+    start_line: Number = 0
+    snippet: _Message = _Words()
+
+
+class _Place(Model):
+    artifact_location: _File | None = None
+    region: _Region = _Region()
+
+
+class _Location(Model):
+    physical_location: _Place = _Place()
+
+
+class _Fix(Model):
+    description: _Message = _Words()
+
+
+class _Suppression(Model):
+    status: Text = ""
+
+
+class _Result(Model):
+    rule_id: Text = ""
+    rule_index: Number | None = None
+    rule: _RuleReference = _RuleReference()
+    kind: Text = ""
+    level: Text = ""
+    baseline_state: Text = ""
+    message: _Message = _Words()
+    locations: Many[_Location] = ()
+    analysis_target: _File = _File()
+    fixes: Many[_Fix] = ()
+    suppressions: Many[_Suppression] = ()
+    properties: _Properties = _Properties()
+
+    @property
+    def is_open(self) -> bool:
+        is_suppressed = {each.status or "accepted" for each in self.suppressions} == {"accepted"}
+        return not (is_suppressed or self.kind in _NO_PROBLEM or self.baseline_state == "absent")
+
+
+class _Notification(_Configuration):
+    message: _Message = _Words()
+
+
+class _Override(Model):
+    descriptor: _RuleReference = _RuleReference()
+    configuration: _Configuration = _Configuration()
+
+
+class _Invocation(Model):
+    execution_successful: Any = True
+    working_directory: _File = _File()
+    tool_execution_notifications: Many[_Notification] = ()
+    tool_configuration_notifications: Many[_Notification] = ()
+    rule_configuration_overrides: Many[_Override] = ()
+
+    @model_validator(mode="after")
+    def _succeeded(self) -> Self:
+        notes = (*self.tool_execution_notifications, *self.tool_configuration_notifications)
+        # A notification of this level means that the run failed (3.20.21, 3.20.22).
+        errors = [" ".join(note.message.text.split()) for note in notes if note.level == "error"]
+        if errors or self.execution_successful not in (True, None):
+            detail = f": {clipped(errors[0], 300).rstrip('.')}" if errors and errors[0] else ""
+            raise UnreadableError(f"says that the tool failed{detail}", _RUN_AGAIN)
+        return self
+
+
+class _OtherFiles(Model):
+    results: Many[Any] = ()
+
+
+class _Run(Model):
+    tool: _Tool = _Tool()
+    invocations: Many[_Invocation] = ()
+    results: Many[_Result] = ()
+    artifacts: Many[_Artifact] = ()
+    original_uri_base_ids: dict[str, _File] = Field(default_factory=dict)
+    external_property_file_references: _OtherFiles = _OtherFiles()
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.tool.driver.name.strip() == "crossjudge":
+            raise UnreadableError(
                 "is crossjudge's own SARIF, in which one result may join several families",
                 "Give the report from `crossjudge show RUN --format json` instead.",
             )
-        self._check_success()
-        results = [result for result in self._run["results"].objects() if _is_open(result)]
+        if "results" not in self.model_fields_set:
+            raise UnreadableError('has no "results", so the tool did not finish', _RUN_AGAIN)
+        if self.external_property_file_references.results:
+            raise UnreadableError("keeps results in other files", "Merge them into one file.")
+        return self
+
+
+class _Log(Model):
+    version: Text = ""
+    runs: Many[_Run] = ()
+
+    @field_validator("version")
+    @classmethod
+    def _is_known(cls, version: str) -> str:
+        if not version.startswith("2.1"):
+            raise UnreadableError("is not 2.1.0", CURE)
+        return version
+
+
+def recognises(document: Document) -> bool:
+    return "runs" in document.names
+
+
+def read(document: Document, roots: Sequence[str]) -> list[Imported]:
+    if not (runs := document.read(_Log).runs):
+        raise document.error("is empty, so no tool ran", _RUN_AGAIN, at="runs")
+    found = []
+    for index, run in enumerate(runs):
+        results = [result for result in run.results if result.is_open]
         check_count(len(results))
-        return Imported(tool, None, tuple(map(self._draft, results)))
+        try:
+            drafts = tuple(map(_Reader(run, roots).draft, results))
+        except UnreadableError as error:
+            raise document.error(error.problem, at=f"runs[{index}].originalUriBaseIds") from None
+        found.append(Imported(run.tool.driver.name.strip() or "sarif", None, drafts))
+    return found
 
-    def _check_success(self) -> None:
-        for invocation in self._invocations:
-            # A notification of this level means that the run failed (3.20.21, 3.20.22).
-            errors = [
-                " ".join(note["message"]["text"].text().split())
-                for kind in ("toolExecutionNotifications", "toolConfigurationNotifications")
-                for note in invocation[kind].objects()
-                if note["level"].text() == "error"
-            ]
-            if errors or invocation["executionSuccessful"].raw not in (True, None):
-                detail = f": {clipped(errors[0], 300).rstrip('.')}" if errors and errors[0] else ""
-                raise invocation.error(f"says that the tool failed{detail}", _RUN_AGAIN)
-        if not self._run["results"]:
-            raise self._run.error('has no "results", so the tool did not finish', _RUN_AGAIN)
-        if self._run["externalPropertyFileReferences"]["results"].elements():
-            raise self._run.error("keeps results in other files", "Merge them into one file.")
 
-    def _draft(self, result: Value) -> Draft:
+class _Reader:
+    """Follows a result's references to the rules and files of its run."""
+
+    def __init__(self, run: _Run, roots: Sequence[str]) -> None:
+        self._run, driver = run, run.tool.driver
+        # Where the tool ran stands for the repository, if that was on another machine.
+        folder = from_uri(run.invocations[0].working_directory.uri) if run.invocations else ""
+        self._roots = [*roots, folder] if is_absolute(folder) else roots
+        self._rules = {
+            rule.id: (component, rule)
+            for component in (*run.tool.extensions, driver)
+            for rule in component.rules
+            if rule.id
+        }
+        self._overridden_levels: dict[str, str] = {}
+        for invocation in run.invocations:
+            for override in invocation.rule_configuration_overrides:
+                named = override.descriptor
+                id = named.id or (_at(driver.rules, named.index) or _Rule()).id
+                self._overridden_levels[id] = override.configuration.level
+
+    def draft(self, result: _Result) -> Draft:
         component, rule = self._rule(result)
-        place = result["locations"].at(0)["physicalLocation"]
-        artifact = place["artifactLocation"] or result["analysisTarget"]
+        place = result.locations[0].physical_location if result.locations else _Place()
         return diagnostic(
-            path=self._path(artifact),
-            line=place["region"]["startLine"].number(),
+            path=self._path(place.artifact_location or result.analysis_target),
+            line=place.region.start_line,
             severity=self._severity(result, rule),
             category=_category(result, rule),
-            code=(result["ruleId"] or result["rule"]["id"] or rule["id"]).text(),
-            message=_message(result["message"], rule, component),
+            code=result.rule_id or result.rule.id or rule.id,
+            message=_message(result.message, rule, component),
             about=_about(rule),
-            snippet=place["region"]["snippet"]["text"].text(),
-            fix=result["fixes"].at(0)["description"]["text"].text(),
+            snippet=place.region.snippet.text,
+            fix=result.fixes[0].description.text if result.fixes else "",
         )
 
-    def _rule(self, result: Value) -> tuple[Value, Value]:
+    def _rule(self, result: _Result) -> tuple[_Component, _Rule]:
         """The part of the tool that defines the result's rule, and the rule."""
-        reference = result["rule"]
-        extensions = self._run["tool"]["extensions"]
-        component = extensions.at(reference["toolComponent"]["index"].number()) or self._driver
-        if rule := component["rules"].at((result["ruleIndex"] or reference["index"]).number()):
+        tool, reference = self._run.tool, result.rule
+        component = _at(tool.extensions, reference.tool_component.index) or tool.driver
+        index = reference.index if result.rule_index is None else result.rule_index
+        if rule := _at(component.rules, index):
             return component, rule
-        id = (result["ruleId"] or reference["id"]).text()
+        id = result.rule_id or reference.id
         # A result may add one level to its rule's id (3.27.5).
-        known = self._rules.get(id) or self._rules.get(id.rpartition("/")[0])
-        return known or (component, Value(None))
+        return self._rules.get(id) or self._rules.get(id.rpartition("/")[0]) or (component, _Rule())
 
-    @cached_property
-    def _rules(self) -> dict[str, tuple[Value, Value]]:
-        return {
-            rule["id"].text(): (component, rule)
-            for component in (*self._run["tool"]["extensions"].objects(), self._driver)
-            for rule in component["rules"].objects()
-            if rule["id"].text()
-        }
-
-    @cached_property
-    def _overridden_levels(self) -> dict[str, Value]:
-        levels = {}
-        for invocation in self._invocations:
-            for override in invocation["ruleConfigurationOverrides"].objects():
-                named = override["descriptor"]
-                id = named["id"] or self._driver["rules"].at(named["index"].number())["id"]
-                levels[id.text()] = override["configuration"]["level"]
-        return levels
-
-    def _severity(self, result: Value, rule: Value) -> Severity:
+    def _severity(self, result: _Result, rule: _Rule) -> Severity:
         if (score := _security_score(result, rule)) is not None:
             if score >= _CRITICAL_SCORE:
                 return "critical"
             return "important" if score >= _IMPORTANT_SCORE else "minor"
-        if not result["level"] and result["kind"].text() == "informational":
+        if not result.level and result.kind == "informational":
             return "minor"
         level = (
-            result["level"]
-            or self._overridden_levels.get((rule["id"] or result["ruleId"]).text())
-            or rule["defaultConfiguration"]["level"]
-        ).text()
+            result.level
+            or self._overridden_levels.get(rule.id or result.rule_id)
+            or rule.default_configuration.level
+        )
         return "minor" if level == "none" else severity_of(level) or "important"
 
-    def _path(self, location: Value) -> str:
-        if not location["uri"]:
-            location = self._run["artifacts"].at(location["index"].number())["location"]
-        if not (path := from_uri(location["uri"].text())):
+    def _path(self, file: _File) -> str:
+        if not file.uri and (artifact := _at(self._run.artifacts, file.index)):
+            file = artifact.location
+        if not (path := from_uri(file.uri)):
             return ""
-        bases = self._run["originalUriBaseIds"]
         for _ in range(_MOST_BASES):
-            if is_absolute(path) or not (base := location["uriBaseId"].text()):
+            if is_absolute(path) or not file.uri_base_id:
                 return relative_to(path, self._roots)
-            location = bases[base]
-            folder = from_uri(location["uri"].text()).rstrip("/\\")
+            file = self._run.original_uri_base_ids.get(file.uri_base_id) or _File()
+            folder = from_uri(file.uri).rstrip("/\\")
             whole = f"{folder}/{path}" if folder else path
             # An outermost base on another machine is the repository's root there.
             if is_absolute(relative_to(whole, self._roots)):
                 return relative_to(path, self._roots)
             path = whole
-        raise bases.error("goes round in a circle")
+        raise UnreadableError("goes round in a circle")
 
 
-def _is_open(result: Value) -> bool:
-    statuses = {each["status"].text() or "accepted" for each in result["suppressions"].objects()}
-    return (
-        statuses != {"accepted"}
-        and result["kind"].text() not in _NO_PROBLEM
-        and result["baselineState"].text() != "absent"
-    )
+def _at(items: Sequence[Item], index: int) -> Item | None:
+    return items[index] if 0 <= index < len(items) else None
 
 
-def _message(message: Value, rule: Value, component: Value) -> str:
-    if isinstance(message.raw, str):
-        return message.text()
-    id = message["id"].text()
-    shared = rule["messageStrings"][id] or component["globalMessageStrings"][id]
-    text = (message["text"] or shared["text"] or message["markdown"]).text()
-    arguments = [
-        clipped(each.text() if isinstance(each.raw, str) else str(each.raw), _LONGEST_FORMAT)
-        for each in message["arguments"].elements()
-    ]
+def _message(message: _Words, rule: _Rule, component: _Component) -> str:
+    id = message.id
+    shared = rule.message_strings.get(id) or component.global_message_strings.get(id)
+    text = message.text or (shared and shared.text) or message.markdown
+    arguments = [clipped(well_formed(str(each)), _LONGEST_FORMAT) for each in message.arguments]
     if not text:
         return " ".join([id, *arguments])
     # Few tools double their braces when there is nothing to fill in, and code is full of them.
-    if message["text"] and not arguments:
+    if message.text and not arguments:
         return text
 
     def filled(match: re.Match[str]) -> str:
@@ -193,27 +332,26 @@ def _message(message: Value, rule: Value, component: Value) -> str:
     return _PLACEHOLDER.sub(filled, clipped(text, _LONGEST_FORMAT))
 
 
-def _about(rule: Value) -> str:
+def _about(rule: _Rule) -> str:
     """Some tools put a whole manual page here; its first paragraph says what the rule is."""
-    text = (rule["fullDescription"]["text"] or rule["shortDescription"]["text"]).text()
+    text = (rule.full_description or rule.short_description).text
     paragraphs = re.sub(r"(?m)^#+ .*", "", text[:_LONGEST_FORMAT]).strip()
     return paragraphs.partition("\n\n")[0]
 
 
-def _security_score(result: Value, rule: Value) -> float | None:
-    given = result["properties"]["security-severity"] or rule["properties"]["security-severity"]
+def _security_score(result: _Result, rule: _Rule) -> float | None:
+    own = result.properties.score
     try:
-        score = float(str(given.raw))
+        score = float(str(rule.properties.score if own is None else own))
     except ValueError:
         return None
     return score if 0 < score <= 10 else None
 
 
-def _category(result: Value, rule: Value) -> Category:
-    # Property bags are free-form, so what is of no use here is no error.
-    labels = [rule["properties"]["category"].raw, rule["properties"]["kind"].raw]
-    for holder in (result, rule):
-        if isinstance(tags := holder["properties"]["tags"].raw, list):
+def _category(result: _Result, rule: _Rule) -> Category:
+    labels = [rule.properties.category, rule.properties.kind]
+    for tags in (result.properties.tags, rule.properties.tags):
+        if isinstance(tags, list):
             labels += tags[:_MOST_TAGS]
     words = [label[:100] for label in labels if isinstance(label, str)]
     if _security_score(result, rule) or any(map(_SECURITY_TAG.search, words)):
