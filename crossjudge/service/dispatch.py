@@ -20,7 +20,7 @@ from crossjudge.engine.seal import sealed_report
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
 from crossjudge.service.bodies import Answers, Fork, Limits, NewRun
-from crossjudge.service.errors import Refusal
+from crossjudge.service.guard import Refusal
 from crossjudge.service.queue import Queue
 from crossjudge.service.recovery import carry_on
 from crossjudge.state.base import Frozen

@@ -1,12 +1,35 @@
-"""The checks that every request passes before it is routed."""
+"""The checks that every request passes before it is routed, and the one shape of a refusal."""
 
+import json
+from collections.abc import Mapping
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from crossjudge.ledger.store import RunBusyError, RunLostError
 from crossjudge.service.access import Caller, caller_of, is_our_host, is_our_origin
-from crossjudge.service.errors import Refusal, our_fault
+from crossjudge.service.telemetry import describe, log, masked
 from crossjudge.state.config import ServiceSettings
+from crossjudge.state.errors import (
+    CrossjudgeError,
+    DamagedLogError,
+    LedgerError,
+    UnsupportedRunError,
+)
+
+_STATUSES = (
+    ((RunBusyError, RunLostError), 409, "run_busy"),
+    (DamagedLogError, 409, "damaged_log"),
+    (UnsupportedRunError, 409, "unsupported_run"),
+    (LedgerError, 503, "ledger_unavailable"),
+    (CrossjudgeError, 422, "bad_input"),
+)
+_REFUSAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}
 
 # Everything else holds no record: the viewer's shell, health, and webhooks, which are signed.
 _PRIVATE = ("/api/", "/metrics")
@@ -17,6 +40,17 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+
+class Refusal(CrossjudgeError):
+    def __init__(self, status: int, code: str, cause: str, cure: str = "") -> None:
+        super().__init__(cause, cure)
+        self.status, self.code = status, code
+
+    def response(self, headers: Mapping[str, str] | None = None) -> Response:
+        error = {"code": self.code, "message": masked(self.cause), "cure": masked(self.cure)}
+        headers = headers or _REFUSAL_HEADERS.get(self.status)
+        return Response(json.dumps({"error": error}), self.status, headers, "application/json")
 
 
 class Guard:
@@ -46,7 +80,7 @@ class Guard:
         except ClientDisconnect:
             return None
         except Exception as error:
-            refusal = error if isinstance(error, Refusal) else our_fault(error)
+            refusal = error if isinstance(error, Refusal) else _our_fault(error)
             if not answered:
                 await refusal.response()(scope, receive, send_with_headers)
 
@@ -84,6 +118,35 @@ class Guard:
             cure = "Send it with `Content-Type: application/json`."
             raise Refusal(415, "not_json", "The body is not marked as JSON.", cure)
         return bytes(body)
+
+
+def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(CrossjudgeError)
+    async def ours(_: Request, error: CrossjudgeError) -> Response:
+        if isinstance(error, Refusal):
+            return error.response()
+        status, code = next((s, c) for kind, s, c in _STATUSES if isinstance(error, kind))
+        return Refusal(status, code, error.cause, error.cure).response()
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, errors: RequestValidationError) -> Response:
+        error = errors.errors()[0]
+        cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}."
+        if error["type"] == "json_invalid":
+            cause = "The body is not valid JSON."
+        return Refusal(422, "bad_input", cause, "See /openapi.json.").response()
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(_: Request, error: HTTPException) -> Response:
+        code = "not_found" if error.status_code == 404 else "bad_request"
+        refusal = Refusal(error.status_code, code, f"{error.detail}.", "See /openapi.json.")
+        return refusal.response(error.headers)
+
+
+def _our_fault(error: Exception) -> Refusal:
+    log.error("A request failed: %s", describe(error))
+    cure = "This is no verdict. The server's log names the fault."
+    return Refusal(500, "our_fault", "crossjudge itself failed.", cure)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -12,8 +12,7 @@ from prometheus_client import (
 )
 
 from crossjudge.ledger.events import Event
-from crossjudge.service.calls import Calls
-from crossjudge.service.telemetry import Listener
+from crossjudge.service.telemetry import Calls, Listener
 
 _SECONDS = (0.5, 1, 2, 5, 10, 20, 40, 80, 160, 320)
 

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Ledger
-from crossjudge.service.logs import describe, log
 from crossjudge.service.recovery import carry_on
+from crossjudge.service.telemetry import describe, log
 
 
 class Queue(Protocol):

@@ -1,27 +1,46 @@
-"""Listening."""
+"""`crossjudge serve`: putting the service together, and listening."""
 
+import asyncio
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
-from crossjudge.api.queued_runs import Host
-from crossjudge.config.ledgers import open_ledger
+from crossjudge.api.queued_runs import Host, stranded
+from crossjudge.api.requests import inputs
+from crossjudge.config.ledgers import is_postgres, open_ledger
 from crossjudge.config.project import Project
 from crossjudge.config.seats import NO_SEATS, Seating, readiness
 from crossjudge.config.settings import Settings, load_settings, named_config
+from crossjudge.config.submission import Submission, offered_repositories
+from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.git import find_root
+from crossjudge.service import webhooks
 from crossjudge.service.access import is_loopback
-from crossjudge.service.app import application
-from crossjudge.service.logs import log, masked
+from crossjudge.service.bodies import Refused
+from crossjudge.service.dispatch import Dispatch
+from crossjudge.service.guard import Guard, explain_errors
+from crossjudge.service.metrics import Metrics
+from crossjudge.service.queue import Queue, local_queue
 from crossjudge.service.recovery import warm_up
+from crossjudge.service.routes import EventFeed, api_router, status_router
+from crossjudge.service.telemetry import log, masked, tracing
+from crossjudge.service.viewer import routes as viewer
+from crossjudge.state.base import Json
 from crossjudge.state.config import ServiceSettings
 from crossjudge.state.errors import UsageError
+from crossjudge.version import __version__
 
+_INTAKE_THREADS = 4
 _SECONDS_TO_STOP = 5
 
 
@@ -48,7 +67,7 @@ async def open_server(
     _check_exposure(address, settings.config.service)
     with _listening(address, port) as listener, open_ledger(ledger, create=True) as opened:
         _try_seats(settings, project)
-        async with application(Host(settings, opened)) as app:
+        async with _application(Host(settings, opened)) as app:
             # This builds every route, and loads what the first request would wait for.
             await run_in_threadpool(app.openapi)
             options = uvicorn.Config(
@@ -61,6 +80,81 @@ async def open_server(
                 timeout_graceful_shutdown=_SECONDS_TO_STOP,
             )
             yield Server(options, listener)
+
+
+@asynccontextmanager
+async def _application(host: Host) -> AsyncIterator[FastAPI]:
+    """Its queue is open, and has been given the runs that an earlier process left."""
+    offered, repositories, metrics = inputs(), offered_repositories(host.settings), Metrics()
+    # Workers' events wake no one here.
+    feed = EventFeed(host.ledger.store, 0.2 if is_postgres(host.ledger.location) else 1)
+    with (
+        tracing(metrics.listener, feed.listener) as observer,
+        TemporaryDirectory(prefix="crossjudge-") as empty,
+        ThreadPoolExecutor(_INTAKE_THREADS) as intake,
+    ):
+        async with _queue(host, observer) as queue:
+            if left := await asyncio.to_thread(stranded, host.ledger):
+                log.info("Unfinished runs to carry on: %d", len(left))
+            for run in left:
+                await queue.submit(run)
+            app = _routed(host)
+            _describe_inputs(app, offered)
+            app.state.dispatch = Dispatch(
+                host, offered, repositories, queue, observer, Path(empty), intake
+            )
+            app.state.metrics, app.state.feed = metrics, feed
+            yield app
+
+
+def _queue(host: Host, observer: Callable[[], Observer]) -> AbstractAsyncContextManager[Queue]:
+    if is_postgres(host.ledger.location):
+        from crossjudge.service.workers.queue import open_queue
+
+        return open_queue(str(host.ledger.location))
+    return local_queue(host.ledger, host.settings.config.service.max_running, observer)
+
+
+def _routed(host: Host) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from elsewhere.
+    app = FastAPI(
+        title="crossjudge",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": {"model": Refused, "description": "A refusal, with its cure."}},
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.add_middleware(Guard, settings=host.settings.config.service)
+    explain_errors(app)
+    # The guard checks tokens. This puts them in the OpenAPI description.
+    bearer = [Depends(HTTPBearer(auto_error=False))]
+    for router in (api_router, viewer.reading(host.ledger.location)):
+        app.include_router(router, dependencies=bearer)
+    for router in (status_router, webhooks.router, viewer.pages()):
+        app.include_router(router)
+    return app
+
+
+def _describe_inputs(app: FastAPI, offered: Mapping[str, type[Submission]]) -> None:
+    """Which protocols there are is known only now, so no model of ours can declare them."""
+    generate = app.openapi
+
+    @cache
+    def openapi() -> Json:
+        description = generate()
+        schemas, choices = description["components"]["schemas"], []
+        for name, model in offered.items():
+            prefix = f"#/components/schemas/{name}."
+            schema = model.model_json_schema(ref_template=f"{prefix}{{model}}")
+            parts = schema.pop("$defs", {}) | {"Input": schema | {"title": name}}
+            schemas |= {f"{name}.{part}": each for part, each in parts.items()}
+            choices.append({"$ref": f"{prefix}Input"})
+        schemas["NewRun"]["properties"]["input"]["anyOf"] = choices
+        return description
+
+    app.openapi = openapi  # type: ignore[method-assign]
 
 
 def _check_exposure(address: str, settings: ServiceSettings) -> None:

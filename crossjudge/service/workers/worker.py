@@ -1,24 +1,27 @@
-"""`crossjudge worker`."""
+"""`crossjudge worker`: taking jobs from the queue, and doing each."""
 
 import asyncio
 import logging
 import signal
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
 from procrastinate import App, JobContext
+from procrastinate.job_context import AbortReason
 
+from crossjudge.api.queued_runs import awaits_queue
 from crossjudge.config.ledgers import locate
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Ledger, Location
-from crossjudge.service.logs import log
-from crossjudge.service.recovery import warm_up
-from crossjudge.service.telemetry import tracing
-from crossjudge.service.workers.job import do_job
-from crossjudge.service.workers.lease import Lease
+from crossjudge.ledger.postgres.store import PostgresStore
+from crossjudge.ledger.store import RunBusyError, RunLostError, UnreachableError
+from crossjudge.service.recovery import carry_on, warm_up
+from crossjudge.service.telemetry import describe, log, tracing
+from crossjudge.service.workers.lease import Lease, Rescue
 from crossjudge.service.workers.queue import TASK, SharedQueue, id_of, open_queue
-from crossjudge.service.workers.rescue import Rescue
 from crossjudge.state.errors import LedgerError, UsageError
+
+_PAUSE_SECONDS = 1
 
 _POLL_SECONDS = 0.25
 # Until then, a worker that was given up for dead can wake and take new jobs.
@@ -39,7 +42,7 @@ class Worker:
         @self._app.task(name=TASK, pass_context=True)
         async def carry_on(context: JobContext, run: str, cancelled: bool, handovers: int) -> None:
             self._lease.held.add(id_of(context.job))
-            await do_job(context, url, observer, run, cancelled)
+            await _do_job(context, url, observer, run, cancelled)
 
     def stop(self) -> None:
         """Finishes the runs that it has. Asked again, it hands them over instead."""
@@ -73,6 +76,23 @@ class Worker:
                 await working
 
 
+class JobStore(PostgresStore):
+    """Holds a run only while its job lasts."""
+
+    @contextmanager
+    def writer(self, run: str) -> Iterator[None]:
+        self._check_job(run)
+        with super().writer(run):
+            # A job is ended and then evicted, so one of the two stops a worker that claims late.
+            self._check_job(run)
+            yield
+
+    def _check_job(self, run: str) -> None:
+        query = "select 1 from procrastinate_jobs where id = ? and status = 'doing'"
+        if not self._rows(query, self._job):
+            raise RunLostError(run)
+
+
 @asynccontextmanager
 async def open_worker(ledger: Location | None, lease: float) -> AsyncIterator[Worker]:
     if not isinstance(url := locate(ledger), str):
@@ -92,6 +112,51 @@ async def work(ledger: Location | None, *, concurrency: int, lease: float) -> No
     async with open_worker(ledger, lease) as worker:
         with _on_interrupt(worker.stop):
             await worker.until_stopped(concurrency)
+
+
+async def _do_job(
+    context: JobContext, url: str, observer: Callable[[], Observer], run: str, cancelled: bool
+) -> None:
+    stop = asyncio.Event()
+    if cancelled:
+        stop.set()
+    going = asyncio.create_task(_see_through(url, id_of(context.job), run, observer, stop))
+    while not going.done():
+        try:
+            await asyncio.wait([going])
+        except asyncio.CancelledError:
+            # Procrastinate cancels the task in both cases, but a cancelled run must be sealed.
+            if context.abort_reason() == AbortReason.USER_REQUEST:
+                stop.set()
+            else:
+                going.cancel()
+    await going
+
+
+async def _see_through(
+    url: str, job: int, run: str, observer: Callable[[], Observer], stop: asyncio.Event
+) -> None:
+    with closing(JobStore(url, job=job)) as store:
+        ledger = Ledger(store, url)
+        while True:
+            try:
+                if _is_due(ledger, run):
+                    await carry_on(ledger, run, observer(), stop)
+                return
+            except (RunBusyError, UnreachableError):
+                await asyncio.sleep(_PAUSE_SECONDS)
+            except RunLostError:
+                log.warning("Run %s is no longer this worker's.", run)
+                return
+            except Exception as error:
+                log.error("Run %s is left unfinished: %s", run, describe(error))
+                raise
+
+
+def _is_due(ledger: Ledger, run: str) -> bool:
+    """It may have been pruned or resumed by hand as it waited. A sealed one is only published."""
+    ends = ledger.store.ends(run)
+    return ends is not None and (ends.last.type == "sealed" or awaits_queue(ledger, run))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from crossjudge.providers.forges import client
-from crossjudge.service.routes import webhooks
+from crossjudge.service import webhooks
 from tests.support.forge import NUMBER, PROJECT
 from tests.support.forge_github import GitHubServer
 from tests.support.forge_gitlab import GitLabServer

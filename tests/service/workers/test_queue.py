@@ -102,7 +102,7 @@ def test_a_worker_that_lost_its_job_cannot_write_even_before_the_next_does(fleet
 
 
 def test_a_worker_that_froze_before_it_began_cannot_claim_the_run(fleet, service):
-    from crossjudge.service.workers.job import JobStore
+    from crossjudge.service.workers.worker import JobStore
 
     run = fleet.start(service)
     job = taken_by_a_dead_worker(fleet.ledger)

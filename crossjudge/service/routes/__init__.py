@@ -1,1 +1,0 @@
-"""The HTTP routes. Each parses, calls and answers."""
