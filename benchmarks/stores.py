@@ -11,7 +11,7 @@ from benchmarks.figures import Figure, ratio
 from crossjudge.api import demo
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.ledger.blobs import Raw, pack
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import Event, RunStarted, Sealed, data_of
 from tests.support.postgres import Cluster, find_binaries
 from tests.support.service import Service, serving
 
@@ -66,9 +66,10 @@ def _fill(location: Path | str, count: int) -> str:
         for at in range(0, count, _BATCH):
             events, blobs = [], {}
             for run, (protocol, outcome) in zip(runs[at : at + _BATCH], kinds, strict=False):
-                data = pack({"protocol": protocol, "input": Raw(run)}, blobs)
-                first = Event.after(None, run, "run_started", "", data)
-                events += [first, Event.after(first, run, "sealed", "", {"outcome": outcome})]
+                start = RunStarted(1, "0", protocol, 1, "", {}, {"text": Raw(run)})
+                first = Event.after(None, run, "run_started", "", pack(data_of(start), blobs))
+                sealed = data_of(Sealed(outcome, True, 0, None, ""))
+                events += [first, Event.after(first, run, "sealed", "", sealed)]
             ledger.store.append(events, blobs)
         assert sum(ledger.store.counts().values()) == count + 1
         return ledger.store.ends(runs[count // 2]).cursor

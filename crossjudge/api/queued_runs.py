@@ -44,7 +44,7 @@ def awaits_queue(ledger: Ledger, run: str) -> bool:
     log = RunLog.load(ledger.store, run)
     if not log.events or log.seal or ledger.store.is_imported(run):
         return False
-    return log.pass_starts[-1].data.get("queued") is True
+    return log.pass_start.queued
 
 
 def stranded(ledger: Ledger) -> list[str]:

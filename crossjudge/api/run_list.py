@@ -1,11 +1,14 @@
 """The list of runs. It opens no blob and loads no protocol."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from crossjudge.config.ledgers import locate, open_ledger
+from crossjudge.ledger.events import Sealed, payload_as
 from crossjudge.ledger.log import matches_hash
 from crossjudge.ledger.lookup import Location
 from crossjudge.ledger.store import UNFINISHED, Ends
+from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.listings import RunSummary
 
 DAMAGED = "damaged"
@@ -29,17 +32,19 @@ def runs(
 
 def summary_of(ends: Ends) -> RunSummary:
     """Checks the two events that it reads. Only `verify` checks those between them."""
-    first, last = ends
-    intact = matches_hash(first) and matches_hash(last)
-    seal = last.data if intact and last.type == "sealed" else {}
-    title = first.data.get("title")
+    (first, last), start = ends, ends.start
+    outcome, seal = DAMAGED, None
+    if start and matches_hash(first) and matches_hash(last):
+        with suppress(DamagedLogError):
+            seal = payload_as(Sealed, last) if last.type == "sealed" else None
+            outcome = seal.outcome if seal else UNFINISHED
     return RunSummary(
         run=first.run,
-        protocol=str(first.data.get("protocol")),
+        protocol=start.protocol if start else "",
         started=first.time,
-        title=title if isinstance(title, str) else "",
-        outcome=str(seal.get("outcome", UNFINISHED)) if intact else DAMAGED,
+        title=start.title if start and isinstance(start.title, str) else "",
+        outcome=outcome,
         head=last.hash if seal else None,
-        findings=seal.get("findings"),
-        cost_usd=seal.get("cost_usd"),
+        findings=seal.findings if seal else None,
+        cost_usd=float(seal.cost_usd) if seal and seal.cost_usd else None,
     )

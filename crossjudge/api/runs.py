@@ -13,10 +13,9 @@ from crossjudge.engine.seal import (
     well_formed,
 )
 from crossjudge.graphs.registry import executable_protocol, protocol_named, protocol_of
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import Event, NodeStarted, each_of
 from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.lookup import Location
-from crossjudge.ledger.usage import was_sent
 from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError, UnsupportedRunError, UsageError
 from crossjudge.state.listings import Comparison, FindingChange
@@ -121,7 +120,7 @@ def events(
     chosen: Iterable[Event] = log.events
     if after:
         stages = protocol_of(log).stages_through(after)
-        steps = {"", *(e.step for e in log.events if e.data.get("stage") in stages)}
+        steps = {"", *(step for step, stage in _stages_by_step(log).items() if stage in stages)}
         chosen = (event for event in chosen if event.step in steps and event.type != "sealed")
     if step:
         names = _steps_named(log, step)
@@ -145,31 +144,31 @@ def exchanges_in(log: RunLog, step: str) -> list[Json]:
 
 
 def _exchange(log: RunLog, attempt: Attempt, reminder: str) -> Json:
-    intent = log.unpack(attempt.intent.data)
-    request = intent["request"]
-    if intent["kind"] == "model":
+    asked = attempt.asked
+    request, variant = log.unpack(asked.request), log.unpack(asked.variant)
+    if asked.kind == "model":
         for message in request["messages"]:
             message["content"] = "".join(message.pop("parts"))
             message.pop("shared", None)
-        if intent["variant"].get("reminded"):
+        if variant.get("reminded"):
             request["messages"][-1]["content"] += reminder
     return {
         "step": attempt.intent.step,
-        "kind": intent["kind"],
-        "attempt": intent["attempt"],
+        "kind": asked.kind,
+        "attempt": asked.attempt,
         "status": _status(attempt),
-        "variant": intent["variant"],
+        "variant": variant,
         "request": request,
-        "result": log.unpack(attempt.result.data["result"]) if attempt.result else None,
+        "result": log.unpack(attempt.value),
     }
 
 
 def _status(attempt: Attempt) -> str:
-    if "reused_from" in attempt.intent.data:
+    if attempt.asked.reused_from:
         return "reused"
     if not attempt.result:
         return "in flight"
-    return "ok" if attempt.succeeded else "failed" if was_sent(attempt) else "not sent"
+    return "ok" if attempt.succeeded else "failed" if attempt.asked.is_sent else "not sent"
 
 
 def _steps(log: RunLog) -> list[Json]:
@@ -180,18 +179,21 @@ def _steps(log: RunLog) -> list[Json]:
     return [
         {
             "step": event.step,
-            "stage": event.data["stage"],
+            "stage": step.stage,
             "finished": event.step in ends,
             "seconds": _seconds(event, ends[event.step]) if event.step in ends else None,
             "attempts": [_status(attempt) for attempt in calls.get(event.step, [])],
         }
-        for event in log.last_pass
-        if event.type == "node_started"
+        for event, step in each_of(NodeStarted, log.last_pass)
     ]
 
 
+def _stages_by_step(log: RunLog) -> dict[str, str]:
+    return {event.step: step.stage for event, step in each_of(NodeStarted, log.events)}
+
+
 def _steps_named(log: RunLog, name: str) -> list[str]:
-    started = {e.step: e.data.get("stage") for e in log.events if e.type == "node_started"}
+    started = _stages_by_step(log)
     names = [
         s for s in started if name in (s, started[s]) or s.startswith((f"{name}/", f"{name}:"))
     ]

@@ -11,7 +11,7 @@ from crossjudge.api.queued_runs import stranded
 from crossjudge.api.signatures import Signed, envelope_for, split_envelope
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of, well_formed
-from crossjudge.ledger.events import RUN_ID
+from crossjudge.ledger.events import RUN_ID, Sealed, each_of
 from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.store import RunBusyError
@@ -68,8 +68,8 @@ def import_run(file: Location, *, ledger: Location | None = None) -> str:
     start_of(log)
     with well_formed(log):
         log.effects()
-        for seal in log.seals:
-            int(seal.data["findings"]), float(seal.data["cost_usd"] or 0)
+        for _, sealed in each_of(Sealed, log.events):
+            float(sealed.cost_usd or 0)
     with open_ledger(ledger, create=True) as opened, opened.store.writer(log.run):
         known = opened.store.events(log.run)
         if any(ours != theirs for ours, theirs in zip(known, log.events, strict=False)):

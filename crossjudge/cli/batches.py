@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from crossjudge.cli.console import announce, check_output, emit, emit_result, say
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import Event, Sealed, payload_as
 from crossjudge.ledger.journal import Observer
 from crossjudge.nodes.claim.report import batch_document, batch_json
 from crossjudge.reports import Format
@@ -40,7 +40,8 @@ class Bar(Observer):
             self._done += 1
             self.display.advance(self._task)
             if self.display.disable:
-                say(f"{self._done}/{self._total} run {event.run}: {event.data['outcome']}")
+                outcome = payload_as(Sealed, event).outcome
+                say(f"{self._done}/{self._total} run {event.run}: {outcome}")
 
 
 def run_each_to_exit(

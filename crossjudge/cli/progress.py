@@ -12,7 +12,14 @@ import typer
 
 from crossjudge.api.reports import document_of
 from crossjudge.cli.console import announce, check_output, confirmed, emit_report, program, say
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import (
+    EffectEnded,
+    EffectRequested,
+    Event,
+    NodeFinished,
+    payload,
+    payload_as,
+)
 from crossjudge.ledger.journal import Observer
 from crossjudge.reports import Format
 from crossjudge.state.report import Notice, Question, Report
@@ -104,21 +111,22 @@ class Progress(Observer):
             say(line)
 
     def _take_up(self, intent: Event) -> None:
-        if isinstance(name := intent.data["request"].get("seat"), str):
-            seat = self._seats.setdefault((intent.data["stage"], name), _Seat())
+        asked = payload_as(EffectRequested, intent)
+        if isinstance(name := asked.request.get("seat"), str):
+            seat = self._seats.setdefault((asked.stage, name), _Seat())
             self._steps[intent.step] = seat
             seat.running += 1
 
     def _update(self, seat: _Seat, event: Event) -> None:
-        data = event.data
-        if event.type == "node_finished":
-            seat.running, seat.ended = seat.running - 1, time.monotonic()
-        elif event.type == "effect_failed":
-            seat.failure = data["result"].get("failure", data["result"]).get("code", "failed")
-        elif event.type == "effect_succeeded" and data["attempt"] > 1:
-            seat.failure = ""
-        elif event.type == "effect_requested" and data["kind"] == "model":
-            seat.calls += not ("reused_from" in data or data.get("unsent"))
+        match payload(event):
+            case NodeFinished():
+                seat.running, seat.ended = seat.running - 1, time.monotonic()
+            case EffectEnded(result=result) if event.type == "effect_failed":
+                seat.failure = result.get("failure", result).get("code", "failed")
+            case EffectEnded(attempt=attempt) if attempt > 1:
+                seat.failure = ""
+            case EffectRequested(kind="model") as asked:
+                seat.calls += asked.is_sent
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from crossjudge.engine.seal import (
     well_formed,
 )
 from crossjudge.ledger.blobs import pack
+from crossjudge.ledger.events import NodeFinished, NodeStarted, data_of, each_of
 from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.recorder import Recorder, ReuseSource
@@ -71,16 +72,17 @@ class Execution:
 
     async def run_node(self, node: Node[Any, Any], branch: str, state: Any) -> Json:
         place = node.place(branch)
-        about = {"stage": node.stage, "node": node.name, "branch": branch}
         if self._journal:
-            await self._journal.append("node_started", place.step, about)
+            started = NodeStarted(node.stage, node.name, branch)
+            await self._journal.append("node_started", place.step, data_of(started))
         person = (self._observer or Observer()).approve
         step = Step(place, branch, self.start, self._seats, self.recorder, self._caller, person)
         # LangGraph would drop a misspelt key without a word.
         checked = self.protocol.state.model_validate(await node.run(step, self.case, state))
         logged = checked.model_dump(mode="json", include=checked.model_fields_set)
         if self._journal:
-            await self._journal.append("node_finished", place.step, about | {"delta": logged})
+            finished = NodeFinished(node.stage, node.name, branch, logged)
+            await self._journal.append("node_finished", place.step, data_of(finished))
         self.deltas[place.step] = pack(logged, {})
         delta = {name: getattr(checked, name) for name in logged}
         self.state = self.state.model_copy(
@@ -97,17 +99,17 @@ class Execution:
 
     def mismatch(self) -> str | None:
         """How what was just executed differs from what the log says of this pass."""
-        finished = [event for event in self.log.last_pass if event.type == "node_finished"]
-        for event in finished:
-            if event.data["delta"] != self.deltas.get(event.step):
+        finished = list(each_of(NodeFinished, self.log.last_pass))
+        for event, step in finished:
+            if step.delta != self.deltas.get(event.step):
                 return f"The state after {event.step} does not follow from the recorded replies."
         if len(finished) != len(self.deltas):
             return "The log does not hold the steps that the graph takes."
-        if not (seal := self.log.seal):
+        if not (self.log.seal and (sealed := self.log.sealed)):
             return None
         report = self.report()
-        if seal.data["outcome"] != report.outcome:
-            return f"The seal says {seal.data['outcome']}, but the replies give {report.outcome}."
-        if seal.data != pack(seal_for(report), {}):
+        if sealed.outcome != report.outcome:
+            return f"The seal says {sealed.outcome}, but the replies give {report.outcome}."
+        if self.log.seal.data != pack(seal_for(report), {}):
             return "The sealed report does not follow from the recorded replies."
         return None

@@ -8,8 +8,9 @@ from typing import Any
 from crossjudge.engine.outcomes import outcome_of
 from crossjudge.engine.protocol import Conclusion, Protocol
 from crossjudge.ledger.blobs import Raw
+from crossjudge.ledger.events import Sealed, data_of, payload_as
 from crossjudge.ledger.log import Attempt, RunLog
-from crossjudge.ledger.usage import reply_of, usage_of, was_sent
+from crossjudge.ledger.usage import reply_of, usage_of
 from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.report import Notice, Origin, Question, Report, SeatSummary
@@ -51,7 +52,7 @@ def sealed_report(protocol: Protocol[Any, Any], log: RunLog) -> Report:
     """The seal holds the report, so any later version can show it."""
     assert log.seal
     with well_formed(log):
-        body: Json = json.loads(log.unpack(log.seal.data["report"]))
+        body: Json = json.loads(log.unpack(payload_as(Sealed, log.seal).report))
         return protocol.report.model_validate(body | {"head": log.seal.hash})
 
 
@@ -95,14 +96,9 @@ def build_report(
 
 
 def seal_for(report: Report) -> Json:
-    """The small fields repeat the report, so that a list of runs opens no blob."""
-    return {
-        "outcome": report.outcome,
-        "complete": report.complete,
-        "findings": len(report.findings),
-        "cost_usd": report.usage.cost_usd,
-        "report": Raw(report.model_dump_json(exclude={"head"})),
-    }
+    cost, body = report.usage.cost_usd, Raw(report.model_dump_json(exclude={"head"}))
+    billed = None if cost is None else str(cost)
+    return data_of(Sealed(report.outcome, report.complete, len(report.findings), billed, body))
 
 
 def _stopped(run: str, until: str | None, waiting: Sequence[Question], *, paused: bool) -> Notice:
@@ -117,7 +113,7 @@ def _stopped(run: str, until: str | None, waiting: Sequence[Question], *, paused
 
 
 def _seat_summary(log: RunLog, seat: Seat, attempts: Sequence[Attempt]) -> SeatSummary:
-    own = [attempt for attempt in attempts if attempt.intent.data["request"]["seat"] == seat.name]
+    own = [attempt for attempt in attempts if attempt.seat == seat.name]
     models = {log.unpack(reply["model"]) for each in own if (reply := reply_of(each))}
     return SeatSummary(
         name=seat.name,
@@ -133,14 +129,14 @@ def _about_calls(start: RunStart, attempts: Sequence[Attempt]) -> Iterator[Notic
     if scripted := [seat.name for seat in start.seats if seat.kind == "script"]:
         message = f"Scripted seats gave canned replies; no model made them: {listed(scripted)}."
         yield Notice(code="scripted", message=message)
-    if lost := sum(was_sent(attempt) and not attempt.result for attempt in attempts):
+    if lost := sum(attempt.asked.is_sent and not attempt.result for attempt in attempts):
         message = (
             f"The log holds no reply to {plural(lost, 'call')}, and the usage leaves that out. A"
             " call that was in flight when a run stopped may be paid twice."
         )
         yield Notice(code="call_in_doubt", message=message)
     answered = {
-        (attempt.intent.data["request"]["seat"], str(attempt.intent.data["variant"]["model"]))
+        (attempt.seat, str(attempt.asked.variant["model"]))
         for attempt in attempts
         if attempt.succeeded
     }

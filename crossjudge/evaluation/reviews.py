@@ -54,15 +54,13 @@ def reviewers_of(review: Review) -> dict[str, str]:
 def trial_of(plan: Plan, repeat: int, log: RunLog, report: Report) -> Trial:
     reviewers = reviewers_of(plan.review)
     calls = list(log.attempts("model"))
-    finding = [call for call in calls if call.intent.data["stage"] == "r1"]
-    judging = [call for call in calls if call.intent.data["stage"] != "r1"]
+    finding = [call for call in calls if call.asked.stage == "r1"]
+    judging = [call for call in calls if call.asked.stage != "r1"]
     sightings, costs = {}, {}
     for name in dict.fromkeys(reviewers.values()):
         own = [each for each in report.findings if reviewers[each.origin] == name]
         sightings[name] = tuple(_sightings(plan, own))
-        costs[name] = usage_of(
-            call for call in finding if reviewers[call.intent.data["request"]["seat"]] == name
-        ).cost_usd
+        costs[name] = usage_of(call for call in finding if reviewers[call.seat] == name).cost_usd
     return Trial(
         id=plan.case.id,
         defects=plan.case.defects,
@@ -140,10 +138,10 @@ def _titled(plan: Plan, key: str) -> RunStart:
 def _earlier_runs(ledger: Ledger, starts: Mapping[str, RunStart]) -> dict[str, str]:
     """An imported run's answers are someone else's word."""
     runs: dict[str, str] = {}
-    for first, _ in ledger.store.runs():
-        match str(first.data.get("title")).split(" ")[:2]:
-            case ["eval", key] if key in starts and not ledger.store.is_imported(first.run):
-                runs.setdefault(key, first.run)
+    for ends in ledger.store.runs():
+        match str(ends.start and ends.start.title).split(" ")[:2]:
+            case ["eval", key] if key in starts and not ledger.store.is_imported(ends.first.run):
+                runs.setdefault(key, ends.first.run)
     return runs
 
 

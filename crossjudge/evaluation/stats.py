@@ -10,19 +10,18 @@ from typing import NamedTuple
 
 from crossjudge.api.walk import decisions_of
 from crossjudge.config.ledgers import open_ledger
-from crossjudge.engine.seal import well_formed
+from crossjudge.engine.seal import start_of, well_formed
 from crossjudge.evaluation import seat_figures as rules
 from crossjudge.evaluation.seat_figures import Call, Find, Sitter, Stats
 from crossjudge.graphs.registry import BUILT_IN
-from crossjudge.ledger.events import Event, digest
+from crossjudge.ledger.events import RunStarted, Sealed, digest, payload_as
 from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.store import WALK
-from crossjudge.ledger.usage import reply_of, was_sent
+from crossjudge.ledger.usage import reply_of
 from crossjudge.nodes.walk.rules import items_of, to_decide
 from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError, UsageError, suggestion
-from crossjudge.state.seats import Seat
 from crossjudge.state.walk import Decision
 
 Key = tuple[object, ...]
@@ -43,13 +42,17 @@ def stats(
         check_plot(Path(plot))
     with open_ledger(ledger) as opened:
         store = opened.store
-        firsts = [ends.first for ends in (*store.runs(), *store.runs(protocol=WALK))]
-        known = [*BUILT_IN, *{str(first.data.get("protocol")) for first in firsts} - {*BUILT_IN}]
+        found = sorted(
+            (*store.runs(), *store.runs(protocol=WALK)), key=lambda ends: ends.first.time
+        )
+        starts = {ends.first.run: start for ends in found if (start := ends.start)}
+        known = [*BUILT_IN, *{start.protocol for start in starts.values()} - {*BUILT_IN}]
         if protocol and protocol not in known:
             raise UsageError(f"There is no protocol '{protocol}'.", suggestion(protocol, known))
-        tally = _Tally(opened, firsts)
-        for first in sorted(firsts, key=lambda first: first.time):
-            if first.time >= earliest and protocol in (None, first.data.get("protocol")):
+        tally = _Tally(opened, starts)
+        for first, _ in found:
+            named = starts[first.run].protocol if first.run in starts else None
+            if first.time >= earliest and protocol in (None, named):
                 tally.add(first.run)
     result = tally.result()
     if plot:
@@ -77,12 +80,10 @@ class _Paid(NamedTuple):
 class _Tally:
     """Takes runs oldest first. What a fork or `--reuse` copied is counted once."""
 
-    def __init__(self, ledger: Ledger, firsts: list[Event]) -> None:
+    def __init__(self, ledger: Ledger, starts: Mapping[str, RunStarted]) -> None:
         self._ledger = ledger
         self._reused_from = {
-            first.run: str(reuse.get("run"))
-            for first in firsts
-            if isinstance(reuse := first.data.get("reuse"), dict)
+            run: str(each.reuse.get("run")) for run, each in starts.items() if each.reuse
         }
         self._runs: Counter[Sitter] = Counter()
         self._unpriced: set[Sitter] = set()
@@ -126,14 +127,14 @@ class _Tally:
 
     def _add(self, log: RunLog, lineage: str) -> None:
         """Reads all before it counts any, so that a damaged run adds nothing."""
-        seats = [Seat.model_validate(seat) for seat in log.unpack(log.events[0].data["seats"])]
+        seats = start_of(log).seats
         sitters = {seat.name: Sitter(seat.name, seat.label, seat.family) for seat in seats}
-        is_walk = log.events[0].data["protocol"] == WALK
+        is_walk = log.start.protocol == WALK
         report: Json = {}
         if log.seals and not is_walk:
-            report = json.loads(log.unpack(log.seals[-1].data["report"]))
+            report = json.loads(log.unpack(payload_as(Sealed, log.seals[-1]).report))
         decided = decisions_of(self._ledger, log.run) if self._is_walked(log) else {}
-        attempts = (each for each in log.attempts("model") if not each.intent.data.get("unsent"))
+        attempts = (each for each in log.attempts("model") if not each.asked.unsent)
         calls = [_paid(log, each, sitters, lineage) for each in attempts]
         finds = dict(_finds(list(_put_forward(report)), sitters, lineage, decided))
         decoys = [
@@ -177,15 +178,15 @@ def _joined(old: Find, new: Find) -> Find:
 def _paid(log: RunLog, attempt: Attempt, sitters: Mapping[str, Sitter], lineage: str) -> _Paid:
     intent, result, reply = attempt.intent, attempt.result, reply_of(attempt)
     seconds = None
-    if result and attempt.succeeded and was_sent(attempt):
+    if result and attempt.succeeded and attempt.asked.is_sent:
         began, ended = map(datetime.fromisoformat, (intent.time, result.time))
         seconds = max(0.0, (ended - began).total_seconds())
     cost = Decimal(reply["cost_usd"]) if reply and reply["cost_usd"] is not None else None
     return _Paid(
-        by=sitters[log.unpack(intent.data["request"]["seat"])],
+        by=sitters[log.unpack(attempt.asked.request["seat"])],
         call=Call(lineage, attempt.succeeded, bool(reply), cost, seconds),
-        key=(lineage, intent.data["request_hash"], digest(log.unpack(reply))),
-        copied=not was_sent(attempt),
+        key=(lineage, attempt.asked.request_hash, digest(log.unpack(reply))),
+        copied=not attempt.asked.is_sent,
     )
 
 

@@ -92,6 +92,7 @@ class RunStarted(NamedTuple):
     title: Text
     subject: Json
     input: Json
+    source_digest: str | None = None
     reuse: Json | None = None
     queued: bool = False
 
@@ -100,6 +101,7 @@ class PassStarted(NamedTuple):
     """What is read of a later pass's start without opening a blob. `PassStart` is the whole."""
 
     package_version: str
+    source_digest: str | None = None
     queued: bool = False
 
 
@@ -131,6 +133,10 @@ class EffectRequested(NamedTuple):
     reused_from: Json | None = None
     # Whether we refused to send it.
     unsent: bool = False
+
+    @property
+    def is_sent(self) -> bool:
+        return self.reused_from is None and not self.unsent
 
 
 class EffectEnded(NamedTuple):

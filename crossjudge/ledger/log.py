@@ -13,6 +13,7 @@ from crossjudge.ledger.events import (
     EffectRequested,
     Event,
     NodeFinished,
+    PassStarted,
     RunStarted,
     Sealed,
     each_of,
@@ -41,6 +42,11 @@ class Attempt:
         return payload_as(EffectRequested, self.intent)
 
     @property
+    def seat(self) -> str:
+        """Who was asked, if this is a call to a model."""
+        return str(self.asked.request["seat"])
+
+    @property
     def value(self) -> Any:
         """What it came to, still packed. None if it has no result."""
         return payload_as(EffectEnded, self.result).result if self.result else None
@@ -67,6 +73,12 @@ class RunLog:
     @property
     def start(self) -> RunStarted:
         return payload_as(RunStarted, self.events[0])
+
+    @property
+    def pass_start(self) -> RunStarted | PassStarted:
+        """What the last pass began with."""
+        event = self.pass_starts[-1]
+        return payload_as(PassStarted, event) if event.seq else self.start
 
     @property
     def sealed(self) -> Sealed | None:

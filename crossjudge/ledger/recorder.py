@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from crossjudge.ledger.blobs import pack
-from crossjudge.ledger.events import digest
+from crossjudge.ledger.events import EffectEnded, EffectRequested, data_of, digest, payload_as
 from crossjudge.ledger.journal import Journal
 from crossjudge.ledger.log import Attempt, EffectKey, RunLog
 from crossjudge.state.base import Json
@@ -27,10 +27,10 @@ class ReuseSource:
         self._by_step = stages is not None
         self._successes: dict[EffectKey, Attempt] = {}
         for key, attempts in log.effects().items():
-            data = attempts[-1].intent.data
-            offered = data["kind"] in _REUSABLE_ANYWHERE
+            asked = attempts[-1].asked
+            offered = asked.kind in _REUSABLE_ANYWHERE
             if stages is not None:
-                offered = data["stage"] in stages or data["kind"] == "seed"
+                offered = asked.stage in stages or asked.kind == "seed"
             if offered and attempts[-1].succeeded:
                 self._successes[self._slot(key)] = attempts[-1]
 
@@ -71,25 +71,22 @@ class Effect:
     async def begin(self, variant: Json | None = None, **marks: Any) -> None:
         """Commits the intent. `variant` is what this try does differently from the request."""
         self.attempts += 1
-        intent = {"stage": self.place.stage, "request": self.request, "variant": variant or {}}
-        await self.journal.append("effect_requested", self.key.step, self._key() | intent | marks)
+        asked = EffectRequested(
+            *self._key(), self.place.stage, self.request, variant or {}, **marks
+        )
+        await self.journal.append("effect_requested", self.key.step, data_of(asked))
 
     async def end(self, *, ok: bool, value: Any) -> Result:
         """Commits the result, and returns it as a replay will see it."""
         event = await self.journal.append(
             "effect_succeeded" if ok else "effect_failed",
             self.key.step,
-            self._key() | {"result": value},
+            data_of(EffectEnded(*self._key(), value)),
         )
-        return Result(ok, self.journal.log.unpack(event.data["result"]))
+        return Result(ok, self.journal.log.unpack(payload_as(EffectEnded, event).result))
 
-    def _key(self) -> Json:
-        return {
-            "kind": self.kind,
-            "request_hash": self.key.request_hash,
-            "occurrence": self.key.occurrence,
-            "attempt": self.attempts,
-        }
+    def _key(self) -> tuple[str, str, int, int]:
+        return self.kind, self.key.request_hash, self.key.occurrence, self.attempts
 
 
 class Recorder:
@@ -117,8 +114,8 @@ class Recorder:
         attempts = self._history.get(key, [])
         last = attempts[-1] if attempts else None
         if last and last.result and (last.succeeded or not self._journal):
-            value = self.log.unpack(last.result.data["result"])
-            return Result(last.succeeded, value, reused="reused_from" in last.intent.data)
+            value = self.log.unpack(last.value)
+            return Result(last.succeeded, value, reused=last.asked.reused_from is not None)
         if not self._journal:
             raise NotRecordedError(f"The log holds no result for {place.step}'s {kind} request.")
         effect = Effect(self._journal, place, key, kind, request, len(attempts))
@@ -153,6 +150,6 @@ class Recorder:
             return None
         source = self._reuse.log
         origin = {"run": source.run, "seq": found.result.seq, "hash": found.result.hash}
-        await effect.begin(source.unpack(found.intent.data["variant"]), reused_from=origin)
-        result = await effect.end(ok=True, value=source.unpack(found.result.data["result"]))
+        await effect.begin(source.unpack(found.asked.variant), reused_from=origin)
+        result = await effect.end(ok=True, value=source.unpack(found.value))
         return Result(ok=True, value=result.value, reused=True)

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple, Protocol
 
 from crossjudge.ledger.blobs import MAX_BLOB_BYTES, name_of
-from crossjudge.ledger.events import Event, parse_json
+from crossjudge.ledger.events import Event, RunStarted, parse_json, payload_as
 from crossjudge.state.errors import DamagedLogError, LedgerError, UsageError
 
 # The outcome of a run whose last event is not a seal.
@@ -42,6 +42,13 @@ class Ends(NamedTuple):
 
     first: Event
     last: Event
+
+    @property
+    def start(self) -> RunStarted | None:
+        """None if it is unreadable: one such run must not hide the others."""
+        with suppress(DamagedLogError):
+            return payload_as(RunStarted, self.first)
+        return None
 
     @property
     def cursor(self) -> str:

@@ -8,18 +8,14 @@ from crossjudge.state.base import Json
 from crossjudge.state.report import Usage
 
 
-def was_sent(attempt: Attempt) -> bool:
-    return not ("reused_from" in attempt.intent.data or attempt.intent.data.get("unsent"))
-
-
 def reply_of(attempt: Attempt) -> Json | None:
     """Still packed."""
-    return attempt.result.data["result"].get("reply") if attempt.result else None
+    return attempt.value.get("reply") if attempt.result else None
 
 
 def usage_of(attempts: Iterable[Attempt]) -> Usage:
     attempts = list(attempts)
-    sent = [attempt for attempt in attempts if was_sent(attempt)]
+    sent = [attempt for attempt in attempts if attempt.asked.is_sent]
     replies = [reply for attempt in sent if (reply := reply_of(attempt))]
     costs = [reply["cost_usd"] for reply in replies]
     # With no reply to any call, the bill is not known to be nothing.
@@ -29,7 +25,7 @@ def usage_of(attempts: Iterable[Attempt]) -> Usage:
         input_tokens=sum(int(reply["input_tokens"] or 0) for reply in replies),
         output_tokens=sum(int(reply["output_tokens"] or 0) for reply in replies),
         cost_usd=None if unknown else float(round(sum(map(Decimal, costs), Decimal()), 10)),
-        reused_calls=sum("reused_from" in attempt.intent.data for attempt in attempts),
+        reused_calls=sum(attempt.asked.reused_from is not None for attempt in attempts),
     )
 
 
@@ -44,11 +40,8 @@ def charge(result: Json | None, ceiling: Decimal) -> Decimal:
 
 def spent(attempts: Iterable[Attempt]) -> Decimal:
     charges = (
-        charge(
-            attempt.result.data["result"] if attempt.result else None,
-            Decimal(attempt.intent.data.get("ceiling_usd") or 0),
-        )
+        charge(attempt.value, Decimal(attempt.asked.ceiling_usd or 0))
         for attempt in attempts
-        if was_sent(attempt)
+        if attempt.asked.is_sent
     )
     return sum(charges, Decimal())

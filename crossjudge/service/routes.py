@@ -17,7 +17,7 @@ from crossjudge.api.run_list import summary_of
 from crossjudge.api.verify import verify as verify_run
 from crossjudge.api.walk import arecord_decision, decisions_of
 from crossjudge.graphs.registry import protocol_named
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import Event, Sealed, payload_as
 from crossjudge.ledger.lookup import Ledger
 from crossjudge.ledger.store import Ends, RequestKey, Store
 from crossjudge.reports import Format, as_json
@@ -313,14 +313,14 @@ def _key(key: str | None, caller: Caller, *asked: Frozen | str) -> RequestKey | 
 
 
 def _mentions(ends: Ends, words: list[str]) -> bool:
-    text = f"{ends.first.run} {ends.first.data.get('title', '')}".casefold()
+    text = f"{ends.first.run} {ends.start.title if ends.start else ''}".casefold()
     return all(word in text for word in words)
 
 
 async def _streamed(feed: EventFeed, run: str, seen: int) -> AsyncIterator[ServerSentEvent]:
     async for event, is_end in feed.events(run, seen):
         if is_end:
-            last = {"outcome": event.data.get("outcome"), "head": event.hash}
+            last = {"outcome": payload_as(Sealed, event).outcome, "head": event.hash}
             yield ServerSentEvent(json.dumps(last), event="end", sep="\n")
         else:
             yield ServerSentEvent(json.dumps(event.to_json()), id=str(event.seq), sep="\n")

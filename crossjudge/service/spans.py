@@ -11,7 +11,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import Event, NodeFinished, NodeStarted, Sealed, payload
 from crossjudge.service.telemetry import Call, Calls, moment_of
 from crossjudge.version import __version__
 
@@ -39,14 +39,17 @@ class _Trace:
     def __call__(self, event: Event) -> None:
         if "" not in self._open:
             self._begin("", "run", event, Context())
-        if event.type == "node_started":
+        held = payload(event)
+        if isinstance(held, NodeStarted):
             within = set_span_in_context(self._open[""])
-            span = self._begin(event.step, f"node {event.data['node']}", event, within)
-            span.set_attributes({f"crossjudge.{k}": event.data[k] for k in ("stage", "branch")})
-        elif event.type in ("node_finished", "sealed"):
+            span = self._begin(event.step, f"node {held.node}", event, within)
+            span.set_attributes(
+                {"crossjudge.stage": held.stage, "crossjudge.branch": str(held.branch)}
+            )
+        elif isinstance(held, NodeFinished | Sealed):
             span = self._open.pop(event.step)
-            if event.type == "sealed":
-                span.set_attribute("crossjudge.outcome", event.data["outcome"])
+            if isinstance(held, Sealed):
+                span.set_attribute("crossjudge.outcome", held.outcome)
             span.end(_nanoseconds(moment_of(event)))
         elif call := self._calls.ended_by(event):
             self._record(call)

@@ -7,10 +7,17 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import NamedTuple
 
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import (
+    EffectEnded,
+    EffectRequested,
+    Event,
+    Sealed,
+    payload,
+    payload_as,
+)
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.log import Attempt
-from crossjudge.ledger.usage import usage_of, was_sent
+from crossjudge.ledger.usage import usage_of
 from crossjudge.state.errors import CrossjudgeError
 from crossjudge.state.report import Notice, Usage
 from crossjudge.text.secrets import mask, secret_values
@@ -43,20 +50,21 @@ class Calls:
         self._open: dict[tuple[object, ...], Event] = {}
 
     def ended_by(self, event: Event) -> Call | None:
-        if event.data.get("kind") != "model":
+        effect = payload(event)
+        if not (isinstance(effect, EffectRequested | EffectEnded) and effect.kind == "model"):
             return None
-        key = (event.step, event.data["request_hash"], event.data["occurrence"])
+        key = (event.step, effect.request_hash, effect.occurrence)
         if event.type == "effect_requested":
             self._open[key] = event
             return None
         attempt = Attempt(self._open.pop(key), event)
-        if not was_sent(attempt):
+        if not attempt.asked.is_sent:
             return None
-        asked, failure = attempt.intent.data, event.data["result"].get("failure")
+        failure = attempt.value.get("failure")
         return Call(
             step=event.step,
-            seat=asked["request"]["seat"],
-            model=str(asked["variant"]["model"]),
+            seat=attempt.seat,
+            model=str(attempt.asked.variant["model"]),
             status=failure["code"] if failure else "ok",
             began=moment_of(attempt.intent),
             ended=moment_of(event),
@@ -101,4 +109,4 @@ class _Watcher(Observer):
         for listener in self._listeners:
             listener(event)
         if event.type == "sealed":
-            log.info("Run %s: %s", event.run, event.data["outcome"])
+            log.info("Run %s: %s", event.run, payload_as(Sealed, event).outcome)

@@ -140,7 +140,13 @@ def test_state_is_the_last_pass_of_the_stages_asked_for():
         ("node_finished", "r1"),
         ("node_finished", "r2"),
     ]:
-        asyncio.run(journal.append(type, "", {"stage": stage, "delta": {"by": {stage: LONG}}}))
+        asyncio.run(
+            journal.append(
+                type,
+                "",
+                {"stage": stage, "node": stage, "branch": "", "delta": {"by": {stage: LONG}}},
+            )
+        )
     assert journal.log.state() == {"by": {"r1": LONG, "r2": LONG}}
     assert journal.log.state(["r1"]) == {"by": {"r1": LONG}}
 

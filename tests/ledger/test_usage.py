@@ -4,15 +4,18 @@ from decimal import Decimal
 
 import pytest
 
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import EffectEnded, EffectRequested, Event, data_of
 from crossjudge.ledger.log import Attempt
 from crossjudge.ledger.usage import spent, usage_of
 from crossjudge.state.report import Usage
 
 
-def attempt(result, **marks):
-    intent = Event.after(None, "a", "effect_requested", "", {"ceiling_usd": "2"} | marks)
-    end = result and Event.after(intent, "a", "effect_succeeded", "", {"result": result})
+def attempt(result, ceiling_usd="2", **marks):
+    key = ("model", "hash", 0, 1)
+    asked = data_of(EffectRequested(*key, "r1", {}, {}, ceiling_usd, **marks))
+    intent = Event.after(None, "a", "effect_requested", "", asked)
+    ended = data_of(EffectEnded(*key, result))
+    end = result and Event.after(intent, "a", "effect_succeeded", "", ended)
     return Attempt(intent, end)
 
 

@@ -8,28 +8,28 @@ from crossjudge.ledger.store import WALK
 
 def walked_log(ledger: Ledger, run: str) -> RunLog:
     log = ledger.log(run)
-    if (first := log.events[0].data).get("protocol") != WALK:
+    if log.start.protocol != WALK:
         return log
     with well_formed(log):
-        return ledger.log(first["input"]["run"])
+        return ledger.log(log.start.input["run"])
 
 
 def latest_walk(ledger: Ledger, run: str) -> str | None:
     """The newest that no other took over from, so that a wrong clock cannot hide decisions."""
-    walks = [ends.first for ends in ledger.store.runs(about=run)]
-    replaced = {first.data["input"].get("carried_from") for first in walks}
-    return next((first.run for first in walks if first.run not in replaced), None)
+    walks = ledger.store.runs(about=run)
+    replaced = {walk.start.input.get("carried_from") for walk in walks if walk.start}
+    return next((walk.first.run for walk in walks if walk.first.run not in replaced), None)
 
 
 def recorded_files(log: RunLog) -> dict[str, str]:
     """The files that a run captured at its start, or read to ground its findings."""
     with well_formed(log):
-        given = log.events[0].data["input"].values()
+        given = log.start.input.values()
         files = [each for value in given if isinstance(value, list) for each in value]
         files += [
-            {"path": each.intent.data["request"]["path"], "text": each.result.data["result"]}
+            {"path": each.asked.request["path"], "text": each.value}
             for each in log.attempts("source")
-            if each.result and each.succeeded
+            if each.succeeded
         ]
         texts = [f for f in files if isinstance(f, dict) and f.get("path") and f.get("text")]
         return {log.unpack(file["path"]): log.unpack(file["text"]) for file in texts}

@@ -21,7 +21,7 @@ from mcp.types import (
 )
 
 from crossjudge.config.settings import overrides, validated
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import Event, NodeStarted, payload_as
 from crossjudge.ledger.journal import Observer
 from crossjudge.service.mcp.results import error_result
 from crossjudge.service.mcp.tools import TOOLS, Call
@@ -123,7 +123,7 @@ class _Progress(Observer):
 
     def event(self, event: Event) -> None:
         if event.type == "node_started":
-            self.latest = f"run {event.run}: {event.data['stage']}"
+            self.latest = f"run {event.run}: {payload_as(NodeStarted, event).stage}"
 
     def notice(self, notice: Notice) -> None:
         print(f"warning: {one_line(str(notice))}", file=sys.stderr, flush=True)

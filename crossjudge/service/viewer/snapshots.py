@@ -7,7 +7,7 @@ from functools import cache
 from crossjudge.api.runs import graph, report_of
 from crossjudge.engine.seal import start_of
 from crossjudge.graphs.registry import protocol_of
-from crossjudge.ledger.events import Event
+from crossjudge.ledger.events import Event, NodeFinished, NodeStarted, each_of, payload_as
 from crossjudge.ledger.log import RunLog
 from crossjudge.reports.compose import compose, labels_of
 from crossjudge.reports.html import drawn
@@ -44,8 +44,8 @@ def snapshot_of(log: RunLog, seq: int | None) -> Json:
         "latest": {
             "seq": log.events[-1].seq,
             "head": log.seal.hash if log.seal else None,
-            "outcome": log.seal.data["outcome"] if log.seal else "unfinished",
-            "complete": bool(log.seal and log.seal.data["complete"]),
+            "outcome": log.sealed.outcome if log.sealed else "unfinished",
+            "complete": bool(log.sealed and log.sealed.complete),
         },
         "labels": [*filter(None, [layout.verdict]), *labels_of(report, layout)],
         "nodes": [{"name": node.name, "stage": node.stage} for node in protocol.nodes],
@@ -53,7 +53,9 @@ def snapshot_of(log: RunLog, seq: int | None) -> Json:
         "stops": [_stop(e) for e in log.events if e.type in (*_STOPS, "node_finished")],
         "steps": _steps(then),
         "state": then.state(),
-        "changed": list(then.events[-1].data.get("delta", ())),
+        "changed": [
+            name for _, step in each_of(NodeFinished, then.events[-1:]) for name in step.delta
+        ],
         "report": report.model_dump(mode="json", include=set(Report.model_fields) - {"findings"}),
         "findings": _findings(report),
         "document": drawn(compose(report, layout)),
@@ -74,19 +76,22 @@ def _edges(protocol: str) -> list[tuple[str, str]]:
 
 def _stop(event: Event) -> Json:
     label = _STOPS.get(event.type) or f"After {event.step}"
-    return {"seq": event.seq, "label": label, "stage": event.data.get("stage"), "time": event.time}
+    stage = None if event.type in _STOPS else payload_as(NodeFinished, event).stage
+    return {"seq": event.seq, "label": label, "stage": stage, "time": event.time}
 
 
 def _steps(log: RunLog) -> list[Json]:
     ends = {event.step: event for event in log.last_pass if event.type == "node_finished"}
     last_tries = [attempts[-1] for attempts in log.effects().values()]
     failed = {each.intent.step for each in last_tries if each.result and not each.succeeded}
-    seats = {a.intent.step: a.intent.data["request"]["seat"] for a in log.attempts("model")}
+    seats = {a.intent.step: a.seat for a in log.attempts("model")}
 
-    def step(start: Event) -> Json:
+    def step(start: Event, started: NodeStarted) -> Json:
         end = ends.get(start.step)
         return {
-            **{key: log.unpack(start.data[key]) for key in ("stage", "node", "branch")},
+            "stage": started.stage,
+            "node": started.node,
+            "branch": log.unpack(started.branch),
             "step": start.step,
             "status": "running" if not end else "failed" if start.step in failed else "done",
             "seat": seats.get(start.step),
@@ -95,7 +100,7 @@ def _steps(log: RunLog) -> list[Json]:
             "seq": end.seq if end else None,
         }
 
-    return [step(event) for event in log.last_pass if event.type == "node_started"]
+    return [step(*each) for each in each_of(NodeStarted, log.last_pass)]
 
 
 def _findings(report: Report) -> list[Json]:

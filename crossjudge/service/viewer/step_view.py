@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from crossjudge.api.runs import exchanges_in
 from crossjudge.engine.seal import start_of
+from crossjudge.ledger.events import NodeFinished, payload_as
 from crossjudge.ledger.log import RunLog
 from crossjudge.reports.html import drawn
 from crossjudge.reports.inspection import exchanges_document
@@ -109,7 +110,7 @@ def _material(log: RunLog, step: str, seat: str, sent: _Sent) -> Iterator[tuple[
     earlier = before | {c.intent.step for c in calls if c.result and c.result.seq < asked_at}
     for event in ends:
         if event.step in others:
-            for name, text in _texts(log.unpack(event.data["delta"]), ""):
+            for name, text in _texts(log.unpack(payload_as(NodeFinished, event).delta), ""):
                 if share := sent.share_of_reply(text):
                     source, name = f"From {event.step}", name.replace("_", " ")
                     yield source, name, share if event.step in earlier else "none"

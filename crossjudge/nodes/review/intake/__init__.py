@@ -216,7 +216,7 @@ def choose_reuse(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse | 
 
 def _answers_in(log: RunLog, wanted: set[tuple[str, str]]) -> int:
     """How many pairs of a model and a part it has an answer for. A part's hash names its blob."""
-    requests = (each.intent.data["request"] for each in log.attempts("model") if each.succeeded)
+    requests = (each.asked.request for each in log.attempts("model") if each.succeeded)
     pairs = {
         (log.unpack(request["model"]), diff["$blob"])
         for request in requests
