@@ -3,7 +3,6 @@
 Decisions are recorded as one sealed pass, all or nothing, with no model and no LangGraph.
 """
 
-import os
 import secrets
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -49,7 +48,7 @@ from crossjudge.state.walk import (
     Worklist,
 )
 from crossjudge.text import encoding
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 from crossjudge.text.wording import listed
 from crossjudge.version import __version__
 
@@ -145,7 +144,7 @@ class Walk:
         if len(note or "") > LONGEST_NOTE:
             raise UsageError(f"The note is over {LONGEST_NOTE:,} characters.", "Shorten it.")
         if note:
-            note = mask(encoding.well_formed(note.strip()), secret_values(os.environ)).text
+            note = Masker().text(note.strip())
         return Decision(
             finding=finding, decision=choice, note=note, by=by and encoding.well_formed(by)
         )

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 def say(text: str, *, masked: bool = False) -> None:
     if masked:
-        from crossjudge.text.secrets import mask, secret_values
+        from crossjudge.text.secrets import Masker
 
-        text = mask(text, secret_values(os.environ)).text
+        text = Masker().text(text)
     with suppress(OSError):
         print(visible(text), file=sys.stderr, flush=True)
 

@@ -16,10 +16,9 @@ from pathlib import Path
 from subprocess import PIPE
 from typing import TypeVar, cast
 
-from crossjudge.providers.evidence.cleaning import Cleaner
 from crossjudge.state.claim import Observed
 from crossjudge.text.encoding import decode_document
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker, mask, secret_values
 
 # How long to wait for the pipes to close, which a descendant in another group can prevent.
 _DRAIN_SECONDS = 2
@@ -169,7 +168,7 @@ async def run_probe(
             most_bytes=most_bytes + _READ_AHEAD,
         )
     except (OSError, ValueError, TypeError) as error:
-        problem = Cleaner(secrets).line(f"it could not be started ({error})")
+        problem = Masker(keys=secrets).line(f"it could not be started ({error})")
         return Observed(code=None, output="", problem=problem)
     output = await asyncio.to_thread(_output, finished, secrets, most_bytes)
     if problem_met := problem_with(finished, timeout):
@@ -203,7 +202,7 @@ def problem_with(finished: Finished, timeout: float) -> str | None:
 def _output(finished: Finished, secrets: list[str], most_bytes: int) -> str:
     streams = []
     for raw in (finished.stdout, finished.stderr):
-        text = Cleaner(secrets).text(decode_document(raw))
+        text = Masker(keys=secrets).plain(decode_document(raw))
         is_whole = len(raw) < most_bytes + _READ_AHEAD
         # Where reading stopped there may be half of a secret, which no mask finds.
         streams.append(((text if is_whole else text[:-_LONGEST_SECRET]).encode(), is_whole))

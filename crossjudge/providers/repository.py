@@ -1,6 +1,5 @@
 """The reviewed revision as seats may read it: masked, capped, and without secret files."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -9,7 +8,7 @@ from crossjudge.providers.git import Revision
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.sources import Checkout
 from crossjudge.text.encoding import split_lines, well_formed
-from crossjudge.text.secrets import is_secret_path, mask, secret_values
+from crossjudge.text.secrets import Masker, is_secret_path
 
 _MOST_LINES = 400
 _MOST_MATCHES = 60
@@ -22,13 +21,13 @@ class Repository:
 
     def __init__(self, checkout: Checkout, files: list[FileDiff], key_names: Iterable[str]) -> None:
         self._revision: Revision | _Held = Revision(checkout, files)
-        self._secrets = secret_values(os.environ, key_names)
+        self._masker = Masker(key_names)
 
     def text(self, path: str) -> str | None:
         """Masked whole, so that no range of lines can show the middle of a key."""
         if is_secret_path(path) or (lines := self._revision.read(path)) is None:
             return None
-        return mask("".join(f"{line}\n" for line in lines), self._secrets).text
+        return self._masker.text("".join(f"{line}\n" for line in lines))
 
     def paths(self) -> list[str]:
         return [path for path in self._revision.paths() if not is_secret_path(path)]

@@ -20,7 +20,7 @@ from crossjudge.ledger.log import Attempt
 from crossjudge.ledger.usage import usage_of
 from crossjudge.state.errors import CrossjudgeError
 from crossjudge.state.report import Notice, Usage
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 
 log = logging.getLogger("crossjudge.service")
 
@@ -77,7 +77,7 @@ def moment_of(event: Event) -> float:
 
 
 def masked(text: str) -> str:
-    return mask(text, secret_values(os.environ)).text[:_LONGEST_MESSAGE]
+    return Masker().text(text)[:_LONGEST_MESSAGE]
 
 
 def describe(error: BaseException) -> str:

@@ -1,13 +1,21 @@
 """Masking credentials, without giving code a place to hide from review."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
+from crossjudge.text.encoding import well_formed
+
 MASK = "[MASKED]"
 _SHORTEST_KNOWN = 6
+# A shorter key, such as "EMPTY", is a stand-in, and replacing it blindly would damage a reply.
+_SHORTEST_KEY = 8
+_LONGEST_MESSAGE = 20_000
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
+_REORDERING = re.compile("[\x80-\x9f\u202a-\u202e\u2066-\u2069]")
 
 _Span = tuple[int, int]
 
@@ -17,6 +25,38 @@ class Masked:
     text: str
     # The lines that changed, counted from 1.
     lines: tuple[int, ...]
+
+
+class Masker:
+    """Knows this process's credentials, those in the variables `key_names`, and `keys`."""
+
+    def __init__(self, key_names: Iterable[str] = (), keys: Iterable[str] = ()) -> None:
+        self.known = [*secret_values(os.environ, key_names), *filter(None, keys)]
+
+    def text(self, text: str) -> str:
+        """By value and by shape."""
+        return mask(well_formed(text), self.known).text
+
+    def values(self, text: str) -> str:
+        """By value only: a model's reply may rightly quote something that is shaped like a key."""
+        text = well_formed(text)
+        keys = {well_formed(key) for key in self.known if len(key) >= _SHORTEST_KEY}
+        for spelling in sorted(set().union(*map(_spellings, keys)), key=lambda s: (-len(s), s)):
+            text = text.replace(spelling, MASK)
+        return text
+
+    def plain(self, text: str) -> str:
+        """Also without a terminal's codes, which could break a secret in two."""
+        return self.text(_TERMINAL_CODES.sub("", text))
+
+    def line(self, text: str, longest: int = 300) -> str:
+        """One short line, for a message. Cutting comes last, lest it split a key."""
+        text = self.values(text)[:_LONGEST_MESSAGE]
+        # Without the terminal's code before it, a token could pass for the end of a word.
+        shaped = [text[start:end] for start, end in _secret_spans(text, set())]
+        masked = mask(_TERMINAL_CODES.sub("", text), [*self.known, *shaped]).text
+        line = " ".join(_REORDERING.sub(" ", masked).split())
+        return line if len(line) <= longest else line[: longest - 3] + "..."
 
 
 def _token(prefix: str, rest: str) -> re.Pattern[str]:

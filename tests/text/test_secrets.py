@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossjudge.text.diffs import parse_diff
-from crossjudge.text.secrets import MASK, is_secret_path, mask, secret_values
+from crossjudge.text.secrets import MASK, Masker, is_secret_path, mask, secret_values
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -173,3 +173,31 @@ def test_secret_paths():
 def test_a_password_inside_a_variables_url_is_a_secret(url):
     assert secret_values({"ANY": url.format("x7Kq92-mZp")}) == ["x7Kq92-mZp"]
     assert secret_values({"ANY": "postgresql://db:54321000/runs"}) == []
+
+
+def test_a_masker_knows_the_environment_named_variables_and_given_keys(monkeypatch):
+    monkeypatch.setenv("SOME_TOKEN", "first-1-value")
+    monkeypatch.setenv("ODDLY_NAMED", "second-2-value")
+    masker = Masker(["ODDLY_NAMED"], ["third/3/value", ""])
+    text = f"first-1-value second-2-value {quote('third/3/value', safe='')} \ud800"
+    for masked in (masker.text, masker.values, masker.plain, masker.line):
+        assert masked(text) == f"{MASK} {MASK} {MASK} \ufffd"
+
+
+def test_a_reply_keeps_what_is_only_shaped_like_a_key_or_stands_in_for_one():
+    reply = f"{TOKENS[0]} is EMPTY"
+    assert Masker(keys=["EMPTY"]).values(reply) == reply
+
+
+@settings(derandomize=True, max_examples=200)
+@given(
+    token=st.sampled_from(TOKENS[:12]),
+    code=st.sampled_from(["\x00", "\x7f", "\x1b[31m\x01"]),
+    at=st.integers(0, 48),
+    padding=st.integers(0, 160),
+)
+def test_no_control_or_cut_lets_part_of_a_token_into_a_line(token, code, at, padding):
+    line = Masker().line("x " * padding + ("" if at else "word") + token[:at] + code + token[at:])
+    assert len(line) <= 300
+    assert line.isprintable()
+    assert not any(token[start : start + 8] in line for start in range(len(token) - 7))

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from crossjudge.providers.evidence.cleaning import Cleaner
+from crossjudge.providers.evidence import masked_error
 from crossjudge.providers.evidence.documents import (
     LARGEST_DOCUMENT,
     Document,
@@ -23,7 +23,7 @@ from crossjudge.providers.evidence.documents import (
 )
 from crossjudge.providers.folders import Ignores
 from crossjudge.state.claim import EvidenceError, Hit, Page
-from crossjudge.text.secrets import is_secret_path
+from crossjudge.text.secrets import Masker, is_secret_path
 from crossjudge.text.wording import listed
 
 if TYPE_CHECKING:
@@ -131,26 +131,30 @@ class _Contents:
     ) -> None:
         self.documents: dict[str, Document] = {}
         self.gaps: dict[str, str] = {}
-        self._cleaner = Cleaner()
+        self._masker = Masker()
         self._folder = Path(os.path.realpath(folder))
         self._characters = 0
         self._seen: set[Path] = set()
         found = [self._find(self._folder / path) for path in paths]
         if len({file for _, files in found for file in files}) > MOST_FILES:
-            raise self._cleaner.error(f"The evidence has over {MOST_FILES:,} files.", _NAME_LESS)
+            raise masked_error(
+                self._masker, f"The evidence has over {MOST_FILES:,} files.", _NAME_LESS
+            )
         for named, files in found:
             for file in files:
                 self._read(file)
             self._check(named, files)
         for name, text in texts:
             if (file := self._folder / name) in self._seen:
-                raise self._cleaner.error(f"The evidence has {name} already.", "Give another name.")
+                raise masked_error(
+                    self._masker, f"The evidence has {name} already.", "Give another name."
+                )
             self._read(file, text.encode())
             self._check(file, [file])
 
     def location_of(self, path: Path) -> str:
         inside = path.is_relative_to(self._folder)
-        return self._cleaner.text((path.relative_to(self._folder) if inside else path).as_posix())
+        return self._masker.plain((path.relative_to(self._folder) if inside else path).as_posix())
 
     def _find(self, named: Path) -> tuple[Path, list[Path]]:
 
@@ -158,7 +162,7 @@ class _Contents:
             is_folder = stat.S_ISDIR(named.stat().st_mode)
         except (OSError, ValueError) as error:
             cause = f"The evidence {self.location_of(named)} cannot be read: {_why(error)}."
-            raise self._cleaner.error(cause, "Check the path.") from None
+            raise masked_error(self._masker, cause, "Check the path.") from None
         if is_folder:
             named = named.resolve()
             return named, list(islice(_files_in(named, self._note), MOST_FILES + 1))
@@ -166,7 +170,7 @@ class _Contents:
         return named, [named]
 
     def _note(self, path: Path, error: Exception) -> None:
-        self.gaps[self.location_of(path)] = self._cleaner.line(_why(error))
+        self.gaps[self.location_of(path)] = self._masker.line(_why(error))
 
     def _read(self, file: Path, content: bytes | None = None) -> None:
         if file in self._seen:
@@ -184,10 +188,10 @@ class _Contents:
         self._characters += len(document.text)
         if self._characters > MOST_CHARACTERS:
             cause = f"The evidence has over {MOST_CHARACTERS:,} characters of text."
-            raise self._cleaner.error(cause, _NAME_LESS)
-        text = self._cleaner.text(document.text)
+            raise masked_error(self._masker, cause, _NAME_LESS)
+        text = self._masker.plain(document.text)
         if text.strip():
-            title = self._cleaner.line(document.title or file.name)
+            title = self._masker.line(document.title or file.name)
             self.documents[location] = Document(text, title)
         if document.gap:
             self.gaps[location] = document.gap
@@ -203,7 +207,9 @@ class _Contents:
             failed = [f"{each}: {self.gaps[each]}" for each in locations if each in self.gaps]
             skipped = "hidden, ignored and linked files are skipped"
             why = f"it holds no readable file ({listed(failed, 3) or skipped})"
-        raise self._cleaner.error(f"The evidence {name} cannot be read: {why}.", _NAME_ANOTHER)
+        raise masked_error(
+            self._masker, f"The evidence {name} cannot be read: {why}.", _NAME_ANOTHER
+        )
 
 
 def _files_in(root: Path, on_error: Callable[[Path, OSError], None]) -> Iterator[Path]:

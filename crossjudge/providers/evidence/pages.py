@@ -13,11 +13,12 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
-from crossjudge.providers.evidence.cleaning import Cleaner
+from crossjudge.providers.evidence import masked_error
 from crossjudge.providers.evidence.documents import LARGEST_DOCUMENT, UnreadableError, read_document
 from crossjudge.providers.http import HEADERS, certificates, read_body, reason_for
 from crossjudge.providers.process import in_thread
 from crossjudge.state.claim import Page
+from crossjudge.text.secrets import Masker
 
 SECONDS = 45.0
 _READABLE = re.compile(
@@ -60,13 +61,13 @@ class _Download:
 
 async def fetch_page(url: str, *, allow_private: bool | Sequence[str] = False) -> Page:
     """`allow_private` opens private addresses: all of them, or those of the hosts that it lists."""
-    cleaner = Cleaner()
+    masker = Masker()
     url = url.strip()
     try:
         async with asyncio.timeout(SECONDS):
             got = await _download(url, allow_private)
             text = await asyncio.wrap_future(
-                in_thread(lambda: cleaner.text(_text_of(got.body, got.media_type, got.charset)))
+                in_thread(lambda: masker.plain(_text_of(got.body, got.media_type, got.charset)))
             )
     except _RefusedError as error:
         why, cure = error.why, error.cure or _TRY_ANOTHER
@@ -76,8 +77,8 @@ async def fetch_page(url: str, *, allow_private: bool | Sequence[str] = False) -
         why, cure = reason_for(error), _TRY_ANOTHER
     else:
         final = got.url if got.redirected else url
-        return Page(location=cleaner.text(url), text=text, final_location=cleaner.text(final))
-    raise cleaner.error(f"{cleaner.line(url, 200)} cannot be read: {why}.", cure)
+        return Page(location=masker.plain(url), text=text, final_location=masker.plain(final))
+    raise masked_error(masker, f"{masker.line(url, 200)} cannot be read: {why}.", cure)
 
 
 def refusal(address: str, host: str, allow_private: bool | Sequence[str]) -> str | None:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from crossjudge.providers.evidence.cleaning import Cleaner
+from crossjudge.providers.evidence import masked_error
 from crossjudge.providers.evidence.services import (
     SERVICES,
     Search,
@@ -31,6 +31,7 @@ from crossjudge.providers.http import (
     reason_for,
 )
 from crossjudge.state.claim import EvidenceError, Hit, SearchSettings
+from crossjudge.text.secrets import Masker
 
 _LONGEST_SNIPPET = 1500
 
@@ -58,16 +59,16 @@ async def search_web(
         raise problem
     service = SERVICES[settings.provider]
     key = os.getenv(key_variable_of(settings) or "", "").strip()
-    cleaner = Cleaner([key])
+    masker = Masker(keys=[key])
     if not any(map(str.isalnum, query)):
         raise EvidenceError("The query has no words.", "Search for a few words.")
     limit = max(limit, 1)
-    search = service.search(cleaner.text(query), host_names(domains), limit)
+    search = service.search(masker.plain(query), host_names(domains), limit)
     try:
         reply = await _send(service, _endpoint(settings), key, search, settings.timeout)
-        return _hits(service, service.results(reply), cleaner)[:limit]
+        return _hits(service, service.results(reply), masker)[:limit]
     except EvidenceError as error:
-        raise cleaner.error(error.cause, error.cure) from None
+        raise masked_error(masker, error.cause, error.cure) from None
 
 
 def _endpoint(settings: SearchSettings) -> str:
@@ -80,7 +81,7 @@ def _endpoint(settings: SearchSettings) -> str:
     return url._replace(path=base.removesuffix(shared) + service.path).geturl()
 
 
-def _hits(service: Service, results: object, cleaner: Cleaner) -> list[Hit]:
+def _hits(service: Service, results: object, masker: Masker) -> list[Hit]:
     hits: dict[str, Hit] = {}
     for result in results if isinstance(results, list) else ():
         url = result.get("url") if isinstance(result, dict) else None
@@ -90,9 +91,9 @@ def _hits(service: Service, results: object, cleaner: Cleaner) -> list[Hit]:
                 for name in ("title", service.snippet_field)
             )
             hit = Hit(
-                location=cleaner.text(url),
-                title=cleaner.line(title),
-                snippet=cleaner.line(snippet, _LONGEST_SNIPPET),
+                location=masker.plain(url),
+                title=masker.line(title),
+                snippet=masker.line(snippet, _LONGEST_SNIPPET),
             )
             hits.setdefault(hit.location, hit)
     if not hits and results != []:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 import time
 from collections.abc import Mapping
@@ -19,7 +18,7 @@ from crossjudge.providers.forges.forge import FETCH_COMMITS, ForgeError, Oversiz
 from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE, NAMES, Server, parse_address
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
-from crossjudge.text.secrets import MASK, mask, secret_values
+from crossjudge.text.secrets import MASK, Masker
 
 _LIMITED = re.compile(r"rate limit|abuse detection|submitted too quickly", re.IGNORECASE)
 # What GitHub asks for when a reply names no time.
@@ -35,7 +34,6 @@ _MOST_WAITING = 300
 _MOST_ATTEMPTS = 4
 _MOST_REDIRECTS = 3
 _MOST_PAGES = 500
-_LONGEST_MESSAGE = 300
 _WRITE_ACCESS = {
     "github": "The token may be read-only: give it `pull-requests: write`. Jobs for forks and"
     " Dependabot always get a read-only one.",
@@ -230,12 +228,9 @@ class Client:
         return cure if self.server.token else f"{cure} {HOW_TO_CONFIGURE[self.server.kind]}"
 
     def _masked(self, text: str) -> str:
-        """Cutting comes last, lest it split a token."""
         if self.server.token:
             text = text.replace(self.server.token, MASK)
-        text = mask(text[:20_000], secret_values(os.environ)).text
-        printable = "".join(letter if letter.isprintable() else " " for letter in text)
-        return " ".join(printable.split())[:_LONGEST_MESSAGE].rstrip(".")
+        return Masker().line(text).rstrip(".")
 
 
 def _rate_limit_wait(

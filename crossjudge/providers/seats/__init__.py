@@ -1,7 +1,6 @@
 """One way to reach a seat, whatever answers for it."""
 
 import asyncio
-import os
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -10,8 +9,7 @@ from crossjudge.providers.seats import agents, litellm
 from crossjudge.providers.seats.script import scripted_reply
 from crossjudge.state.calls import Failure, Reply, Signature
 from crossjudge.state.seats import Price, Seat
-from crossjudge.text.encoding import well_formed
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
@@ -76,8 +74,7 @@ async def complete(
 
 
 def unforeseen(seat: Seat, error: Exception) -> Failure:
-    keys = secret_values(os.environ, filter(None, [seat.api_key_env]))
-    message = mask(well_formed(f"{type(error).__name__}: {error}"), keys).text[:300]
+    message = Masker([seat.api_key_env or ""]).line(f"{type(error).__name__}: {error}")
     cure = "Resume the run. If it happens again, it is a fault in crossjudge: please report it."
     return Failure(code="bad_request", message=message, cure=cure)
 

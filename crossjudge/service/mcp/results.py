@@ -1,7 +1,5 @@
 """What an agent is told. A check that did not happen must never read as a pass."""
 
-import os
-
 from mcp.types import CallToolResult, TextContent
 
 from crossjudge.api.reports import render
@@ -11,7 +9,7 @@ from crossjudge.state.base import Json
 from crossjudge.state.checks import Verification
 from crossjudge.state.listings import RunSummary
 from crossjudge.state.report import Report
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 
 _NOT_WHOLE = "NOT A PASS: the check is not whole, so a lack of findings means nothing."
 _RETRY = "The resume tool retries what failed. If that does not complete it, tell the user."
@@ -37,7 +35,7 @@ def runs_result(runs: list[RunSummary]) -> CallToolResult:
 
 
 def error_result(message: str) -> CallToolResult:
-    shown = mask(message, secret_values(os.environ)).text
+    shown = Masker().text(message)
     return _result(f"NO VERDICT: {shown}", {"error": shown}, failed=True)
 
 

@@ -24,7 +24,7 @@ from crossjudge.providers.seats.agents.program import (
 from crossjudge.providers.seats.litellm import target
 from crossjudge.providers.seats.litellm.errors import classify, timed_out
 from crossjudge.providers.seats.litellm.formats import Exchange
-from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Masker, Target
+from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
 from crossjudge.state.calls import Failure, FailureCode, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat, SeatSettings
 
@@ -112,13 +112,13 @@ async def complete(seat: Seat, messages: Sequence["BaseMessage"], schema: Signat
         raise SeatError(_failure_of(error, seat, program, access)) from None
     except (OSError, ValueError) as error:
         raise _could_not_start(program, error) from None
-    masker, cost = _masker_for(program, access), reply.cost_usd
+    masker, cost = _target(program, access).masker(), reply.cost_usd
     if seat.price:
         sent = reply.input_tokens
         cost = None if sent is None else seat.price.of(sent, reply.output_tokens or 0)
     return reply.model_copy(
         update={
-            "text": masker.text(reply.text),
+            "text": masker.values(reply.text),
             "model": reply.model and masker.line(reply.model),
             "native_stop": reply.native_stop and masker.line(reply.native_stop),
             "cost_usd": cost,
@@ -190,12 +190,8 @@ def _read(program: Program, job: Job, finished: Finished) -> Reply:
         ) from None
 
 
-def _masker_for(program: Program, access: Access) -> Masker:
-    return Masker(_target(program, access))
-
-
 def _failure_of(error: ProgramError, seat: Seat, program: Program, access: Access) -> Failure:
-    masker, said = _masker_for(program, access), error.said[:20_000]
+    masker, said = _target(program, access).masker(), error.said[:20_000]
     status = error.status or (int(found[1]) if (found := _STATUS.search(said)) else None)
     code, retry_after = error.code, None
     if not code and _ALLOWANCE.search(said):

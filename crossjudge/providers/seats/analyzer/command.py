@@ -21,7 +21,7 @@ from crossjudge.text.encoding import decode_document
 from crossjudge.text.findings_files import commands, read_sarif
 from crossjudge.text.findings_files.documents import MOST_CHARACTERS
 from crossjudge.text.findings_files.drafts import SCRATCH_ROOT
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 
 # A list of what may pass, since no list of credentials' names is ever whole.
 _PASSED = re.compile(
@@ -72,7 +72,7 @@ async def run_analyzer(
     """`files` are what `{files}` may expand to. Raises SeatError."""
     if problem := not_ready(seat):
         raise SeatError(problem)
-    secrets = secret_values(os.environ, key_names)
+    masker = Masker(key_names)
     try:
         with TemporaryDirectory(prefix="crossjudge-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
@@ -91,7 +91,7 @@ async def run_analyzer(
 
     def conclude() -> Analysis:
         stdout, stderr = (
-            mask(_without_folder(decode_document(stream), folder), secrets).text
+            masker.text(_without_folder(decode_document(stream), folder))
             for stream in (finished.stdout, finished.stderr)
         )
         paths = _reported_paths(seat, finished, stdout, stderr)

@@ -22,7 +22,7 @@ from crossjudge.providers.seats.litellm.errors import classify, timed_out
 from crossjudge.providers.seats.litellm.formats import Exchange
 from crossjudge.providers.seats.litellm.reply import read_reply
 from crossjudge.providers.seats.litellm.request import build_request, domain_filter
-from crossjudge.providers.seats.litellm.target import Masker, not_ready, target_of
+from crossjudge.providers.seats.litellm.target import not_ready, target_of
 from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat
 
@@ -66,7 +66,7 @@ async def complete(
     try:
         gateway = await asyncio.wrap_future(_load_gateway())
     except Exception as error:
-        message = Masker(target).line(f"LiteLLM cannot be loaded: {error}")
+        message = target.masker().line(f"LiteLLM cannot be loaded: {error}")
         cure = "Install crossjudge again, and check any LITELLM_ variables."
         raise SeatError(Failure(code="not_ready", message=message, cure=cure)) from None
 
@@ -78,7 +78,7 @@ async def complete(
         raise SeatError(timed_out(seat)) from None
     finally:
         exchange.abandoned.set_result(None)
-    masker = Masker(target, exchange.credentials)
+    masker = target.masker(exchange.credentials)
     if reply := read_reply(seat, target, exchange, masker):
         return reply
     raise SeatError(classify(seat, target, request, exchange, masker))

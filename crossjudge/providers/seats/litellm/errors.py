@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterator, Mapping
 
 from crossjudge.providers.seats.litellm.formats import Exchange
-from crossjudge.providers.seats.litellm.target import Masker, Target
+from crossjudge.providers.seats.litellm.target import Target
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Failure, FailureCode
 from crossjudge.state.seats import Seat
+from crossjudge.text.secrets import Masker
 
 
 def _words(pattern: str) -> re.Pattern[str]:

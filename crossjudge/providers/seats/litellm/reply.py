@@ -6,10 +6,11 @@ from decimal import Decimal
 
 from crossjudge.providers.seats.litellm.catalog import known_model, route_of
 from crossjudge.providers.seats.litellm.formats import Ending, Exchange, cited_urls, read_ending
-from crossjudge.providers.seats.litellm.target import Masker, Target
+from crossjudge.providers.seats.litellm.target import Target
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply, ToolCall
 from crossjudge.state.seats import Seat
+from crossjudge.text.secrets import Masker
 from crossjudge.text.splitting import fewest_tokens
 
 # LiteLLM asks for a schema through this tool where a model has no other way.
@@ -37,16 +38,16 @@ def read_reply(seat: Seat, target: Target, exchange: Exchange, masker: Masker) -
     text, calls = _content(message, masker)
     carry = _carry(target, message, exchange.body) if calls else None
     return Reply(
-        text=masker.text(text),
+        text=masker.values(text),
         tool_calls=calls,
-        model=masker.text(ending.model)[:300] if ending.model else None,
+        model=masker.values(ending.model)[:300] if ending.model else None,
         stop=ending.stop,
         native_stop=masker.line(ending.reason) if ending.reason else None,
         input_tokens=ending.input_tokens,
         output_tokens=ending.output_tokens,
         cost_usd=_cost(seat, target, ending, exchange.cost),
-        carry=masker.text(carry) if carry else None,
-        citations=tuple(map(masker.text, cited_urls(exchange.body))),
+        carry=masker.values(carry) if carry else None,
+        citations=tuple(map(masker.values, cited_urls(exchange.body))),
     )
 
 
@@ -77,8 +78,8 @@ def _content(message: Json, masker: Masker) -> tuple[str, tuple[ToolCall, ...]]:
         if name == _EMULATION_TOOL:
             text = arguments
             continue
-        id = masker.text(str(dig(call, "id") or f"call_{number}"))
-        calls.append(ToolCall(id=id, name=masker.text(name), arguments=masker.text(arguments)))
+        id = masker.values(str(dig(call, "id") or f"call_{number}"))
+        calls.append(ToolCall(id=id, name=masker.values(name), arguments=masker.values(arguments)))
     return text, tuple(calls)
 
 

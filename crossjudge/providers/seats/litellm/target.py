@@ -1,6 +1,5 @@
 """Where one call goes, with which key, and whether it has what it needs. No network is used."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
@@ -8,15 +7,14 @@ from configparser import Error as ConfigError
 from configparser import RawConfigParser
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from crossjudge.providers.seats.litellm.catalog import route_of
 from crossjudge.providers.seats.litellm.params import INSTANCE_ROLE, params_for
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
 from crossjudge.state.seats import SeatSettings
-from crossjudge.text.encoding import well_formed
-from crossjudge.text.secrets import MASK, mask, secret_values
+from crossjudge.text.secrets import Masker
 
 # Given no key, LiteLLM would send whichever one it finds in the environment.
 PLACEHOLDER_KEY = "no-key"
@@ -66,11 +64,6 @@ _AWS_PROFILE_KEYS = (
 )
 _OR_INSTANCE_ROLE = f"To use this machine's own role, set params = {{ {INSTANCE_ROLE} = true }}."
 
-# A shorter key, such as "EMPTY", is a stand-in, and masking it would damage ordinary text.
-_SHORTEST_KEY = 8
-_LONGEST_LINE = 300
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
 
 @dataclass(frozen=True)
 class Target:
@@ -89,36 +82,12 @@ class Target:
             self.route == "bedrock" and not self.key_is_named and "aws_profile_name" in self.params
         )
 
-
-class Masker:
-    def __init__(self, target: Target, sent: Iterable[str] = ()) -> None:
-        names = [target.key_variable] if target.key_variable else []
-        keys = {*secret_values(os.environ, names), target.key or "", *sent}
-        if target.api_base:
-            url = urlsplit(target.api_base)
-            keys.add(url.password or "")
-            keys.update(value for name, value in parse_qsl(url.query) if "version" not in name)
-        self._known = keys - {PLACEHOLDER_KEY}
-        spellings = {
-            spelling
-            for key in map(well_formed, keys)
-            if len(key) >= _SHORTEST_KEY
-            for spelling in (key, json.dumps(key)[1:-1], quote(key, safe=""))
-        }
-        self._keys = sorted(spellings, key=lambda key: (-len(key), key))
-
-    def text(self, text: str) -> str:
-        """By value only: a reply may rightly quote something that is shaped like a key."""
-        for key in self._keys:
-            text = text.replace(key, MASK)
-        return well_formed(text)
-
-    def line(self, text: str) -> str:
-        """By value and by shape, on one short line. Cutting comes last, lest it split a key."""
-        line = " ".join(
-            _CONTROLS.sub(" ", mask(self.text(text)[:20_000], self._known).text).split()
-        )
-        return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 3] + "..."
+    def masker(self, sent: Iterable[str] = ()) -> Masker:
+        """`sent` are the credentials that a request turned out to carry."""
+        url = urlsplit(self.api_base or "")
+        in_query = (value for name, value in parse_qsl(url.query) if "version" not in name)
+        keys = {self.key or "", url.password or "", *in_query, *sent} - {PLACEHOLDER_KEY}
+        return Masker([self.key_variable or ""], keys)
 
 
 def target_of(seat: SeatSettings, model: str) -> Target:
