@@ -16,8 +16,8 @@ MB = 10**6
 RESULT, REFUSED, INCOMPLETE = (0, 1, 3), (2,), (3,)
 # Past the depth at which a recursive parser exhausts Python's stack, or C's.
 ABYSS = 100_000
-DEMOS = Path(crossjudge.__file__).parent / "api" / "demo"
-SEATS = (DEMOS / "review" / "seats.toml").read_text()
+NODES = Path(crossjudge.__file__).parent / "nodes"
+SEATS = (NODES / "review/demo" / "seats.toml").read_text()
 _USUAL = {
     "a.diff": added("a.py", "total = 1"),
     "a.md": SENTENCE,
@@ -41,8 +41,10 @@ class Attempt:
     def prepare(self, folder: Path) -> list[str]:
         """Writes the input beside the protocol's demo, whose seats are scripted."""
         arguments = self.command.replace("{}", self.file).split()
-        demo = DEMOS / arguments[0]
-        shutil.copytree(demo if demo.is_dir() else DEMOS / "review", folder, dirs_exist_ok=True)
+        demo = NODES / arguments[0] / "demo"
+        shutil.copytree(
+            demo if demo.is_dir() else NODES / "review/demo", folder, dirs_exist_ok=True
+        )
         (folder / "seats.toml").rename(folder / "crossjudge.toml")
         files: dict[str, str | bytes] = dict(_USUAL)
         if isinstance(made := self.make(), Mapping):

@@ -3,7 +3,7 @@
 from crossjudge.api.start import run_once
 from crossjudge.config.options import RunOptions
 from crossjudge.config.setup import Setup, subject_of
-from crossjudge.config.submission import Desk, Submission
+from crossjudge.config.submission import RequestContext, Submission
 from crossjudge.engine.ask import ask
 from crossjudge.engine.checks import shown_alike
 from crossjudge.engine.outcomes import failed_seats
@@ -21,7 +21,6 @@ from crossjudge.text import schemas
 
 __all__ = [
     "Conclusion",
-    "Desk",
     "Failure",
     "Form",
     "Frozen",
@@ -30,6 +29,7 @@ __all__ = [
     "Prompt",
     "Protocol",
     "Report",
+    "RequestContext",
     "Role",
     "RunOptions",
     "Setup",

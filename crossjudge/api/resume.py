@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossjudge.api.start import publish
-from crossjudge.config.hooks import hooks_for
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.options import several
 from crossjudge.config.project import Project
@@ -41,7 +40,7 @@ class RecordedRun:
         self._timeout = flags.timeout
         self._budget: Dollars | None = self.latest.budget if flags.budget is None else flags.budget
         self._trusted = not ledger.store.is_imported(log.run)
-        project = hooks_for(self.protocol.name).project_of(self.start, trusted=self._trusted)
+        project = self.protocol.hooks.project_of(self.start, trusted=self._trusted)
         if isinstance(config, Settings):
             self.settings, project = config, Project(Path.cwd(), in_git=False)
         else:
@@ -75,7 +74,7 @@ class RecordedRun:
                 "reuse": Reuse(kind="fork", run=log.run, head=log.events[-1].hash, stages=(*kept,)),
             }
         )
-        start = hooks_for(start.protocol).forked(start, from_stage, list(chosen.values()))
+        start = self.protocol.hooks.forked(start, from_stage, list(chosen.values()))
         self._check(start)
         return start
 

@@ -55,11 +55,11 @@ def audit(
 
     Stages: trace, render, read.
     """
-    from crossjudge.api import auditing
+    from crossjudge.api import protocols
     from crossjudge.cli.progress import run_to_exit
 
     def start(observer: "Observer") -> "Report":
-        report = auditing.audit(
+        report = protocols.audit(
             doc,
             data=doccheck.data_paths(data, more_data),
             derive=derive or (),

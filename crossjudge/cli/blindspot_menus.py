@@ -7,8 +7,7 @@ from crossjudge.cli.console import asked, say
 from crossjudge.cli.progress import Progress
 from crossjudge.config.seats import not_ready
 from crossjudge.nodes.blindspot.intake.reviewers import ReviewerOffer
-from crossjudge.nodes.blindspot.intake.seats import ExternalOffer
-from crossjudge.nodes.blindspot.options import Chooser
+from crossjudge.nodes.blindspot.intake.seats import Chooser, ExternalOffer
 from crossjudge.nodes.blindspot.rules.reviewers import named
 from crossjudge.providers.seats import price_of
 from crossjudge.state.errors import UsageError

@@ -51,12 +51,12 @@ def blindspot(
 
     Stages: select, circularity, audit, converge.
     """
-    from crossjudge.api.blindspot import running
+    from crossjudge.api import protocols
     from crossjudge.cli.blindspot_menus import Menus
     from crossjudge.cli.progress import run_to_exit
 
     def start(progress: "Progress") -> "Report":
-        return running.blindspot(
+        return protocols.blindspot(
             target,
             reviewer=reviewer,
             author=author,

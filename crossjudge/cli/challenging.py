@@ -54,11 +54,11 @@ def challenge(
 
     Stages: scope, attack, refute, converge.
     """
-    from crossjudge.api.challenge import running
+    from crossjudge.api import protocols
     from crossjudge.cli.progress import run_to_exit
 
     def start(observer: "Observer") -> "Report":
-        return running.challenge(
+        return protocols.challenge(
             target,
             cross_check=not no_cross_check,
             signatures=signatures,

@@ -47,7 +47,7 @@ def claim(
 
     Stages: route, rubric, evidence, observe, gate.
     """
-    from crossjudge.api.claim import running
+    from crossjudge.api import protocols
     from crossjudge.cli.batches import run_each_to_exit
     from crossjudge.cli.progress import run_to_exit
 
@@ -62,13 +62,13 @@ def claim(
     }
     if each:
         run_each_to_exit(
-            lambda bar: running.claim_each(text, **asked, observer=bar),
+            lambda bar: protocols.claim_each(text, **asked, observer=bar),
             format,
             output,
             allow_degraded,
         )
     run_to_exit(
-        lambda seen: running.claim(text, **asked, observer=seen), format, output, allow_degraded
+        lambda seen: protocols.claim(text, **asked, observer=seen), format, output, allow_degraded
     )
 
 
@@ -96,13 +96,13 @@ def rethink(
 
     Stages: solve, examine.
     """
-    from crossjudge.api import rethinking
+    from crossjudge.api import protocols
     from crossjudge.cli.progress import run_to_exit
 
     asked: dict[str, Any] = {"lane": lane, "file": file, "problem": problem}
     common = shared.for_a_run(seats, until, budget, timeout, config, ledger) | asked
     run_to_exit(
-        lambda seen: rethinking.rethink(text, **common, observer=seen),
+        lambda seen: protocols.rethink(text, **common, observer=seen),
         format,
         output,
         allow_degraded,

@@ -68,7 +68,7 @@ def review(
 
     Stages: prepare, r1, r2, escalate, converge.
     """
-    from crossjudge.api.review import running
+    from crossjudge.api import protocols
     from crossjudge.cli.progress import run_to_exit
 
     asked: dict[str, Any] = {
@@ -90,9 +90,12 @@ def review(
     if dry_run:
         from crossjudge.reports.listings import estimate_document
 
-        estimate = running.estimate_review(**asked)
+        estimate = protocols.estimate_review(**asked)
         emit_result(estimate.model_dump, lambda: estimate_document(estimate), format, output)
         return
     run_to_exit(
-        lambda observer: running.review(**asked, observer=observer), format, output, allow_degraded
+        lambda observer: protocols.review(**asked, observer=observer),
+        format,
+        output,
+        allow_degraded,
     )

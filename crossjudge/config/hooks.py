@@ -1,21 +1,30 @@
-"""The few places where `resume`, `fork` and publishing depend on the protocol."""
+"""The few places where reuse, `resume`, `fork` and publishing depend on the protocol."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from crossjudge.config.options import RunOptions
 from crossjudge.config.project import Project
 from crossjudge.config.seats import contradictions, seated
-from crossjudge.graphs.registry import protocol_named
+from crossjudge.config.setup import ProtocolInfo
+from crossjudge.ledger.lookup import Ledger
 from crossjudge.providers.git import find_root
 from crossjudge.state.document import Document
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Report
-from crossjudge.state.runs import RunStart
+from crossjudge.state.runs import Reuse, RunStart
 from crossjudge.state.seats import Seat
 
 
 class Hooks:
     """These suit a protocol with plain roles. One that needs more has a subclass."""
+
+    def __init__(self, protocol: ProtocolInfo) -> None:
+        self.protocol = protocol
+
+    def reuse(self, start: RunStart, options: RunOptions, ledger: Ledger) -> Reuse | None:
+        """The earlier run whose answers a new one may copy."""
+        return None
 
     def project_of(self, start: RunStart, *, trusted: bool) -> Project:
         """Where the run's config is read from now. An imported run is not `trusted`."""
@@ -31,7 +40,7 @@ class Hooks:
 
     def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
         """The chosen seats take, in order, the roles that act from `stage` on."""
-        protocol = protocol_named(start.protocol)
+        protocol = self.protocol
         kept = protocol.stages_through(stage)[:-1]
         ahead = [r for r in protocol.roles if r.stage not in kept and r.name in start.roles]
         vacant = [role.name for role in ahead if role.follows not in {r.name for r in ahead}]
@@ -48,22 +57,3 @@ class Hooks:
     def post(self, start: RunStart, report: Report, document: Document) -> list[Notice]:
         """Sends the sealed report wherever the run asked for it to go."""
         return []
-
-
-def hooks_for(protocol: str) -> Hooks:
-    """Each is imported by name, so a file that moves is an error and never a dropped guard."""
-    hooks: Hooks
-    match protocol:
-        case "review":
-            from crossjudge.nodes.review.intake.hooks import HOOKS as hooks
-        case "claim":
-            from crossjudge.nodes.claim.intake import HOOKS as hooks
-        case "blindspot":
-            from crossjudge.nodes.blindspot.intake.hooks import HOOKS as hooks
-        case "challenge":
-            from crossjudge.nodes.challenge.intake import HOOKS as hooks
-        case "walk":
-            from crossjudge.nodes.walk.intake import HOOKS as hooks
-        case _:
-            hooks = Hooks()
-    return hooks

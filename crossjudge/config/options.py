@@ -4,18 +4,35 @@ import os
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, fields
 from inspect import signature
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, cast
 
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Location
 
 if TYPE_CHECKING:
-    from crossjudge.api.queued_runs import Host
+    from crossjudge.config.settings import Settings
+    from crossjudge.ledger.lookup import Ledger
+    from crossjudge.state.report import Report
+    from crossjudge.state.runs import RunStart
 
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Options = TypeVar("Options", bound="RunOptions")
+
+
+class RunHost(Protocol):
+    """What a run that an outsider asked for knows of the service."""
+
+    @property
+    def settings(self) -> "Settings": ...
+    @property
+    def ledger(self) -> "Ledger": ...
+    @property
+    def has_repository(self) -> bool: ...
+    @property
+    def title(self) -> str | None: ...
+    async def accept(self, start: "RunStart") -> "Report": ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +50,7 @@ class RunOptions:
     repo: Location | None = None
     observer: Observer | None = None
     # The service's: its settings are used, and the run is recorded for its queue to execute.
-    host: "Host | None" = None
+    host: RunHost | None = None
 
     def __post_init__(self) -> None:
         for field in fields(self):

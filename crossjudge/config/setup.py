@@ -1,17 +1,16 @@
 """The settings and seats that every protocol's intake starts from."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Protocol
 
 from crossjudge.config.options import RunOptions
 from crossjudge.config.project import MAX_FILE_BYTES, Project
 from crossjudge.config.seats import NO_SEATS, Seating, contradictions, readiness
 from crossjudge.config.settings import Settings, load_settings, named_config, overrides
-from crossjudge.engine.protocol import Protocol
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.files import read_bytes
 from crossjudge.providers.git import find_root
@@ -21,7 +20,7 @@ from crossjudge.state.base import Frozen
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Subject
-from crossjudge.state.runs import RunStart
+from crossjudge.state.runs import Role, RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.state.sources import Source
 from crossjudge.text.encoding import decode_document, well_formed
@@ -29,17 +28,27 @@ from crossjudge.text.families import canonical_family, family_words, infer_famil
 from crossjudge.text.secrets import mask, secret_values
 from crossjudge.version import __version__
 
-if TYPE_CHECKING:
-    pass
-
-
 HUMAN = "human"
+
+
+class ProtocolInfo(Protocol):
+    """What an intake and its hooks know of their protocol."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def version(self) -> int: ...
+    @property
+    def roles(self) -> Sequence[Role]: ...
+    @property
+    def templates(self) -> Callable[[], dict[str, str]]: ...
+    def stages_through(self, stage: str | None) -> list[str]: ...
 
 
 class Setup:
     """The settings and seats for a run. Nothing here costs money or writes."""
 
-    def __init__(self, protocol: Protocol[Any, Any], options: RunOptions) -> None:
+    def __init__(self, protocol: ProtocolInfo, options: RunOptions) -> None:
         protocol.stages_through(options.until)
         self.protocol, self.options = protocol, options
         self.flags = overrides(

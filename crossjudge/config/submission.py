@@ -6,13 +6,14 @@ An input holds content and choices. It never names a command, an endpoint, a mod
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from crossjudge.config.options import RunOptions
 from crossjudge.config.settings import Settings
 from crossjudge.providers.forges.servers import Address, Kind, is_project, parse_address
 from crossjudge.providers.git import find_root
@@ -89,7 +90,7 @@ def _address(url: str) -> Address:
 
 
 @dataclass(frozen=True)
-class Desk:
+class RequestContext:
     """What the operator gives one request."""
 
     config: Config
@@ -98,6 +99,8 @@ class Desk:
     scratch: Path
     # The keywords of RunOptions.
     options: Json
+    # Starts the protocol through the intake that its `Parts` name.
+    run: Callable[[RunOptions], Awaitable[Report]]
 
     def file(self, name: str, text: str) -> Path:
         path = self.scratch / file_name(name)
@@ -122,8 +125,8 @@ class Desk:
 
 class Submission(Frozen):
     @abstractmethod
-    async def start(self, desk: Desk) -> Report:
-        """Calls the protocol's own function, with `desk.options`."""
+    async def start(self, context: RequestContext) -> Report:
+        """Starts the run, passing on `context.options`."""
 
 
 def file_name(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from crossjudge.engine.flow import Flow
@@ -15,6 +16,10 @@ from crossjudge.state.runs import Role, RunStart
 from crossjudge.state.seats import Seat
 
 if TYPE_CHECKING:
+    from crossjudge.config.hooks import Hooks
+    from crossjudge.config.options import RunOptions
+    from crossjudge.config.setup import Setup
+    from crossjudge.config.submission import Submission
     from crossjudge.engine.calls import SeatCaller
 
 
@@ -112,6 +117,25 @@ class Evidence(Generic[Case, State]):
     states: Sequence[State]
 
 
+class Demo(NamedTuple):
+    # It holds an example, `seats.toml` and a script for each seat.
+    folder: Path
+    # The protocol's options, for a copy of that folder.
+    options: Callable[[Path], Json]
+
+
+class Parts(NamedTuple):
+    """How a protocol's runs start and go on. Reading a run needs none of it."""
+
+    options: "type[RunOptions] | None" = None
+    # Reads the subject and chooses the seats, so that bad input leaves no run.
+    intake: "Callable[[Setup, Any], Awaitable[RunStart]] | None" = None
+    hooks: "type[Hooks] | None" = None
+    # What HTTP accepts.
+    submission: "type[Submission] | None" = None
+    demo: Demo | None = None
+
+
 @dataclass(frozen=True)
 class Protocol(Generic[Case, State]):
     name: str
@@ -129,6 +153,14 @@ class Protocol(Generic[Case, State]):
     checks: Sequence[Callable[[Evidence[Case, State]], Check]] = ()
     # In the order in which `--seat` fills them.
     roles: Sequence[Role] = ()
+    # A function, so that it can import them when they are first needed.
+    parts: Callable[[], Parts] = Parts
+
+    @property
+    def hooks(self) -> "Hooks":
+        from crossjudge.config.hooks import Hooks
+
+        return (self.parts().hooks or Hooks)(self)
 
     @property
     def stages(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The audit graph. No layer's failure stops the next: each sees what the others cannot."""
 
 from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.protocol import Parts, Protocol
 from crossjudge.nodes.audit.outcome import conclude, independent, same_subject
 from crossjudge.nodes.audit.report import lay_out
 from crossjudge.nodes.audit.steps import READ, RENDER, TRACE, Audit, audit_templates
@@ -14,6 +14,15 @@ def _wire(graph: Flow) -> None:
     graph.then(TRACE, RENDER)
     graph.then(RENDER, READ)
     graph.end(READ)
+
+
+def _parts() -> Parts:
+    from crossjudge.nodes.audit import intake
+    from crossjudge.nodes.audit.options import AuditOptions
+
+    return Parts(
+        options=AuditOptions, intake=intake.take_in, submission=intake.Input, demo=intake.DEMO
+    )
 
 
 PROTOCOL = Protocol(
@@ -29,4 +38,5 @@ PROTOCOL = Protocol(
     templates=audit_templates,
     checks=(same_subject, independent),
     roles=(Role("reader", "read"),),
+    parts=_parts,
 )

@@ -1,7 +1,7 @@
 """The blindspot graph. Both auditors read at once, and neither hears of the other."""
 
 from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.protocol import Parts, Protocol
 from crossjudge.nodes.blindspot import checks
 from crossjudge.nodes.blindspot.case import Blindspot
 from crossjudge.nodes.blindspot.outcome import conclude
@@ -20,6 +20,19 @@ def _wire(graph: Flow) -> None:
     graph.end(CONVERGE)
 
 
+def _parts() -> Parts:
+    from crossjudge.nodes.blindspot import intake
+    from crossjudge.nodes.blindspot.options import BlindspotOptions
+
+    return Parts(
+        options=BlindspotOptions,
+        intake=intake.take_in,
+        hooks=intake.BlindspotHooks,
+        submission=intake.Input,
+        demo=intake.DEMO,
+    )
+
+
 PROTOCOL = Protocol(
     name="blindspot",
     version=1,
@@ -33,4 +46,5 @@ PROTOCOL = Protocol(
     templates=blindspot_templates,
     checks=(checks.same_subject, checks.independent),
     roles=(Role("inside", "audit"), Role("external", "audit"), Role("matcher", "converge")),
+    parts=_parts,
 )

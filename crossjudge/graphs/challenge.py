@@ -1,7 +1,7 @@
 """The challenge graph."""
 
 from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.protocol import Parts, Protocol
 from crossjudge.nodes.challenge import checks
 from crossjudge.nodes.challenge.case import Target
 from crossjudge.nodes.challenge.outcome import CONVERGE, conclude
@@ -36,6 +36,19 @@ def _wire(graph: Flow) -> None:
     graph.end(CONVERGE)
 
 
+def _parts() -> Parts:
+    from crossjudge.nodes.challenge import intake
+    from crossjudge.nodes.challenge.options import ChallengeOptions
+
+    return Parts(
+        options=ChallengeOptions,
+        intake=intake.take_in,
+        hooks=intake.ChallengeHooks,
+        submission=intake.Input,
+        demo=intake.DEMO,
+    )
+
+
 PROTOCOL = Protocol(
     name="challenge",
     version=1,
@@ -49,4 +62,5 @@ PROTOCOL = Protocol(
     templates=challenge_templates,
     checks=(checks.same_subject, checks.independent),
     roles=(Role("attacker", "attack"), Role("refuter", "refute"), Role("cross_check", "attack")),
+    parts=_parts,
 )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Node, Protocol
+from crossjudge.engine.protocol import Node, Parts, Protocol
 from crossjudge.nodes.claim import checks
 from crossjudge.nodes.claim.case import Claim, for_observing, mode_of
 from crossjudge.nodes.claim.outcome import GATE, conclude
@@ -40,6 +40,19 @@ def _wire(graph: Flow) -> None:
     graph.end(GATE)
 
 
+def _parts() -> Parts:
+    from crossjudge.nodes.claim import intake
+    from crossjudge.nodes.claim.options import ClaimOptions
+
+    return Parts(
+        options=ClaimOptions,
+        intake=intake.take_in,
+        hooks=intake.ClaimHooks,
+        submission=intake.Input,
+        demo=intake.DEMO,
+    )
+
+
 PROTOCOL = Protocol(
     name="claim",
     version=1,
@@ -58,4 +71,5 @@ PROTOCOL = Protocol(
         Role("route", "route", follows="rubric"),
         Role("observe", "observe", follows="rubric"),
     ),
+    parts=_parts,
 )

@@ -1,7 +1,7 @@
 """The rethink graph."""
 
 from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.protocol import Parts, Protocol
 from crossjudge.nodes.rethink.outcome import conclude, lay_out, same_subject
 from crossjudge.nodes.rethink.steps import EXAMINE, SOLVE, rethink_templates
 from crossjudge.state.rethink import RethinkInput, RethinkReport, RethinkState
@@ -12,6 +12,13 @@ def _wire(graph: Flow) -> None:
     graph.start(SOLVE)
     graph.choose(SOLVE, lambda _, state: None if state.failure else EXAMINE, [EXAMINE, None])
     graph.end(EXAMINE)
+
+
+def _parts() -> Parts:
+    from crossjudge.nodes.rethink import intake
+    from crossjudge.nodes.rethink.options import RethinkOptions
+
+    return Parts(options=RethinkOptions, intake=intake.take_in, submission=intake.Input)
 
 
 PROTOCOL = Protocol(
@@ -27,4 +34,5 @@ PROTOCOL = Protocol(
     templates=rethink_templates,
     checks=(same_subject,),
     roles=(Role("examiner", "examine"), Role("solver", "solve")),
+    parts=_parts,
 )

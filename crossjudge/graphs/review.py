@@ -1,7 +1,7 @@
 """The review graph."""
 
 from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.protocol import Parts, Protocol
 from crossjudge.nodes.review import checks
 from crossjudge.nodes.review.case import Review
 from crossjudge.nodes.review.outcome import CONVERGE, conclude
@@ -19,6 +19,20 @@ def _wire(graph: Flow) -> None:
     graph.end(CONVERGE)
 
 
+def _parts() -> Parts:
+    from crossjudge.nodes.review import intake
+    from crossjudge.nodes.review.intake.hooks import ReviewHooks
+    from crossjudge.nodes.review.options import ReviewOptions
+
+    return Parts(
+        options=ReviewOptions,
+        intake=intake.take_in,
+        hooks=ReviewHooks,
+        submission=intake.Input,
+        demo=intake.DEMO,
+    )
+
+
 PROTOCOL = Protocol(
     name="review",
     version=1,
@@ -31,4 +45,5 @@ PROTOCOL = Protocol(
     lay_out=lay_out,
     templates=review_templates,
     checks=(checks.same_subject, checks.independent),
+    parts=_parts,
 )

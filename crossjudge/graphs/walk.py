@@ -1,7 +1,7 @@
 """The walk graph."""
 
 from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.protocol import Parts, Protocol
 from crossjudge.nodes.walk.outcome import conclude, independent
 from crossjudge.nodes.walk.report import lay_out
 from crossjudge.nodes.walk.steps import CONSULT, DECIDE, SUM_UP, walk_templates
@@ -12,6 +12,12 @@ def _wire(graph: Flow) -> None:
     graph.start(DECIDE)
     graph.fan_out(DECIDE, CONSULT, join=SUM_UP)
     graph.end(SUM_UP)
+
+
+def _parts() -> Parts:
+    from crossjudge.nodes.walk.intake import WalkHooks
+
+    return Parts(hooks=WalkHooks)
 
 
 PROTOCOL = Protocol(
@@ -26,4 +32,5 @@ PROTOCOL = Protocol(
     lay_out=lay_out,
     templates=walk_templates,
     checks=(independent,),
+    parts=_parts,
 )

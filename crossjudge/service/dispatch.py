@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from concurrent.futures import Executor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,9 +15,11 @@ from typing import TypeVar
 
 from crossjudge.api.queued_runs import Host, awaits_queue
 from crossjudge.api.resume import RecordedRun, answers_to
+from crossjudge.api.start import run_protocol
 from crossjudge.config.settings import overrides, validated
-from crossjudge.config.submission import Desk, Repository, Submission
+from crossjudge.config.submission import Repository, RequestContext, Submission
 from crossjudge.engine.seal import sealed_report
+from crossjudge.graphs.registry import protocol_named
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
 from crossjudge.service.bodies import Answers, Fork, Limits, NewRun
@@ -146,9 +149,10 @@ class Dispatch:
                 "repo": root or self.empty_folder,
                 **asked.model_dump(include={"seats", "budget", "until", "single_family"}),
             }
-            desk = Desk(host.settings.config, repository, scratch, options)
+            run = partial(run_protocol, protocol_named(asked.protocol))
+            context = RequestContext(host.settings.config, repository, scratch, options, run)
             try:
-                return asyncio.run(given.start(desk)).run
+                return asyncio.run(given.start(context)).run
             except UsageError as error:
                 # The sender knows its files by the names that it gave them.
                 cause = error.cause.replace(f"{scratch}{os.sep}", "")

@@ -15,12 +15,12 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
 from crossjudge.api.queued_runs import Host, stranded
-from crossjudge.api.requests import inputs
 from crossjudge.config.ledgers import is_postgres, open_ledger
 from crossjudge.config.project import Project
 from crossjudge.config.seats import NO_SEATS, Seating, readiness
 from crossjudge.config.settings import Settings, load_settings, named_config
 from crossjudge.config.submission import Submission, offered_repositories
+from crossjudge.graphs.registry import submissions
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.git import find_root
@@ -85,7 +85,7 @@ async def open_server(
 @asynccontextmanager
 async def _application(host: Host) -> AsyncIterator[FastAPI]:
     """Its queue is open, and has been given the runs that an earlier process left."""
-    offered, repositories, metrics = inputs(), offered_repositories(host.settings), Metrics()
+    offered, repositories, metrics = submissions(), offered_repositories(host.settings), Metrics()
     # Workers' events wake no one here.
     feed = EventFeed(host.ledger.store, 0.2 if is_postgres(host.ledger.location) else 1)
     with (

@@ -5,18 +5,22 @@ import os
 import re
 import shlex
 import shutil
+from asyncio import to_thread
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import Field
+
 from crossjudge.config.hooks import Hooks
 from crossjudge.config.project import Project
 from crossjudge.config.setup import Setup, check_ready
+from crossjudge.config.submission import Files, RequestContext, Submission
 from crossjudge.doccheck.numbers.noise import ordinary
 from crossjudge.engine.custom_templates import templates_for
-from crossjudge.graphs.challenge import PROTOCOL
+from crossjudge.engine.protocol import Demo
 from crossjudge.ledger.lookup import Location
 from crossjudge.nodes.challenge.case import Target
 from crossjudge.nodes.challenge.options import ChallengeOptions
@@ -28,7 +32,7 @@ from crossjudge.providers.git import find_root, head_commit
 from crossjudge.state.challenge import ChallengeInput, Checklist, Commands, Entry
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
-from crossjudge.state.report import Notice, Subject
+from crossjudge.state.report import Notice, Report, Subject
 from crossjudge.state.review import ToolLimits
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
@@ -175,9 +179,12 @@ def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:
     return tuple(TextFile(path=path, text=mask(text, setup.secrets).text) for path, text in texts)
 
 
-def take_in(options: ChallengeOptions) -> tuple[Setup, RunStart]:
+async def take_in(setup: Setup, options: ChallengeOptions) -> RunStart:
+    return await to_thread(_start, setup, options)
+
+
+def _start(setup: Setup, options: ChallengeOptions) -> RunStart:
     _check_choices(options)
-    setup = Setup(PROTOCOL, options)
     given = read_target(setup, options)
     if given.change:
         setup.guard_against(given.change, given.files)
@@ -206,7 +213,7 @@ def take_in(options: ChallengeOptions) -> tuple[Setup, RunStart]:
     start = setup.start(given.name, subject, fitting, templates, roles=roles)
     check_whole(start)
     check_ready(roles["attacker"])
-    return setup, start
+    return start
 
 
 def fitted(
@@ -307,7 +314,7 @@ def _argv(setup: Setup, command: str | Sequence[str], what: str, folder: Path) -
     return argv
 
 
-class _ChallengeHooks(Hooks):
+class ChallengeHooks(Hooks):
     def project_of(self, start: RunStart, *, trusted: bool) -> Project:
         here, target = super().project_of(start, trusted=trusted), Target(start)
         checkout = target.input.checkout
@@ -326,7 +333,7 @@ class _ChallengeHooks(Hooks):
 
     def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
         """From the top, a second seat both refutes and cross-checks, as in a new run."""
-        if stage not in PROTOCOL.stages_through("attack"):
+        if stage not in self.protocol.stages_through("attack"):
             return super().forked(start, stage, chosen)
         if len(chosen) == 2 and "cross_check" in start.roles:
             chosen = [*chosen, chosen[1]]
@@ -337,4 +344,34 @@ class _ChallengeHooks(Hooks):
         return start
 
 
-HOOKS = _ChallengeHooks()
+class Input(Submission):
+    text: str = Field(description="A plan, a design record or a unified diff.")
+    files: Files = {}
+    cross_check: bool = True
+    signatures: str | None = None
+    symptoms: str | None = None
+    filter_spec: str | None = None
+
+    async def start(self, context: RequestContext) -> Report:
+        def written(name: str, text: str | None) -> Path | None:
+            return None if text is None else context.file(name, text)
+
+        if self.files and context.repository:
+            raise UsageError("A challenge reads one body of code.", "Give files or a repository.")
+        context.files({f"code/{name}": text for name, text in self.files.items()})
+        options = ChallengeOptions(
+            text=self.text,
+            code=context.scratch / "code" if self.files else None,
+            cross_check=self.cross_check,
+            signatures=written("signatures", self.signatures),
+            symptoms=written("symptoms", self.symptoms),
+            filter_spec=written("grammar", self.filter_spec),
+            **context.options,
+        )
+        return await context.run(options)
+
+
+DEMO = Demo(
+    Path(__file__).with_name("demo"),
+    lambda folder: {"target": folder / "plan.md", "code": folder / "app"},
+)

@@ -1,30 +1,38 @@
 """All that happens before a claim run's first event."""
 
 import os
+from asyncio import to_thread
 from pathlib import Path
+from typing import Literal
 
 from crossjudge.config.hooks import Hooks
 from crossjudge.config.seats import check_endpoint
 from crossjudge.config.setup import Setup, check_ready, subject_of
+from crossjudge.config.submission import Files, RequestContext, Submission, file_name
 from crossjudge.engine.custom_templates import instructions
-from crossjudge.graphs.claim import PROTOCOL
+from crossjudge.engine.protocol import Demo
 from crossjudge.nodes.claim.allow_list import check_allow
 from crossjudge.nodes.claim.options import ClaimOptions
+from crossjudge.nodes.claim.views import claim_templates
 from crossjudge.providers.evidence.local import Library
 from crossjudge.providers.evidence.services import search_not_ready
 from crossjudge.state.claim import ClaimInput, Observation, Sources
 from crossjudge.state.errors import UsageError, suggestion
-from crossjudge.state.report import Notice
+from crossjudge.state.report import Notice, Report
 from crossjudge.state.runs import RunStart
 
 MAX_CLAIM_CHARACTERS = 20_000
 MAX_CLAIMS = 1_000
 
 
-def take_in(options: ClaimOptions, *, each: bool) -> tuple[Setup, list[RunStart]]:
+async def take_in(setup: Setup, options: ClaimOptions) -> RunStart:
+    (start,) = await to_thread(starts_of, setup, options, each=False)
+    return start
+
+
+def starts_of(setup: Setup, options: ClaimOptions, *, each: bool) -> list[RunStart]:
     if options.mode not in (None, "quick", "full", "direct"):
         raise UsageError(f"There is no mode '{options.mode}'.", "Choose quick, full or direct.")
-    setup = Setup(PROTOCOL, options)
     claims = _claims(setup, options, each=each)
     settings = setup.settings.config.claim
     check_allow(settings.allow)
@@ -36,7 +44,7 @@ def take_in(options: ClaimOptions, *, each: bool) -> tuple[Setup, list[RunStart]
         sources = _sources(setup, options)
     elif options.evidence or options.evidence_texts:
         raise UsageError(f"{options.mode} mode reads no --evidence.", "Use --mode full.")
-    templates = {n: t for n, t in PROTOCOL.templates().items() if not n.startswith("lens/")}
+    templates = {n: t for n, t in setup.protocol.templates().items() if not n.startswith("lens/")}
     if options.lens:
         templates[f"lens/{options.lens}"] = _lens(setup, options.lens)
     single = setup.flags.single_family
@@ -59,7 +67,7 @@ def take_in(options: ClaimOptions, *, each: bool) -> tuple[Setup, list[RunStart]
         shown = setup.masked(text, "the claim")
         claim = common.model_copy(update={"claim": shown, "line": line})
         starts.append(setup.start(shown, subject_of(text, shown), claim, templates, roles=roles))
-    return setup, starts
+    return starts
 
 
 def _claims(setup: Setup, options: ClaimOptions, *, each: bool) -> list[tuple[int, str]]:
@@ -110,7 +118,7 @@ def _observations(setup: Setup, options: ClaimOptions) -> tuple[Observation, ...
 
 def _lens(setup: Setup, name: str) -> str:
     theirs = setup.settings.config.claim.lenses
-    ours = {n[5:]: text for n, text in PROTOCOL.templates().items() if n.startswith("lens/")}
+    ours = {n[5:]: text for n, text in setup.protocol.templates().items() if n.startswith("lens/")}
     if name in ours and name not in theirs:
         return ours[name]
     path = setup.settings.folder_of("claim/lenses") / theirs[name] if name in theirs else Path(name)
@@ -124,7 +132,7 @@ def _named(path: Path, folder: Path) -> str:
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
-class _ClaimHooks(Hooks):
+class ClaimHooks(Hooks):
     def reaches(self, start: RunStart) -> str | None:
         given = ClaimInput.model_validate(start.input)
         if given.mode == "quick":
@@ -132,4 +140,35 @@ class _ClaimHooks(Hooks):
         return "read the files, use the search and run the commands that it names"
 
 
-HOOKS = _ClaimHooks()
+class Input(Submission):
+    text: str
+    mode: Literal["quick", "full", "direct"] | None = None
+    evidence: Files = {}
+    observed: Files = {}
+    lens: str | None = None
+
+    async def start(self, context: RequestContext) -> Report:
+        ours = (n.removeprefix("lens/") for n in claim_templates() if n.startswith("lens/"))
+        lenses = [*ours, *context.config.claim.lenses]
+        # Any other name would be taken for a file.
+        if self.lens is not None and self.lens not in lenses:
+            raise UsageError(f"There is no lens '{self.lens}'.", suggestion(self.lens, lenses))
+        options = ClaimOptions(
+            self.text,
+            mode=self.mode,
+            evidence_texts={file_name(name): text for name, text in self.evidence.items()},
+            observed_texts={file_name(name): text for name, text in self.observed.items()},
+            lens=self.lens,
+            **context.options,
+        )
+        return await context.run(options)
+
+
+DEMO = Demo(
+    Path(__file__).with_name("demo"),
+    lambda folder: {
+        "text": "Acme Queue takes messages of up to 256 KB and its standard queues deliver each"
+        " exactly once, so the billing worker needs no duplicate check.",
+        "evidence": [folder / "limits.md"],
+    },
+)

@@ -8,10 +8,7 @@ from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 
 
-class _WalkHooks(Hooks):
+class WalkHooks(Hooks):
     def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
         again = f"crossjudge walk {start.input['run']} --seat SEAT"
         raise UsageError("A walk cannot be forked.", f"For other second opinions: {again}")
-
-
-HOOKS = _WalkHooks()

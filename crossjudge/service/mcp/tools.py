@@ -11,9 +11,6 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 import crossjudge
-from crossjudge.api.auditing import aaudit
-from crossjudge.api.blindspot.running import ablindspot
-from crossjudge.api.challenge.running import achallenge
 from crossjudge.service.mcp.results import report_result, runs_result, verification_result
 from crossjudge.service.mcp.workplace import McpSettings
 from crossjudge.state.base import Frozen
@@ -90,7 +87,7 @@ class Challenge(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         target = place.file(self.file) if self.file else None
-        return report_result(await achallenge(target, text=self.text, **place.for_a_run))
+        return report_result(await crossjudge.achallenge(target, text=self.text, **place.for_a_run))
 
 
 class Blindspot(Call):
@@ -103,7 +100,7 @@ class Blindspot(Call):
     async def perform(self, place: McpSettings) -> CallToolResult:
         target = place.file(self.target)
         return report_result(
-            await ablindspot(target, author=self.author, yes=True, **place.for_a_run)
+            await crossjudge.ablindspot(target, author=self.author, yes=True, **place.for_a_run)
         )
 
 
@@ -116,7 +113,7 @@ class Audit(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         doc, data = place.file(self.doc), list(map(place.file, self.data))
-        return report_result(await aaudit(doc, data=data, **place.for_a_run))
+        return report_result(await crossjudge.aaudit(doc, data=data, **place.for_a_run))
 
 
 class Resume(Call):

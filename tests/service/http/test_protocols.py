@@ -4,7 +4,6 @@ import json
 import re
 import sys
 
-from crossjudge.api.requests import inputs
 from crossjudge.graphs import registry
 from tests.support import ROOT, claims
 
@@ -22,7 +21,7 @@ def sound(site, server, run):
 
 
 def test_every_protocol_that_checks_something_can_be_started():
-    assert set(inputs()) == set(registry.BUILT_IN) - {"walk"}
+    assert set(registry.submissions()) == set(registry.BUILT_IN) - {"walk"}
 
 
 def test_an_audit_takes_its_document_data_and_allowances_as_text(site):

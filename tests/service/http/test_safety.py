@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossjudge.config.ledgers import open_ledger
-from crossjudge.config.submission import Desk
+from crossjudge.config.submission import RequestContext
 from crossjudge.engine.seal import start_of
 from crossjudge.service.access import is_our_host
 from crossjudge.state.config import Config, ServiceSettings
@@ -187,7 +187,7 @@ def test_a_submitted_diff_never_configures_its_own_review(site, monkeypatch):
 def test_a_sent_file_stays_in_its_folder_or_is_refused(tmp_path_factory, name):
     scratch = tmp_path_factory.mktemp("scratch")
     try:
-        path = Desk(Config(), None, scratch, {}).file(name, "a\r\nb")
+        path = RequestContext(Config(), None, scratch, {}, None).file(name, "a\r\nb")
     except UsageError:
         assert not any(each.is_file() for each in scratch.rglob("*"))
     else:

@@ -69,7 +69,7 @@ def test_metrics_and_spans_tell_each_call_and_hold_no_content(site, monkeypatch)
 
 
 def test_serve_needs_no_set_up_holds_its_port_and_stops_cleanly(tmp_path):
-    demo = files("crossjudge.api.demo.review")
+    demo = files("crossjudge.nodes.review") / "demo"
     command = [*COMMAND, "serve", "--port", "0", "--config", demo / "seats.toml"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         try:

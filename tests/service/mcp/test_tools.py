@@ -191,7 +191,9 @@ def test_an_audit_blocks_on_a_number_that_the_data_lacks(bench):
     ],
 )
 def test_the_other_protocols_run_on_their_examples(tmp_path, monkeypatch, tool, arguments):
-    monkeypatch.chdir(shutil.copytree(files("crossjudge.api.demo") / tool, tmp_path / "project"))
+    monkeypatch.chdir(
+        shutil.copytree(files(f"crossjudge.nodes.{tool}") / "demo", tmp_path / "project")
+    )
 
     async def session():
         async with Client(server.server_for(McpSettings(config=Path("seats.toml")))) as client:

@@ -9,10 +9,11 @@ import signal
 from importlib import import_module
 
 import crossjudge
+from crossjudge.graphs.registry import BUILT_IN, protocol_named
 from crossjudge.providers.seats.litellm import preload
 
-for name in ("review", "claim", "blindspot", "challenge", "audit"):
-    import_module(f"crossjudge.api.demo.{name}")
+DEMOS = {name: protocol_named(name).parts().demo for name in BUILT_IN}
+import_module("crossjudge.api.protocols")
 import_module("crossjudge.graphs.runner")
 import_module("crossjudge.engine.calls")
 preload(rehearsing=True)
@@ -43,7 +44,7 @@ def make_pass(pipe, protocol, folder, ledger, run, dies_after, disk):
         elif protocol == "rethink":
             report = crossjudge.rethink("Cache the catalogue", lane="premise", **fresh)
         else:
-            report = import_module(f"crossjudge.api.demo.{protocol}").start(folder, **fresh)
+            report = getattr(crossjudge, protocol)(**fresh | DEMOS[protocol].options(folder))
     except crossjudge.LedgerError as error:
         pipe.send(("refused", str(error)))
     else:

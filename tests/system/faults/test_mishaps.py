@@ -10,11 +10,9 @@ import random
 import shutil
 import signal
 import tomllib
-from pathlib import Path
 
 import crossjudge
-from crossjudge.api import demo
-from crossjudge.graphs.registry import BUILT_IN
+from crossjudge.graphs.registry import BUILT_IN, protocol_named
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.sqlite import SqliteStore
 from crossjudge.providers.seats.script import scripted_reply
@@ -61,7 +59,9 @@ class Scene(contextlib.ExitStack):
         self.chance = random.Random(f"{seed} {protocol}")
         self.fault_rate, self.victim, self.run = 0.0, None, None
         self.committed, self.reports, self.servers = set(), [], []
-        shutil.copytree(Path(demo.__file__).with_name(protocol.replace("rethink", "claim")), folder)
+        shutil.copytree(
+            protocol_named(protocol.replace("rethink", "claim")).parts().demo.folder, folder
+        )
         seats = tomllib.loads((folder / "seats.toml").read_text())["seats"]
         for name, seat in seats.items():
             script = json.loads((folder / seat["script"]).read_text()) | RETHINK

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.limits_cases import DEMOS
+from benchmarks.limits_cases import NODES
 from tests.support.cli import crossjudge
 
 
@@ -33,7 +33,7 @@ def test_colour_codes_hide_no_phrase_of_a_brief():
 
 
 def test_colour_codes_hide_no_section_of_a_grammar():
-    shutil.copytree(DEMOS / "challenge", ".", dirs_exist_ok=True)
+    shutil.copytree(NODES / "challenge" / "demo", ".", dirs_exist_ok=True)
     Path("grammar.txt").write_text(f"command ::= word\n{green('pipeline ::= command')}\n")
     crossjudge("challenge", "plan.md", "--filter-spec", "grammar.txt", "--config", "seats.toml")
     given = json.loads(crossjudge("export").out.partition("\n")[0])["data"]["input"]

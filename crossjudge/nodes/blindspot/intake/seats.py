@@ -1,4 +1,4 @@
-"""Who sits outside, who matches, and how much of the target goes into one request."""
+"""Choosing the reviewer, the outsider and the matcher, and sizing the target's parts for them."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -8,7 +8,7 @@ from functools import cached_property
 from crossjudge.config.default_models import DIRECT
 from crossjudge.config.seats import not_ready
 from crossjudge.config.setup import Setup
-from crossjudge.nodes.blindspot.options import Chooser
+from crossjudge.nodes.blindspot.intake.reviewers import ReviewerOffer
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice
 from crossjudge.state.seats import Seat
@@ -34,6 +34,25 @@ _MODEL_ID = re.compile(r"(?:[\w.-]+=)?[a-z][\w-]*(?:/\w[\w.:@+-]*){1,5}", re.ASC
 USUAL_PART_TOKENS = 60_000
 _SCHEMA_TOKENS = 500
 _IN_EVERY_AUDIT = ("system", "files", "part", "reply", "read_by_request")
+
+
+class Chooser:
+    """Chooses when nobody can be asked. The command line's subclass shows menus."""
+
+    def __init__(self, yes: bool = False) -> None:
+        self.yes = yes
+
+    def reviewer(self, offer: ReviewerOffer) -> str:
+        """The name of a candidate."""
+        if self.yes and offer.suggestion:
+            return offer.suggestion.reviewer.name
+        otherwise = ", or take the suggestion with --yes" if offer.suggestion else ""
+        cause = "\n".join(["No reviewer was chosen.", *offer.lines()])
+        raise UsageError(cause, f"\nName one with --reviewer{otherwise}.")
+
+    def external(self, offer: "ExternalOffer") -> Seat | None:
+        """Never a model that the user has not configured: nobody agreed to send it the target."""
+        return next(iter(offer.configured), None)
 
 
 @dataclass(frozen=True)

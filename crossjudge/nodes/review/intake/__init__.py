@@ -2,30 +2,46 @@
 
 import os
 import re
+from asyncio import to_thread
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from crossjudge.config.project import Project
 from crossjudge.config.seats import TOOL_FAMILY, unused_name
 from crossjudge.config.settings import overrides, parse_toml, validated
 from crossjudge.config.setup import Setup
-from crossjudge.graphs.review import PROTOCOL
-from crossjudge.ledger.log import RunLog
-from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.config.submission import RequestContext, Submission
+from crossjudge.engine.protocol import Demo
+from crossjudge.ledger.log import RunLog as RunLog
+from crossjudge.ledger.lookup import Ledger as Ledger
+from crossjudge.ledger.lookup import Location
 from crossjudge.nodes.review.case import Review
 from crossjudge.nodes.review.intake.changes import Change, get_change
-from crossjudge.nodes.review.intake.panel import Panel, choose_panel, part_tokens, with_lenses
+from crossjudge.nodes.review.intake.estimates import check_size, estimate
+from crossjudge.nodes.review.intake.panel import (
+    Panel,
+    check_usable,
+    choose_panel,
+    part_tokens,
+    with_lenses,
+)
 from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.config import WaiverFile
 from crossjudge.state.diffs import FileDiff
-from crossjudge.state.errors import DamagedLogError, UsageError
-from crossjudge.state.findings import Waiver
-from crossjudge.state.report import Notice
-from crossjudge.state.review import Finder, ReviewInput, ReviewSettings, ToolLimits
-from crossjudge.state.runs import Reuse, RunStart
+from crossjudge.state.errors import DamagedLogError as DamagedLogError
+from crossjudge.state.errors import UsageError
+from crossjudge.state.findings import Threshold, Waiver
+from crossjudge.state.listings import Estimate
+from crossjudge.state.report import Notice, Report
+from crossjudge.state.review import DecoyCount, Finder, ReviewInput, ReviewSettings, ToolLimits
+from crossjudge.state.runs import Reuse as Reuse
+from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.text.diffs import is_binary_format
 from crossjudge.text.encoding import decode_document
@@ -36,7 +52,7 @@ WAIVER_FILE = "crossjudge-waivers.toml"
 MAX_FINDINGS_BYTES = 50_000_000
 _CONVENTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md")
 
-_RECENT_RUNS = 50
+Globs = Annotated[tuple[Annotated[str, Field(max_length=200)], ...], Field(max_length=100)]
 
 
 def read_conventions(project: Project) -> str:
@@ -128,13 +144,25 @@ def add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None:
 @dataclass(frozen=True)
 class Intake:
     start: RunStart
-    folder: Path
     limits: ReviewSettings
     unready: list[Notice]
 
 
-def take_in(options: ReviewOptions) -> Intake:
-    setup = Setup(PROTOCOL, options)
+async def take_in(setup: Setup, options: ReviewOptions) -> RunStart:
+    intake = await to_thread(_read, setup, options)
+    if not options.force:
+        check_size(Review(intake.start), intake.limits)
+    if intake.start.seats:
+        check_usable(intake.start.seats, intake.unready)
+    return intake.start
+
+
+def dry_run(setup: Setup, options: ReviewOptions) -> Estimate:
+    intake = _read(setup, options)
+    return estimate(Review(intake.start), [*intake.unready, *intake.start.notices])
+
+
+def _read(setup: Setup, options: ReviewOptions) -> Intake:
     change = get_change(options, setup.root)
     setup.guard_against(change.source, change.files)
     return intake_for(setup, change, options)
@@ -161,7 +189,7 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
         single = review.single_family if flags.single_family is None else flags.single_family
         panel = choose_panel(settings, setup.seating, flags.seats, single_family=single)
         templates = with_lenses(
-            PROTOCOL.templates(), panel.finders, settings.folder_of("review/finders"), project
+            setup.protocol.templates(), panel.finders, settings.folder_of("review/finders"), project
         )
         conventions = read_conventions(project) if "lens/conventions" in templates else ""
         room = part_tokens(panel.seats.values(), templates, conventions)
@@ -190,36 +218,46 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
     start = setup.start(
         _title(change), subject, review_input, templates, seats=panel.seats.values()
     )
-    return Intake(start, project.folder, review, panel.unready)
+    return Intake(start, review, panel.unready)
 
 
-def choose_reuse(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse | None:
-    if isinstance(wanted, str):
-        log = ledger.log(wanted)
-        if not log.seals:
-            raise UsageError(f"Run {log.run} was never sealed.", "Resume it first.")
-        return Reuse(kind="reuse", run=log.run, head=log.seals[-1].hash)
-    best, most = None, 0
-    answers = {(seat.label, part.sha256) for seat in review.seats.values() for part in review.parts}
-    for first, last in ledger.store.runs(_RECENT_RUNS):
-        # An imported run's answers are someone else's word, so they are taken only by name.
-        if last.type != "sealed" or ledger.store.is_imported(first.run):
-            continue
-        try:
-            shared = _answers_in(ledger.log(first.run), answers)
-        except DamagedLogError:
-            continue
-        if shared > most:
-            best, most = Reuse(kind="reuse", run=first.run, head=last.hash), shared
-    return best
+class Input(Submission):
+    diff: str | None = Field(default=None, description="A unified diff.")
+    pr: int | None = Field(
+        default=None, strict=True, gt=0, lt=10**12, description="In the named repository."
+    )
+    include: Globs = ()
+    exclude: Globs = ()
+    fail_on: Threshold | None = None
+    decoys: DecoyCount | None = Field(
+        default=None, strict=True, description="False findings to mix into each judge's list."
+    )
+
+    async def start(self, context: RequestContext) -> Report:
+        if (self.diff is None) == (self.pr is None):
+            raise UsageError("A review needs one subject.", "Give either diff or pr.")
+        if self.diff is not None and not self.diff.strip():
+            # It would pass, and is more often what a failed `git diff` left in a pipe.
+            raise UsageError("The diff is empty.", "Check the command that made it.")
+        pull, post = None, False
+        if self.pr:
+            if not context.repository:
+                raise UsageError("pr needs a repository.", "Name one in `repository`.")
+            pull, post = context.repository.pull_request(self.pr), context.repository.post
+        options = ReviewOptions(
+            self.diff,
+            pr=pull,
+            post=post,
+            include=self.include,
+            exclude=self.exclude,
+            fail_on=self.fail_on,
+            decoys=self.decoys,
+            **context.options,
+        )
+        return await context.run(options)
 
 
-def _answers_in(log: RunLog, wanted: set[tuple[str, str]]) -> int:
-    """How many pairs of a model and a part it has an answer for. A part's hash names its blob."""
-    requests = (each.asked.request for each in log.attempts("model") if each.succeeded)
-    pairs = {
-        (log.unpack(request["model"]), diff["$blob"])
-        for request in requests
-        if isinstance(diff := request["view"].get("diff"), dict)
-    }
-    return len(pairs & wanted)
+DEMO = Demo(
+    Path(__file__).parent.with_name("demo"),
+    lambda folder: {"diff": folder / "refunds.diff", "fail_on": "important"},
+)

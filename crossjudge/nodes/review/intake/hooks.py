@@ -1,24 +1,39 @@
-"""The review's part in `resume`, `fork` and publishing."""
+"""The review's part in reuse, `resume`, `fork` and publishing."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from crossjudge.config.hooks import Hooks
+from crossjudge.config.options import RunOptions
 from crossjudge.config.project import Project
 from crossjudge.config.seats import contradictions, seated
-from crossjudge.graphs.review import PROTOCOL
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger
 from crossjudge.nodes.review.case import Review
-from crossjudge.nodes.review.intake.panel import check_judges, part_tokens
+from crossjudge.nodes.review.intake.panel import (
+    check_judges,
+    part_tokens,
+)
+from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.git import find_root
 from crossjudge.state.document import Document
-from crossjudge.state.errors import UsageError
+from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.state.report import Notice, Report
-from crossjudge.state.review import Finder, ReviewReport
-from crossjudge.state.runs import RunStart
+from crossjudge.state.review import (
+    Finder,
+    ReviewReport,
+)
+from crossjudge.state.runs import Reuse, RunStart
 from crossjudge.state.seats import Seat
 
+_RECENT_RUNS = 50
 
-class _ReviewHooks(Hooks):
+
+class ReviewHooks(Hooks):
+    def reuse(self, start: RunStart, options: RunOptions, ledger: Ledger) -> Reuse | None:
+        assert isinstance(options, ReviewOptions)
+        return _reuse_source(ledger, Review(start), options.reuse) if options.reuse else None
+
     def project_of(self, start: RunStart, *, trusted: bool) -> Project:
         review, root = Review(start), find_root(Path.cwd())
         if (checkout := review.input.checkout) and Path(checkout.root).is_dir():
@@ -34,7 +49,7 @@ class _ReviewHooks(Hooks):
         review = Review(start)
         seats, finders, judges = dict(review.seats), review.input.finders, review.input.judges
         templates, room = start.templates, review.input.part_tokens
-        from_the_top = stage in PROTOCOL.stages_through("r1")
+        from_the_top = stage in self.protocol.stages_through("r1")
         if chosen and from_the_top:
             imported = [finder for finder in finders if finder.drafts is not None]
             seats = {finder.seat: seats[finder.seat] for finder in imported}
@@ -42,7 +57,7 @@ class _ReviewHooks(Hooks):
             finders = (*(Finder(name=s.name, seat=s.name, lens="all") for s in new), *imported)
             firsts = {seat.family: seat.name for seat in reversed(new) if seat.is_reader}
             judges = tuple(seat.name for seat in new if seat.name in firsts.values())
-            templates = templates | {"lens/all": PROTOCOL.templates()["lens/all"]}
+            templates = templates | {"lens/all": self.protocol.templates()["lens/all"]}
         elif chosen:
             seats = {
                 name: seats[name] for name in {*judges, *(f.seat for f in finders)} if name in seats
@@ -95,4 +110,33 @@ class _ReviewHooks(Hooks):
         return [Notice(code="posted", message=message) for message in messages]
 
 
-HOOKS = _ReviewHooks()
+def _reuse_source(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse | None:
+    if isinstance(wanted, str):
+        log = ledger.log(wanted)
+        if not log.seals:
+            raise UsageError(f"Run {log.run} was never sealed.", "Resume it first.")
+        return Reuse(kind="reuse", run=log.run, head=log.seals[-1].hash)
+    best, most = None, 0
+    answers = {(seat.label, part.sha256) for seat in review.seats.values() for part in review.parts}
+    for first, last in ledger.store.runs(_RECENT_RUNS):
+        # An imported run's answers are someone else's word, so they are taken only by name.
+        if last.type != "sealed" or ledger.store.is_imported(first.run):
+            continue
+        try:
+            shared = _answers_in(ledger.log(first.run), answers)
+        except DamagedLogError:
+            continue
+        if shared > most:
+            best, most = Reuse(kind="reuse", run=first.run, head=last.hash), shared
+    return best
+
+
+def _answers_in(log: RunLog, wanted: set[tuple[str, str]]) -> int:
+    """How many pairs of a model and a part it has an answer for. A part's hash names its blob."""
+    requests = (each.asked.request for each in log.attempts("model") if each.succeeded)
+    pairs = {
+        (log.unpack(request["model"]), diff["$blob"])
+        for request in requests
+        if isinstance(diff := request["view"].get("diff"), dict)
+    }
+    return len(pairs & wanted)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from crossjudge.api.review.running import review
+from crossjudge.api.protocols import review
 from tests.nodes.review.decoys.judge import reader
 from tests.nodes.review.decoys.samples import CHANGES, diff_of, true_findings
 from tests.support.models import Answer

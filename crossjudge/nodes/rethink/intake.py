@@ -1,19 +1,17 @@
-"""Examining a line of thinking."""
+"""All that happens before a rethink's first event."""
 
 from typing import get_args
 
-from crossjudge.api.start import run_once
-from crossjudge.config.options import with_keyword_options
 from crossjudge.config.setup import Setup, check_ready, subject_of
-from crossjudge.config.sync import blocking
-from crossjudge.graphs.rethink import PROTOCOL
+from crossjudge.config.submission import RequestContext, Submission
 from crossjudge.nodes.rethink.options import RethinkOptions
 from crossjudge.state.errors import UsageError
-from crossjudge.state.rethink import Lane, RethinkInput, RethinkReport
+from crossjudge.state.report import Report
+from crossjudge.state.rethink import Lane, RethinkInput
+from crossjudge.state.runs import RunStart
 
 
-async def _rethink(options: RethinkOptions) -> RethinkReport:
-    """Asks whether this is the right problem, or the right way. It gates nothing."""
+async def take_in(setup: Setup, options: RethinkOptions) -> RunStart:
     if options.lane not in get_args(Lane):
         raise UsageError(
             f"There is no lane '{options.lane}'.", "Choose premise, approach or fresh."
@@ -21,7 +19,6 @@ async def _rethink(options: RethinkOptions) -> RethinkReport:
     problem = (options.problem or "").strip()
     if options.lane == "fresh" and not problem:
         raise UsageError("The fresh lane needs the problem alone.", "Give it with --problem.")
-    setup = Setup(PROTOCOL, options)
     text = setup.text_or_file(options.text, options.file, "text").strip()
     settings = setup.settings.config.rethink
     roles = {"examiner": setup.seat_for(settings.examiner)}
@@ -33,9 +30,16 @@ async def _rethink(options: RethinkOptions) -> RethinkReport:
     given = RethinkInput(
         lane=options.lane, text=shown, problem=setup.masked(problem, "the problem")
     )
-    start = setup.start(shown, subject_of(text, shown), given, PROTOCOL.templates(), roles=roles)
-    return await run_once(setup, start, RethinkReport)
+    return setup.start(
+        shown, subject_of(text, shown), given, setup.protocol.templates(), roles=roles
+    )
 
 
-arethink = with_keyword_options(RethinkOptions, _rethink)
-rethink = blocking(arethink)
+class Input(Submission):
+    text: str
+    lane: Lane
+    problem: str | None = None
+
+    async def start(self, context: RequestContext) -> Report:
+        options = RethinkOptions(self.text, lane=self.lane, problem=self.problem, **context.options)
+        return await context.run(options)

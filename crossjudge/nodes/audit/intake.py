@@ -1,24 +1,25 @@
-"""Auditing a report. Everything is read and run here, so bad input leaves no run."""
+"""All that happens before an audit's first event: everything is read and run here."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossjudge.api.start import run_once
-from crossjudge.config.options import with_keyword_options
+from pydantic import Field
+
 from crossjudge.config.setup import Setup, author_named, check_ready
-from crossjudge.config.sync import blocking
+from crossjudge.config.submission import Files, RequestContext, Submission
 from crossjudge.doccheck.briefs.lint import neutral_brief
 from crossjudge.doccheck.figures.render import check_options, write_outlines
 from crossjudge.doccheck.numbers.records import Allowance, Caution, Material
 from crossjudge.doccheck.numbers.trace import Sources, outputs_of, read_sources
 from crossjudge.doccheck.packet import gather_packet
-from crossjudge.graphs.audit import PROTOCOL
+from crossjudge.engine.protocol import Demo
 from crossjudge.nodes.audit.options import AuditOptions
 from crossjudge.nodes.audit.steps import OWN_BRIEF
-from crossjudge.state.audit import AuditInput, AuditReport, Author, Measured
+from crossjudge.state.audit import AuditInput, Author, Measured
 from crossjudge.state.doccheck import Drawing
 from crossjudge.state.errors import UsageError
-from crossjudge.state.report import Notice, Subject
+from crossjudge.state.report import Notice, Report, Subject
+from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.text.encoding import well_formed
 from crossjudge.text.secrets import mask
@@ -26,9 +27,7 @@ from crossjudge.text.secrets import mask
 MOST_EVIDENCE_BYTES = 200 * 10**6
 
 
-async def _audit(options: AuditOptions) -> AuditReport:
-    """Traces a document's numbers, checks its figures, and has another family read it cold."""
-    setup = Setup(PROTOCOL, options)
+async def take_in(setup: Setup, options: AuditOptions) -> RunStart:
     outline = Path(options.outline) if options.outline else None
     check_options(options.scale, options.min_ratio, options.figure_timeout, outline)
     brief = neutral_brief(None if options.brief is None else Path(options.brief))
@@ -65,16 +64,11 @@ async def _audit(options: AuditOptions) -> AuditReport:
         author=author,
         single_family=single,
     )
-    templates = PROTOCOL.templates()
+    templates = setup.protocol.templates()
     if packet.brief != templates["brief"]:
         templates[OWN_BRIEF] = packet.brief
     subject = Subject(sha256=packet.unmasked_sha256, shown_sha256=packet.sha256)
-    start = setup.start(given.document, subject, given, templates, roles={"reader": reader})
-    return await run_once(setup, start, AuditReport)
-
-
-aaudit = with_keyword_options(AuditOptions, _audit)
-audit = blocking(aaudit)
+    return setup.start(given.document, subject, given, templates, roles={"reader": reader})
 
 
 def _reader(setup: Setup, author: Author | None, *, single: bool) -> Seat:
@@ -142,3 +136,38 @@ def _hidden(setup: Setup, text: str) -> str:
     """Without secrets, and with paths that start at the project."""
     folder = setup.project.folder.as_posix().rstrip("/")
     return mask(well_formed(text.replace(f"{folder}/", "") if folder else text), setup.secrets).text
+
+
+class Input(Submission):
+    # Figures and `derive` would run code, so neither is offered.
+    text: str = Field(description="The document.")
+    name: str = Field(default="report.md", description="Its suffix gives the document's format.")
+    data: Files = {}
+    allow: str | None = Field(default=None, description="The text of an allow file.")
+    brief: str | None = Field(default=None, description="The text of the reader's brief.")
+    author: str | None = Field(default=None, max_length=200)
+    strict: bool = False
+    vague: bool = True
+
+    async def start(self, context: RequestContext) -> Report:
+        options = AuditOptions(
+            context.file(self.name, self.text),
+            data=context.files(self.data),
+            allow=None if self.allow is None else context.file("crossjudge-allow.txt", self.allow),
+            brief=None if self.brief is None else context.file("crossjudge-brief.md", self.brief),
+            author=self.author,
+            strict=self.strict,
+            vague=self.vague,
+            **context.among_sent_files(),
+        )
+        return await context.run(options)
+
+
+DEMO = Demo(
+    Path(__file__).with_name("demo"),
+    lambda folder: {
+        "doc": folder / "report.md",
+        "data": [folder / "results.csv"],
+        "author": "first",
+    },
+)

@@ -1,1 +1,0 @@
-"""Challenging a plan, a design or a change."""
