@@ -138,7 +138,7 @@ def stats(
 ) -> None:
     """Show which seat is worth its price."""
     from crossjudge.evaluation import stats as statistics
-    from crossjudge.evaluation.stats_report import stats_document
+    from crossjudge.evaluation.report import stats_document
 
     check_output(output)
     found = statistics.stats(since=since, protocol=protocol, plot=plot, ledger=ledger)

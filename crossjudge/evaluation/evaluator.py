@@ -9,8 +9,7 @@ from crossjudge.config.sync import blocking
 from crossjudge.evaluation.files import read_labelled
 from crossjudge.evaluation.models import Case, CaseEstimate, Evaluation, LeftOut, Matcher, Trial
 from crossjudge.evaluation.options import EvalOptions
-from crossjudge.evaluation.panels import rows
-from crossjudge.evaluation.scores import score
+from crossjudge.evaluation.scores import rows, score
 from crossjudge.providers.git import find_root
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice
@@ -52,10 +51,10 @@ async def _eval_cases(options: EvalOptions) -> list[Case]:
 
 async def _estimate_eval(options: EvalOptions) -> list[CaseEstimate]:
     """What `evaluate` would cost with an empty ledger. It calls no model and writes nothing."""
-    from crossjudge.evaluation.plans import plan
+    from crossjudge.evaluation.reviews import plan_of
     from crossjudge.nodes.review.intake.estimates import estimate
 
-    expected = [(c, estimate(plan(c, options).review)) for c in await _eval_cases(options)]
+    expected = [(c, estimate(plan_of(c, options).review)) for c in await _eval_cases(options)]
     return [
         CaseEstimate(
             id=case.id,

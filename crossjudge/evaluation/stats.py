@@ -56,9 +56,9 @@ def stats(
                 tally.add(first.run)
     result = tally.result()
     if plot:
-        from crossjudge.evaluation.stats_report import draw
+        from crossjudge.evaluation.report import plot_stats
 
-        draw(result, Path(plot))
+        plot_stats(result, Path(plot))
     return result
 
 

@@ -15,8 +15,7 @@ from hypothesis import strategies as st
 from crossjudge.evaluation import evaluator
 from crossjudge.evaluation.intervals import wilson
 from crossjudge.evaluation.models import Trial
-from crossjudge.evaluation.panels import credited
-from crossjudge.evaluation.scores import score
+from crossjudge.evaluation.scores import credited, score
 from tests.support.cli import crossjudge
 from tests.support.evaluations import figures, jsonl
 
