@@ -22,26 +22,28 @@ from crossjudge.providers import seats
 from crossjudge.providers.files import check_writable
 from crossjudge.providers.git import find_root
 from crossjudge.providers.seats import agents
+from crossjudge.state.base import Frozen
 from crossjudge.state.calls import Failure, Message
 from crossjudge.state.errors import CrossjudgeError
 from crossjudge.state.listings import Diagnosis
 from crossjudge.state.seats import Seat
-from crossjudge.text.answers import items_of
-from crossjudge.text.schemas import TEXT, listing, object_schema
 
 _TASK = 'This is a connection test. Answer with `findings`: the JSON object {"findings": []}.'
 
 _LONGEST_WAIT_SECONDS = 120
 
 
+class _Trial(Frozen):
+    title: str = ""
+
+
 async def try_seat(seat: Seat, model: str) -> Failure | str:
     """Why it failed, or a phrase on how it answered."""
     if problem := await seats.get_ready(seat, model):
         return problem
-    answer = listing("findings", "Give your answer.", object_schema(title=TEXT))
     request = ModelRequest(
         messages=(Message(role="user", parts=(_TASK,)),),
-        form=Form(answer, lambda reply: items_of(reply, "findings")),
+        form=Form.list_of(_Trial, "findings", "Give your answer."),
         tools=(),
         may_read=False,
         reminder="",

@@ -12,7 +12,7 @@ from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, Message, Reply, SeatError, Signature, ToolCall
 from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.seats import Seat
-from crossjudge.text.schemas import object_schema
+from crossjudge.text.schemas import list_of, nullable, object_schema, one_of
 from crossjudge.text.splitting import bytes_within
 from crossjudge.text.wording import fenced
 
@@ -180,11 +180,11 @@ class _Conversation(Generic[Answer]):
 def _with_requests(form: Form[Answer], toolbox: Toolbox) -> Form[Answer]:
     """Adds the field in which a seat without tool calling asks to read."""
     arguments = {
-        name: {"type": [schema["type"], "null"]}
+        name: nullable({"type": schema["type"]})
         for tool in toolbox.signatures
         for name, schema in tool.parameters["properties"].items()
     }
-    tool = {"type": "string", "enum": [tool.name for tool in toolbox.signatures]}
-    requests = {"type": ["array", "null"], "items": object_schema(tool=tool, **arguments)}
+    tool = one_of([tool.name for tool in toolbox.signatures])
+    requests = nullable(list_of(object_schema(tool=tool, **arguments)))
     parameters = object_schema(**form.signature.parameters["properties"], requests=requests)
     return replace(form, signature=form.signature.model_copy(update={"parameters": parameters}))

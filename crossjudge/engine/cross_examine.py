@@ -1,97 +1,178 @@
-"""Having one seat rule on many items, in recorded batches."""
+"""Having one seat rule on many findings, in recorded batches, and saying what it left out."""
 
 import json
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from itertools import count
-from typing import Generic, Protocol, TypeVar
+from typing import Annotated, Generic, NamedTuple, TypeVar
 
+from crossjudge.engine.ask import Toolbox, ask
+from crossjudge.engine.outcomes import failed_seats
+from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Step
-from crossjudge.state.base import Frozen
+from crossjudge.engine.replies import Ruled, RulingForm, RulingReply
+from crossjudge.ledger.recorder import NotRecordedError
+from crossjudge.state.base import Frozen, Json
 from crossjudge.state.calls import Failure
+from crossjudge.state.findings import Verdict, Vote
+from crossjudge.state.report import Notice
 from crossjudge.state.seats import Seat
+from crossjudge.text.drafts import meaning_of
+from crossjudge.text.schemas import MaybeEmpty, Read, read_as, schema_of
 from crossjudge.text.splitting import most_tokens
+from crossjudge.text.wording import plural
 
-Ruled = TypeVar("Ruled")
-Ruled_co = TypeVar("Ruled_co", covariant=True)
+Item = TypeVar("Item", bound="Anonymized")
 
 _MOST_PER_REQUEST = 25
 # The templates, the schemas and a little room to read.
 _PROMPT_TOKENS = 1500
+_VOTES: Mapping[Vote, str] = {"confirm": "confirmed", "refute": "refuted", "abstain": "abstained"}
 
 
-class Answered(Protocol[Ruled_co]):
-    """What `ask` returns for a form that reads rulings by id, and a count of unreadable ones."""
+class Anonymized(Frozen):
+    """A finding with no trace of who made it. Its id is neutral, so sorting by it shuffles."""
 
-    @property
-    def answer(self) -> tuple[Mapping[str, Ruled_co], int] | None: ...
-
-    @property
-    def failure(self) -> Failure | None: ...
+    id: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rulings(Generic[Ruled]):
-    """An item that is missing from `rulings` was not ruled on."""
+    """An item that is missing from `by_id` was not ruled on."""
 
-    rulings: dict[str, Ruled]
-    unrecognized: int
+    by_id: dict[str, Ruled] = field(default_factory=dict)
+    unrecognized: int = 0
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def last_failure(self) -> Failure | None:
+        return self.failures[-1] if self.failures else None
+
+
+class Unruled(NamedTuple):
+    """What a judge left without a ruling, counted by noun."""
+
+    judge: str
+    # None if it answered, and left them out.
     failure: Failure | None
+    counts: Counter[str]
 
 
 async def cross_examine(
     step: Step,
-    seat: Seat,
-    items: Mapping[str, Frozen],
-    put: Callable[[list[str]], Awaitable[Answered[Ruled]]],
+    judge: Seat,
+    items: Iterable[Item],
+    prompt: Callable[[tuple[Item, ...]], Prompt],
+    form: RulingForm[Ruled],
     *,
-    beside: str,
+    beside: str = "",
+    tools: Toolbox | None = None,
     most: int = _MOST_PER_REQUEST,
+    as_far_as_recorded: bool = False,
 ) -> Rulings[Ruled]:
-    """Calls `put` with batches of ids until each has a ruling or has been asked about twice.
+    """Asks in batches, until each item has a ruling or has been asked about twice.
 
     `beside` is the text that every request holds besides its items. Each batch is recorded. A
     resumed run therefore repeats the earlier requests exactly, even if items have since been
-    added, and pays only for what still lacks a ruling.
+    added, and pays only for what still lacks a ruling. With `as_far_as_recorded`, a pass that may
+    call nobody takes the rulings that the log holds.
     """
-    rulings: dict[str, Ruled] = {}
+    shuffled = {item.id: item for item in sorted(items, key=lambda item: item.id)}
+    rulings: Rulings[Ruled] = Rulings()
     asks: Counter[str] = Counter()
     asked_this_pass: set[str] = set()
     failed: set[str] = set()
-    unrecognized, failure = 0, None
-    for number in count():
-        due = [
-            id
-            for id in items
-            if id not in rulings and id not in failed
-            if asks[id] < 2 or id not in asked_this_pass
-        ]
-        if not due and not step.recorder.knows(step.place, "batch", {"number": number}):
-            break
-        choice = {"ids": _fitting(seat, beside, items, due[:most]), "pass": step.recorder.pass_id}
-        batch = await step.value("batch", {"number": number}, choice.copy)
-        if not (ids := [id for id in batch["ids"] if id in items]):
-            continue
-        asks.update(ids)
-        if batch["pass"] == step.recorder.pass_id:
-            asked_this_pass.update(ids)
-        asked = await put(ids)
-        if asked.answer is None:
-            failure = asked.failure
-            failed.update(ids)
-        else:
-            rulings = {**asked.answer[0], **rulings}
-            unrecognized += asked.answer[1]
-    return Rulings(rulings, unrecognized, failure)
+    recorder = step.recorder
+    with suppress(NotRecordedError) if as_far_as_recorded else nullcontext():
+        for number in count():
+            due = [
+                item
+                for id, item in shuffled.items()
+                if id not in rulings.by_id and id not in failed
+                if asks[id] < 2 or id not in asked_this_pass
+            ]
+            if not due and not recorder.knows(step.place, "batch", {"number": number}):
+                break
+            choice = {"ids": _fitting(judge, beside, due[:most]), "pass": recorder.pass_id}
+            batch = await step.value("batch", {"number": number}, choice.copy)
+            if not (ids := [id for id in batch["ids"] if id in shuffled]):
+                continue
+            asks.update(ids)
+            if batch["pass"] == recorder.pass_id:
+                asked_this_pass.update(ids)
+            shown = prompt(tuple(shuffled[id] for id in ids))
+            asked = await ask(step, judge, shown, form.about(ids), tools)
+            if asked.answer:
+                by_id, unrecognized = asked.answer
+                rulings.by_id = by_id | rulings.by_id
+                rulings.unrecognized += unrecognized
+            elif asked.failure:
+                rulings.failures.append(asked.failure)
+                failed.update(ids)
+    return rulings
 
 
-def _fitting(seat: Seat, beside: str, items: Mapping[str, Frozen], due: Sequence[str]) -> list[str]:
-    room = (seat.context_tokens - seat.max_tokens - most_tokens(beside) - _PROMPT_TOKENS) * 2 // 3
+def missing_rulings(
+    stage: str, gaps: Sequence[Unruled], *, fork: str, where: str = ""
+) -> Iterator[Notice]:
+    """`where` follows what was left out, and `fork` says how to try another judge."""
+    yield from failed_seats(stage, [(each.judge, each.failure) for each in gaps])
+    left_out: dict[str, Counter[str]] = {}
+    for judge, failure, counts in gaps:
+        if not failure:
+            left_out[judge] = left_out.get(judge, Counter()) + counts
+    for judge, counts in left_out.items():
+        what = " and ".join(plural(number, noun) for noun, number in counts.items())
+        yield Notice(
+            code="verdict_missing",
+            message=f"Seat {judge} gave no usable verdict on {what}{where}, though it was asked"
+            " again.",
+            cure=f"Resume the run to ask once more, or fork it {fork}.",
+            seat=judge,
+            degrades=True,
+        )
+
+
+def verdicts_form(judge: str) -> RulingForm[Verdict]:
+    """Confirm, refute or abstain."""
+
+    def read(item: Json) -> Verdict | None:
+        if not _vote(item, "verdict"):
+            return None
+        return Verdict(seat=judge, **read_as(_VerdictReply, item).model_dump(exclude={"id"}))
+
+    description = "Give your answer: a ruling on each allegation."
+    return RulingForm("verdicts", description, schema_of(_VerdictReply), read, lambda v: v.verdict)
+
+
+def _vote(item: Json, key: str) -> Vote | None:
+    return meaning_of(str(item[key]), _VOTES)
+
+
+def _share(item: Json, key: str) -> float | None:
+    """Confidence decides nothing, so an odd one is dropped rather than refused."""
+    value = item.get(key)
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 100:
+        return None
+    return round(float(value if value <= 1 else value / 100), 4)
+
+
+class _VerdictReply(RulingReply):
+    # The reason comes before the verdict, so that a model decides after it has looked.
+    reason: MaybeEmpty
+    quote: str | None
+    verdict: Annotated[Vote, Read(_vote)]
+    confidence: Annotated[float | None, Read(_share)]
+
+
+def _fitting(judge: Seat, beside: str, due: Sequence[Anonymized]) -> list[str]:
+    room = (judge.context_tokens - judge.max_tokens - most_tokens(beside) - _PROMPT_TOKENS) * 2 // 3
     ids: list[str] = []
-    for id in due:
-        room -= most_tokens(json.dumps(items[id].model_dump(), ensure_ascii=False))
+    for item in due:
+        room -= most_tokens(json.dumps(item.model_dump(), ensure_ascii=False))
         if room < 0 and ids:
             break
-        ids.append(id)
+        ids.append(item.id)
     return ids

@@ -1,18 +1,15 @@
-"""One request to a seat, and how its reply is read."""
+"""The forms that a reply can be asked to take, one request to a seat, and reading its reply."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Annotated, Generic, TypeVar
 
-from crossjudge.state.base import Json
+from crossjudge.state.base import Frozen, Json
 from crossjudge.state.calls import Failure, Message, Reply, Signature, ToolCall
-from crossjudge.state.findings import (
-    CATEGORIES,
-    SEVERITIES,
-    Draft,
-)
 from crossjudge.state.seats import Seat
+from crossjudge.text import schemas
 from crossjudge.text.answers import (
     MalformedReplyError,
     answers_otherwise,
@@ -20,11 +17,13 @@ from crossjudge.text.answers import (
     extract_answer,
     items_of,
 )
-from crossjudge.text.drafts import Annotated, read_annotated, read_drafts
+from crossjudge.text.drafts import FindingReply
 from crossjudge.text.families import infer_family
-from crossjudge.text.schemas import OPTIONAL_TEXT, TEXT, listing, object_schema, one_of
+from crossjudge.text.schemas import Model, Read, read_as, read_each, schema_of
 
 Answer = TypeVar("Answer")
+Ruled = TypeVar("Ruled")
+Finding = TypeVar("Finding", bound=FindingReply)
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,62 @@ class Form(Generic[Answer]):
     key: str = ""
     # The key of an object that may come instead of the answer. `read` then finds None at `key`.
     instead: str = ""
+
+    @staticmethod
+    def of(model: type[Model], name: str, description: str, *, key: str = "") -> "Form[Model]":
+        """`model` is both the schema and the validator. `key` defaults to its first field."""
+        signature = Signature(name=name, description=description, parameters=schema_of(model))
+        return Form(signature, partial(read_as, model), key or next(iter(model.model_fields)))
+
+    @staticmethod
+    def list_of(
+        model: type[Model], name: str, description: str, *, key: str = ""
+    ) -> "Form[list[Model]]":
+        """A reply that is one list, under `key` or else under its own name."""
+        key = key or name
+        signature = schemas.answer(name, description, **{key: schemas.list_of(schema_of(model))})
+        return Form(signature, lambda reply: read_each(model, reply, key), key)
+
+
+class RulingReply(Frozen):
+    """The base of one item of a judge's reply, which also needs a `verdict`."""
+
+    id: Annotated[str, Read(lambda item, key: str(item[key]).strip())]
+
+
+@dataclass(frozen=True)
+class RulingForm(Generic[Ruled]):
+    """The reply that a judge must give: a list of rulings by id."""
+
+    name: str
+    description: str
+    schema: Json
+    # None for an item that is no ruling. Its id is then asked about again.
+    read: Callable[[Json], Ruled | None]
+    # Two rulings on one id count only if they agree in this.
+    gist: Callable[[Ruled], object]
+
+    def about(self, ids: Collection[str]) -> Form[tuple[dict[str, Ruled], int]]:
+        """Reads the rulings, and counts those that are unreadable, unasked for or at odds."""
+
+        def read(reply: Json) -> tuple[dict[str, Ruled], int]:
+            said: dict[str, list[Ruled | None]] = {}
+            unknown_ids = 0
+            for item in items_of(reply, self.name):
+                if item.get("id") is None or item.get("verdict") is None:
+                    raise MalformedReplyError('a verdict has no "id" or no "verdict"')
+                if (id := read_as(RulingReply, item).id) in ids:
+                    said.setdefault(id, []).append(self.read(item))
+                else:
+                    unknown_ids += 1
+            rulings = {
+                id: first
+                for id, (first, *others) in said.items()
+                if first and all(each and self.gist(each) == self.gist(first) for each in others)
+            }
+            return rulings, unknown_ids + len(said) - len(rulings)
+
+        return Form(schemas.listing(self.name, self.description, self.schema), read)
 
 
 @dataclass(frozen=True)
@@ -102,28 +157,8 @@ class ModelRequest(Generic[Answer]):
         return Turn(wants=wants)
 
 
-def findings_form() -> Form[list[Draft]]:
-    return Form(_signature(), read_drafts)
-
-
-def findings_form_with(*extras: str) -> Form[list[Annotated]]:
-    """Each finding may also have the optional text fields that `extras` names."""
-    return Form(_signature(*extras), lambda answer: read_annotated(answer, extras))
-
-
-def _signature(*extras: str) -> Signature:
-    finding = object_schema(
-        path=TEXT,
-        line={"type": "integer"},
-        quote=OPTIONAL_TEXT,
-        title=TEXT,
-        rationale=TEXT,
-        severity=one_of(SEVERITIES),
-        category=one_of(CATEGORIES),
-        fix=OPTIONAL_TEXT,
-        **dict.fromkeys(extras, OPTIONAL_TEXT),
-    )
-    return listing("findings", "Give your answer: the defects found.", finding)
+def findings_form(model: type[Finding]) -> Form[list[Finding]]:
+    return Form.list_of(model, "findings", "Give your answer: the defects found.")
 
 
 def fault_in(reply: Reply, seat: Seat, asked: str) -> Failure | None:

@@ -36,16 +36,11 @@ SymptomStatus = Literal["resolved", "remaining", "unverified"]
 Fit = Literal["fits", "mismatch", "unstated"]
 ProbeSource = Literal["cross_check", "generator"]
 
-DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 # Gravest first.
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
-IMPACTS: tuple[Impact, ...] = get_args(Impact)
 TIERS: tuple[Tier, ...] = get_args(Tier)
 RULINGS: tuple[Ruling, ...] = get_args(Ruling)
 NAMED_KINDS: tuple[Kind, ...] = get_args(Kind)[:3]
-CELL_STATUSES: tuple[CellStatus, ...] = get_args(CellStatus)
-SYMPTOM_STATUSES: tuple[SymptomStatus, ...] = get_args(SymptomStatus)
-FITS: tuple[Fit, ...] = get_args(Fit)
 
 
 class Entry(Frozen):

@@ -14,7 +14,6 @@ Status = Literal["confirmed", "rejected", "unconfirmed"]
 # Gravest first.
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 CATEGORIES: tuple[Category, ...] = get_args(Category)
-VOTES: tuple[Vote, ...] = get_args(Vote)
 
 
 class Draft(Frozen):

@@ -121,8 +121,12 @@ def present_text(item: Json, key: str) -> str:
     return "" if item.get(key) == "" else required_text(item, key)
 
 
+def known_word(said: str, words: Collection[Word]) -> Word | None:
+    return next((each for each in words if each == spelling(said)), None)
+
+
 def required_word(item: Json, key: str, words: Collection[Word]) -> Word:
-    if word := next((each for each in words if each == spelling(required_text(item, key))), None):
+    if word := known_word(required_text(item, key), words):
         return word
     raise MalformedReplyError(f'"{key}" is not one of {", ".join(words)}')
 

@@ -11,13 +11,17 @@ from crossjudge.state.findings import Draft, Grounded
 from crossjudge.state.layers import Layer
 from crossjudge.state.seats import Seat
 from crossjudge.text.documents import whole_file
-from crossjudge.text.drafts import Annotated
+from crossjudge.text.drafts import FindingReply
 from crossjudge.text.prose import Prose
 from crossjudge.text.quotes import ground, resolve_path
 from crossjudge.text.wording import listed, plural
 
 # The report's `trace` still lists every number.
 MOST_TRACE_FINDINGS = 200
+
+
+class ReaderReply(FindingReply):
+    command: str | None
 
 
 def trace_findings(material: Material, outcome: Outcome) -> list[AuditFinding]:
@@ -38,12 +42,15 @@ def render_findings(scripts: Sequence[Rendered]) -> list[AuditFinding]:
     ]
 
 
-def reader_findings(given: AuditInput, seat: Seat, said: Sequence[Annotated]) -> list[AuditFinding]:
+def reader_findings(
+    given: AuditInput, seat: Seat, said: Sequence[ReaderReply]
+) -> list[AuditFinding]:
     files = {file.name: n for n, file in enumerate(given.files)}
     files = {path: n for n, path in enumerate(given.paths)} | files
     prose: dict[int, Prose] = {}
     findings = []
-    for number, (draft, extras) in enumerate(said, 1):
+    for number, each in enumerate(said, 1):
+        draft = each.draft
         if (index := _file_named(draft.path, files)) is None:
             found = ground(draft, None)
         else:
@@ -57,7 +64,7 @@ def reader_findings(given: AuditInput, seat: Seat, said: Sequence[Annotated]) ->
                 origin=seat.name,
                 family=seat.family,
                 blocks=found.grounded and reaches(found.severity, "important"),
-                command=extras["command"],
+                command=each.command,
             )
         )
     return findings

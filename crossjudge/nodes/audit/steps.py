@@ -13,8 +13,8 @@ from crossjudge.doccheck.packet import assemble
 from crossjudge.engine.ask import ask
 from crossjudge.engine.prompts import Prompt, View, load_templates
 from crossjudge.engine.protocol import Node, Step
-from crossjudge.engine.replies import findings_form_with
-from crossjudge.nodes.audit.rules import reader_findings, trace_findings
+from crossjudge.engine.replies import findings_form
+from crossjudge.nodes.audit.rules import ReaderReply, reader_findings, trace_findings
 from crossjudge.state.audit import AuditInput, AuditState, Rendered
 from crossjudge.state.base import Json
 from crossjudge.state.doccheck import Drawing
@@ -79,7 +79,7 @@ async def _render(step: Step, audit: Audit, state: AuditState) -> Json:
 async def _read(step: Step, audit: Audit, state: AuditState) -> Json:
     seat = step.playing("reader")
     prompt = Prompt(PacketView(packet=audit.packet), "system", "packet", ("reply",))
-    asked = await ask(step, seat, prompt, findings_form_with("command"))
+    asked = await ask(step, seat, prompt, findings_form(ReaderReply))
     if asked.answer is None:
         return {"failure": asked.failure}
     return {"read": reader_findings(audit.input, seat, asked.answer)}

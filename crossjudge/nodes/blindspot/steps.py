@@ -8,7 +8,7 @@ from crossjudge.engine.anonymity import without_names
 from crossjudge.engine.ask import ask
 from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Node, Step
-from crossjudge.engine.replies import findings_form
+from crossjudge.engine.replies import Form, findings_form
 from crossjudge.engine.tools import RepositoryTools
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found
 from crossjudge.nodes.blindspot.rules.pairs import Pairing, pair_up
@@ -17,7 +17,7 @@ from crossjudge.nodes.blindspot.views import (
     ExternalView,
     InsideView,
     MatcherView,
-    matches_form,
+    PairReply,
 )
 from crossjudge.state.base import Json
 from crossjudge.state.blindspot import (
@@ -31,6 +31,7 @@ from crossjudge.state.blindspot import (
 from crossjudge.state.findings import SEVERITIES, Draft
 from crossjudge.state.seats import Seat
 from crossjudge.text.documents import ground_in
+from crossjudge.text.drafts import FindingReply
 from crossjudge.text.quotes import resolve_path
 from crossjudge.text.splitting import byte_size, bytes_within, groups
 from crossjudge.text.wording import plural, tallied
@@ -64,8 +65,9 @@ async def _test_circularity(step: Step, case: Blindspot, state: BlindspotState) 
 async def _audit(step: Step, case: Blindspot, state: BlindspotState) -> Json:
     auditor, part = case.readings[step.branch]
     prompt = _prompt(case, auditor, part)
-    asked = await ask(step, step.playing(auditor), prompt, findings_form(), _toolbox(case))
-    findings = ground_in(case.texts, [_placed(case, draft) for draft in asked.answer or ()])
+    form = findings_form(FindingReply)
+    asked = await ask(step, step.playing(auditor), prompt, form, _toolbox(case))
+    findings = ground_in(case.texts, [_placed(case, each.draft) for each in asked.answer or ()])
     return {"readings": {step.branch: Reading(findings=tuple(findings), failure=asked.failure)}}
 
 
@@ -167,9 +169,11 @@ async def _match(step: Step, case: Blindspot, state: BlindspotState) -> Json:
     shuffled = sorted(comparisons(case, state)[step.branch], key=lambda each: each.alias)
     view = MatcherView(findings=tuple(_anonymous(case, each) for each in shuffled))
     prompt = Prompt(view, "matcher_system", "findings", ("match",))
-    asked = await ask(step, step.playing("matcher"), prompt, matches_form())
-    matched = Matched(pairs=tuple(asked.answer or ()), failure=asked.failure)
-    return {"matches": {step.branch: matched}}
+    description = "Give your answer: the pairs of findings that have something in common."
+    form = Form.list_of(PairReply, "matches", description, key="pairs")
+    asked = await ask(step, step.playing("matcher"), prompt, form)
+    pairs = tuple(each.pair for each in asked.answer or ())
+    return {"matches": {step.branch: Matched(pairs=pairs, failure=asked.failure)}}
 
 
 async def _converge(step: Step, case: Blindspot, state: BlindspotState) -> Json:

@@ -1,16 +1,18 @@
 """What the auditors and the matcher may see, and what the matcher must answer."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
+from crossjudge.engine.cross_examine import Anonymized
 from crossjudge.engine.prompts import View, load_templates
-from crossjudge.engine.replies import Form
-from crossjudge.nodes.blindspot.rules.pairs import SIGNALS, read_pairs
-from crossjudge.state.base import Frozen
+from crossjudge.nodes.blindspot.rules.pairs import SIGNALS
+from crossjudge.state.base import Frozen, Json
 from crossjudge.state.blindspot import ArtifactType, Pair
-from crossjudge.text.schemas import BOOLEAN, TEXT, answer, list_of, object_schema
+from crossjudge.text.answers import MalformedReplyError
+from crossjudge.text.schemas import Read
 
 BUILT_IN_REVIEWERS = Path(__file__).with_name("reviewers")
+_LONGEST_ID = 100
 
 
 def blindspot_templates() -> dict[str, str]:
@@ -34,10 +36,9 @@ class InsideView(View):
     reviewer: str
 
 
-class Anonymous(Frozen):
-    """A finding with no trace of who made it. Severity is left out: it is no signal."""
+class Anonymous(Anonymized):
+    """Severity is left out: it is no signal."""
 
-    id: str
     title: str
     path: str
     line: int
@@ -52,7 +53,19 @@ class MatcherView(View):
     findings: tuple[Anonymous, ...]
 
 
-def matches_form() -> Form[list[Pair]]:
-    pair = object_schema(a=TEXT, b=TEXT, **dict.fromkeys(SIGNALS, BOOLEAN))
-    description = "Give your answer: the pairs of findings that have something in common."
-    return Form(answer("matches", description, pairs=list_of(pair)), read_pairs, key="pairs")
+def _id(item: Json, key: str) -> str:
+    if item.get(key) is None:
+        raise MalformedReplyError('a pair has no "a" or no "b"')
+    return str(item[key]).strip()[:_LONGEST_ID]
+
+
+class PairReply(Frozen):
+    a: Annotated[str, Read(_id)]
+    b: Annotated[str, Read(_id)]
+    scope: bool
+    root_cause: bool
+    fix: bool
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(a=self.a, b=self.b, signals=tuple(s for s in SIGNALS if getattr(self, s)))

@@ -6,6 +6,7 @@ Stages that a paused run has not reached have no gaps.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from crossjudge.engine.cross_examine import Unruled, missing_rulings
 from crossjudge.engine.outcomes import NEVER_ASKED, NOT_INDEPENDENT, failed_seats
 from crossjudge.engine.protocol import Conclusion, Node, Step
 from crossjudge.nodes.challenge.case import Target, ruling_on, sorted_out, tested
@@ -142,8 +143,7 @@ def filter_gaps(
 
 
 def _untested(target: Target, state: ChallengeState) -> Iterator[Notice]:
-    failures: list[tuple[str, Failure | None]] = []
-    missing: Counter[str] = Counter()
+    missing: Counter[tuple[str, Failure | None]] = Counter()
     for branch, attack in target.attacks(state).items():
         seat = target.refuter_of(target.attack_branches[branch][0]).name
         for id in (challenge.id for challenge in attack.challenges):
@@ -153,22 +153,10 @@ def _untested(target: Target, state: ChallengeState) -> Iterator[Notice]:
             if id in (state.to_rate or ()):
                 due.append((state.ratings, id))
             for results, key in due:
-                if ruling_on(id, results, key):
-                    continue
-                if failure := results[key].failure if key in results else NEVER_ASKED:
-                    failures += [] if (seat, failure) in failures else [(seat, failure)]
-                else:
-                    missing[seat] += 1
-    yield from failed_seats("refute", failures)
-    for seat, count in missing.items():
-        yield Notice(
-            code="verdict_missing",
-            message=f"Seat {seat} gave no usable verdict on {plural(count, 'challenge')}, though"
-            " it was asked again.",
-            cure="Resume the run to ask once more, or fork it from refute with another seat.",
-            seat=seat,
-            degrades=True,
-        )
+                if not ruling_on(id, results, key):
+                    missing[seat, results[key].failure if key in results else NEVER_ASKED] += 1
+    unruled = [Unruled(*why, Counter(challenge=count)) for why, count in missing.items()]
+    return missing_rulings("refute", unruled, fork="from refute with another seat")
 
 
 async def _converge(step: Step, target: Target, state: ChallengeState) -> Json:

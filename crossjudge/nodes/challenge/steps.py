@@ -6,9 +6,10 @@ Test inputs go to the user's classifier as data.
 import secrets
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from crossjudge.engine.anonymity import neutral_id, without_names
-from crossjudge.engine.ask import Asked, ask
+from crossjudge.engine.ask import ask
 from crossjudge.engine.cross_examine import cross_examine
 from crossjudge.engine.protocol import Node, Step
 from crossjudge.ledger.recorder import Effect, Result
@@ -16,6 +17,7 @@ from crossjudge.nodes.challenge.case import Grounder, Target, sorted_out
 from crossjudge.nodes.challenge.rules import checklists, filters
 from crossjudge.nodes.challenge.rules.filters import is_bypass, probe_charge
 from crossjudge.nodes.challenge.rules.radius import blast_radius, unavailable
+from crossjudge.nodes.challenge.rules.replies import challenges_form, refutations_form
 from crossjudge.nodes.challenge.rules.severity import (
     counted,
     held_to_its_kind,
@@ -24,10 +26,7 @@ from crossjudge.nodes.challenge.rules.severity import (
 )
 from crossjudge.nodes.challenge.views import (
     Allegation,
-    Rulings,
     attack_prompt,
-    challenges_form,
-    refutations_form,
     refuter_prompt,
     target_view,
 )
@@ -79,11 +78,11 @@ async def _attack(step: Step, target: Target, state: ChallengeState) -> Json:
     prompt = attack_prompt(target, side, part, state.blast_radius)
     form, tools = challenges_form(prompt.task), target.toolbox()
     asked = await ask(step, step.playing(side), prompt, form, tools)
-    if not (put := asked.answer):
+    if not (draft := asked.answer):
         return {"attacks": {step.branch: Attack(failure=asked.failure)}}
-    charges = [held_to_its_kind(each, after_a_fix=bool(given.symptoms)) for each in put.charges]
-    charges += checklists.charges_from(put.attack, given.symptoms) if given.symptoms else ()
-    charges += filters.charges_from(put, given.grammar) if given.grammar else ()
+    charges = [held_to_its_kind(each, after_a_fix=bool(given.symptoms)) for each in draft.charges]
+    charges += checklists.charges_from(draft.attack, given.symptoms) if given.symptoms else ()
+    charges += filters.charges_from(draft, given.grammar) if given.grammar else ()
     grounder = Grounder(step, target)
     reads = {"reads": tools.uses if tools else 0}
     grounded = {
@@ -91,10 +90,10 @@ async def _attack(step: Step, target: Target, state: ChallengeState) -> Json:
             await grounder.challenge(neutral_id(str(state.seed), side, str(part), position), each)
             for position, each in enumerate(charges)
         ],
-        "symptoms": [await grounder.symptom(each) for each in put.attack.symptoms],
-        "cells": [await grounder.cell(each) for each in put.attack.cells],
+        "symptoms": [await grounder.symptom(each) for each in draft.attack.symptoms],
+        "cells": [await grounder.cell(each) for each in draft.attack.cells],
     }
-    return {"attacks": {step.branch: dict(put.attack) | grounded | reads}}
+    return {"attacks": {step.branch: dict(draft.attack) | grounded | reads}}
 
 
 async def _collect(step: Step, target: Target, state: ChallengeState) -> Json:
@@ -227,18 +226,16 @@ async def _cross_examine(
     step: Step, target: Target, branch: str, challenges: Sequence[Challenge], task: Sequence[str]
 ) -> Refutations:
     side, part = target.attack_branches[branch]
-    seat = step.seats[target.refuter_of(side).name]
-    shuffled = sorted(challenges, key=lambda each: each.id)
-    allegations = {each.id: _allegation(target, branch, each) for each in shuffled}
-
-    async def put(ids: list[str]) -> Asked[Rulings]:
-        prompt = refuter_prompt(target, part, [allegations[id] for id in ids], task)
-        form = refutations_form(ids, rating="rate" in task)
-        return await ask(step, seat, prompt, form, target.toolbox())
-
-    beside = "".join(dict(target_view(target, part)).values())
-    ruled = await cross_examine(step, seat, allegations, put, beside=beside)
-    return Refutations(rulings=ruled.rulings, failure=ruled.failure)
+    rulings = await cross_examine(
+        step,
+        step.seats[target.refuter_of(side).name],
+        [_allegation(target, branch, each) for each in challenges],
+        partial(refuter_prompt, target, part, task),
+        refutations_form(rating="rate" in task),
+        beside="".join(dict(target_view(target, part)).values()),
+        tools=target.toolbox(),
+    )
+    return Refutations(rulings=rulings.by_id, failure=rulings.last_failure)
 
 
 def _allegation(target: Target, branch: str, challenge: Challenge) -> Allegation:

@@ -1,45 +1,22 @@
-"""What an attacker and a refuter may see, and what each must answer."""
+"""What an attacker and a refuter may see."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from crossjudge.engine.cross_examine import Anonymized
 from crossjudge.engine.prompts import Prompt, View, load_templates
-from crossjudge.engine.replies import Form
 from crossjudge.nodes.challenge.case import Target
 from crossjudge.nodes.challenge.rules.radius import described
-from crossjudge.nodes.challenge.rules.replies import Put, read_challenges, read_refutations
-from crossjudge.state.base import Frozen, Json
 from crossjudge.state.challenge import (
-    CELL_STATUSES,
-    DIMENSIONS,
-    FITS,
-    IMPACTS,
-    NAMED_KINDS,
-    RULINGS,
-    SEVERITIES,
-    SYMPTOM_STATUSES,
     BlastRadius,
     Checklist,
     Dimension,
     Entry,
     Impact,
-    Refutation,
     Severity,
     Side,
 )
 from crossjudge.text.documents import numbered_text
-from crossjudge.text.schemas import (
-    BOOLEAN,
-    OPTIONAL_TEXT,
-    TEXT,
-    answer,
-    list_of,
-    listing,
-    object_schema,
-    one_of,
-)
-
-Rulings = tuple[dict[str, Refutation], int]
 
 
 def challenge_templates() -> dict[str, str]:
@@ -63,10 +40,7 @@ class AttackView(TargetView):
     readers: str = ""
 
 
-class Allegation(Frozen):
-    """A challenge with no trace of who made it."""
-
-    id: str
+class Allegation(Anonymized):
     title: str
     dimension: Dimension
     severity: Severity
@@ -81,66 +55,6 @@ class Allegation(Frozen):
 
 class RefuterView(TargetView):
     challenges: tuple[Allegation, ...]
-
-
-def challenges_form(task: Collection[str]) -> Form[Put]:
-    """Each variant's template in `task` adds its fields."""
-    # The failure comes before its rating, so that a model rates what it has described.
-    challenge = object_schema(
-        title=TEXT,
-        dimension=one_of(DIMENSIONS),
-        kind=one_of(NAMED_KINDS),
-        reference=TEXT,
-        quote=OPTIONAL_TEXT,
-        occurrences=list_of(TEXT),
-        attack=TEXT,
-        evidence=TEXT,
-        root_cause=TEXT,
-        signature=TEXT,
-        required_change=TEXT,
-        impact=one_of(IMPACTS),
-        severity=one_of(SEVERITIES),
-    )
-    fields = {
-        "unsupported": object_schema(reason=TEXT, owner=TEXT) | {"type": ["object", "null"]},
-        **{key: schema for name in task for key, schema in _variant_fields(name).items()},
-        "challenges": list_of(challenge),
-        "solid": list_of(TEXT),
-        "not_examined": list_of(TEXT),
-        "summary": TEXT,
-    }
-    signature = answer("challenges", "Give your answer: the challenges to the target.", **fields)
-    return Form(signature, lambda said: read_challenges(said, fields), instead="unsupported")
-
-
-def refutations_form(asked: Collection[str], *, rating: bool) -> Form[Rulings]:
-    last = {"severity": one_of(SEVERITIES)} if rating else {"unstated_fact": OPTIONAL_TEXT}
-    item = object_schema(id=TEXT, attempt=TEXT, verdict=one_of(RULINGS), **last)
-    signature = listing("refutations", "Give your answer: a verdict on each challenge.", item)
-    return Form(signature, lambda said: read_refutations(said, asked))
-
-
-def _variant_fields(template: str) -> dict[str, Json]:
-    cited = {"reference": TEXT, "reason": TEXT}
-    match template:
-        case "after_fix":
-            symptom = object_schema(id=TEXT, **cited, status=one_of(SYMPTOM_STATUSES))
-            cause = object_schema(**cited, verdict=one_of(FITS))
-            return {"cause": cause, "symptoms": list_of(symptom)}
-        case "coverage":
-            cell = object_schema(
-                section=TEXT, reader=TEXT, inputs=TEXT, reference=TEXT, status=one_of(CELL_STATUSES)
-            )
-            check = object_schema(
-                **cited, list=one_of(("allow", "deny")), refuses_only_a_written_set=BOOLEAN
-            )
-            return {"coverage": list_of(cell), "checks": list_of(check)}
-        case "probes":
-            probe = object_schema(
-                section=TEXT, why=TEXT, input=TEXT, expected=one_of(CELL_STATUSES[:2])
-            )
-            return {"probes": list_of(probe)}
-    return {}
 
 
 def attack_prompt(target: Target, side: Side, part: int, radius: BlastRadius) -> Prompt:
@@ -172,9 +86,9 @@ def attack_prompt(target: Target, side: Side, part: int, radius: BlastRadius) ->
 
 
 def refuter_prompt(
-    target: Target, part: int, challenges: Sequence[Allegation], task: Sequence[str]
+    target: Target, part: int, task: Sequence[str], challenges: tuple[Allegation, ...]
 ) -> Prompt:
-    view = RefuterView(**dict(target_view(target, part)), challenges=tuple(challenges))
+    view = RefuterView(**dict(target_view(target, part)), challenges=challenges)
     return _prompt(target, view, task)
 
 

@@ -10,10 +10,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from crossjudge.engine.ask import Asked, ask
 from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Node, Step
+from crossjudge.engine.replies import Form
 from crossjudge.ledger.blobs import Raw
 from crossjudge.nodes.claim.allow_list import is_allowed
 from crossjudge.nodes.claim.case import Claim, for_evidence, for_observing, numbered
@@ -28,15 +30,15 @@ from crossjudge.nodes.claim.rules import (
 )
 from crossjudge.nodes.claim.views import (
     ClaimView,
+    EvidenceReply,
     EvidenceView,
     Item,
+    ProbesReply,
     ProbeView,
+    RouteReply,
+    RubricAgainReply,
+    RubricReply,
     RubricView,
-    Split,
-    evidence_form,
-    probes_form,
-    route_form,
-    rubric_form,
 )
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, SeatError
@@ -61,6 +63,8 @@ from crossjudge.state.seats import Seat
 from crossjudge.text.similarity import similarity, stems
 from crossjudge.text.wording import plural, tallied
 
+Scores = TypeVar("Scores", bound=RubricReply)
+
 _MODES: dict[Kind, Mode] = {"public": "full", "internal": "direct", "mixed": "mixed"}
 
 NO_SOURCE = Failure(
@@ -77,31 +81,32 @@ async def _route(step: Step, claim: Claim, state: ClaimState) -> Json:
     if claim.input.mode:
         return {"routing": Routing(mode=claim.input.mode, reason="Chosen with --mode.")}
     prompt = Prompt(ClaimView(claim=claim.input.claim), "system", "claim", ("route",))
-    asked = await ask(step, step.playing("route"), prompt, route_form())
+    form = Form.of(RouteReply, "route", "Give your answer.", key="kind")
+    asked = await ask(step, step.playing("route"), prompt, form)
     if asked.answer is None:
         return {"routing": Routing(failure=asked.failure)}
-    kind, reason = asked.answer
-    return {"routing": Routing(mode=_MODES[kind], reason=reason)}
+    return {"routing": Routing(mode=_MODES[asked.answer.kind], reason=asked.answer.reason)}
 
 
 async def _rubric(step: Step, claim: Claim, state: ClaimState) -> Json:
-    asked = await apply_rubric(step, claim, "rubric", claim.input.observed)
-    if not (split := asked.answer):
+    asked = await _apply_rubric(step, claim, "rubric", RubricReply, claim.input.observed)
+    if not (reply := asked.answer):
         return {"rubric": Rubric(failure=asked.failure)}
     scored = [
-        score(each, claim.input.observed, familiar=split.familiar)
-        for each in with_a_critical(split.sub_claims)
+        score(each, claim.input.observed, familiar=reply.familiar)
+        for each in with_a_critical(reply.assessments)
     ]
-    return {"rubric": Rubric(familiar=split.familiar, sub_claims=tuple(scored))}
+    return {"rubric": Rubric(familiar=reply.familiar, sub_claims=tuple(scored))}
 
 
-async def apply_rubric(
+async def _apply_rubric(
     step: Step,
     claim: Claim,
     role: str,
+    reply: type[Scores],
     observations: Sequence[Observation],
     known: Sequence[Item] = (),
-) -> Asked[Split]:
+) -> Asked[Scores]:
     lens = step.start.templates[f"lens/{claim.input.lens}"] if claim.input.lens else ""
     view = RubricView(
         claim=claim.input.claim,
@@ -111,7 +116,9 @@ async def apply_rubric(
     )
     wanted = {"observations": observations, "rubric": True, "lens": lens, "rubric_again": known}
     task = (*(name for name, given in wanted.items() if given), "rubric_reply")
-    form = rubric_form(with_ids=bool(known))
+    form = Form.of(
+        reply, "subclaims", "Give your answer: the sub-claims, scored.", key="sub_claims"
+    )
     return await ask(step, step.playing(role), Prompt(view, "system", "claim", task), form)
 
 
@@ -165,13 +172,16 @@ async def _ask_for_evidence(
     step: Step, seat: Seat, prompt: Prompt, research: Research, sources: Sources
 ) -> Testimony:
     toolbox = research if sources.has_files or sources.search else None
-    asked = await ask(step, seat, prompt, evidence_form(), toolbox)
+    form = Form.of(
+        EvidenceReply, "evidence", "Give your answer: what the sources say.", key="support"
+    )
+    asked = await ask(step, seat, prompt, form, toolbox)
     if asked.answer is None:
         assert asked.failure
         raise SeatError(asked.failure)
     research.cited(asked.citations)
     await research.open_quoted(step, (quote.location for quote in asked.answer.quotes))
-    return held_to(asked.answer, research.seen, sources)
+    return held_to(Testimony(**asked.answer.model_dump()), research.seen, sources)
 
 
 def _digest(claim: Claim, state: ClaimState) -> list[str]:
@@ -192,10 +202,11 @@ async def _propose(step: Step, claim: Claim, state: ClaimState) -> Json:
         allowed="\n".join(patterns),
     )
     task = ("probes", "allowed") if claim.input.allow else ("probes",)
-    asked = await ask(
-        step, step.playing("observe"), Prompt(view, "system", "claim", task), probes_form()
-    )
-    return {"proposal": Proposal(probes=tuple(asked.answer or ()), failure=asked.failure)}
+    form = Form.of(ProbesReply, "probes", "Give your answer: the commands.")
+    asked = await ask(step, step.playing("observe"), Prompt(view, "system", "claim", task), form)
+    return {
+        "proposal": asked.answer.model_dump() if asked.answer else Proposal(failure=asked.failure)
+    }
 
 
 async def _permit(step: Step, claim: Claim, state: ClaimState) -> Json:
@@ -248,13 +259,15 @@ async def _reassess(step: Step, claim: Claim, state: ClaimState) -> Json:
     ):
         return {"reassessment": state.rubric}
     observations = [*claim.input.observed, *outputs]
-    asked = await apply_rubric(step, claim, "observe", observations, _items(first))
-    if not (split := asked.answer):
+    asked = await _apply_rubric(
+        step, claim, "observe", RubricAgainReply, observations, _items(first)
+    )
+    if not (reply := asked.answer):
         return {"reassessment": Rubric(failure=asked.failure)}
-    matched, others = _matched(first, split)
+    matched, others = _matched(first, reply)
 
     def rescored(assessment: Assessment) -> Scored:
-        return score(assessment, observations, familiar=split.familiar)
+        return score(assessment, observations, familiar=reply.familiar)
 
     # A judge cannot drop, reword or demote a sub-claim now that it has seen the outcome.
     again = dict(first)
@@ -262,7 +275,7 @@ async def _reassess(step: Step, claim: Claim, state: ClaimState) -> Json:
         fixed = first[id].model_dump(include={"text", "criticality", "domain"})
         again[id] = rescored(new.model_copy(update=fixed))
     added = (rescored(each) for each in others if each.contradicted)
-    return {"reassessment": Rubric(familiar=split.familiar, sub_claims=(*again.values(), *added))}
+    return {"reassessment": Rubric(familiar=reply.familiar, sub_claims=(*again.values(), *added))}
 
 
 def commands_of(state: ClaimState) -> list[CommandRun]:
@@ -287,16 +300,17 @@ def _items(sub_claims: Mapping[str, Scored]) -> tuple[Item, ...]:
 
 
 def _matched(
-    first: Mapping[str, Scored], split: Split
+    first: Mapping[str, Scored], reply: RubricAgainReply
 ) -> tuple[dict[str, Assessment], list[Assessment]]:
     """One to one: by the same text, then by id, then by nearly the same words."""
+    said = reply.assessments
     pairs = sorted(
         (-likeness, position, id)
-        for position, (given, new) in enumerate(zip(split.ids, split.sub_claims, strict=True))
+        for position, new in enumerate(reply.sub_claims)
         for id, old in first.items()
         if (
             likeness := 4 * (new.text == old.text)
-            + 2 * (given == id)
+            + 2 * (new.id == id)
             + similarity(stems(new.text), stems(old.text))
         )
         >= _SAME_WORDING
@@ -305,8 +319,8 @@ def _matched(
     for _, position, id in pairs:
         if id not in taken and position not in taken.values():
             taken[id] = position
-    others = [each for n, each in enumerate(split.sub_claims) if n not in taken.values()]
-    return {id: split.sub_claims[position] for id, position in taken.items()}, others
+    others = [each for n, each in enumerate(said) if n not in taken.values()]
+    return {id: said[position] for id, position in taken.items()}, others
 
 
 PROPOSE = Node("propose", "observe", _propose)

@@ -2,132 +2,35 @@
 
 from math import isfinite
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, get_args
+from typing import Annotated, ClassVar, Self, get_args
+
+from pydantic import model_validator
 
 from crossjudge.engine.prompts import View, load_templates
-from crossjudge.engine.replies import Form
-from crossjudge.state import claim as words
 from crossjudge.state.base import Frozen, Json
-from crossjudge.state.claim import Assessment, Domain, Probe, Quote, SourceTried, Testimony
+from crossjudge.state.claim import (
+    Assessment,
+    Criticality,
+    Domain,
+    DomainMatch,
+    EvidenceType,
+    Flag,
+    Kind,
+    SourceType,
+    Stability,
+    Support,
+)
 from crossjudge.text.answers import (
     MalformedReplyError,
-    items_of,
-    optional_text,
-    present_text,
-    required_flag,
+    known_word,
     required_text,
     required_word,
-    spelling,
     texts_of,
 )
-from crossjudge.text.schemas import (
-    BOOLEAN,
-    OPTIONAL_TEXT,
-    TEXT,
-    answer,
-    list_of,
-    listing,
-    object_schema,
-    one_of,
-)
+from crossjudge.text.schemas import TEXT, MaybeEmpty, Read, Stripped, list_of, nullable
 
-MOST_SUB_CLAIMS = 50
-MOST_PROBES = 50
-
-
-class Split(NamedTuple):
-    familiar: bool
-    sub_claims: list[Assessment]
-    # For each, the id that it gave, if it was asked about known sub-claims.
-    ids: list[str | None]
-
-
-def read_route(answer: Json) -> tuple[words.Kind, str]:
-    return required_word(answer, "kind", get_args(words.Kind)), present_text(answer, "reason")
-
-
-def read_split(answer: Json) -> Split:
-    items = items_of(answer, "sub_claims")
-    if not 0 < len(items) <= MOST_SUB_CLAIMS:
-        raise MalformedReplyError(f"it must hold from 1 to {MOST_SUB_CLAIMS} sub-claims")
-    ids = [None if item.get("id") is None else str(item["id"]) for item in items]
-    return Split(required_flag(answer, "familiar"), list(map(_assessment, items)), ids)
-
-
-def read_testimony(answer: Json) -> Testimony:
-    return Testimony(
-        support=required_word(answer, "support", get_args(words.Support)),
-        domain_match=required_word(answer, "domain_match", get_args(words.DomainMatch)),
-        sources_checked=tuple(
-            SourceTried(
-                location=required_text(item, "location"),
-                source_type=_source_type(item),
-                query=optional_text(item, "query"),
-                result=optional_text(item, "result"),
-            )
-            for item in items_of(answer, "sources_checked")
-        ),
-        quotes=tuple(
-            Quote(
-                quote=present_text(item, "quote"),
-                location=required_text(item, "location"),
-                source_type=_source_type(item),
-            )
-            for item in items_of(answer, "quotes")
-        ),
-        reasoning=present_text(answer, "reasoning"),
-        vendor_domains=tuple(texts_of(answer, "vendor_domains")),
-    )
-
-
-def read_probes(answer: Json) -> list[Probe]:
-    if len(items := items_of(answer, "probes")) > MOST_PROBES:
-        raise MalformedReplyError(f"it proposes more than {MOST_PROBES} commands")
-    if any(not texts_of(item, "argv") or item.get("sub_claim") is None for item in items):
-        raise MalformedReplyError('a probe has no "argv" or no "sub_claim"')
-    return [
-        Probe(sub_claim=str(item["sub_claim"]), argv=item["argv"], why=present_text(item, "why"))
-        for item in items
-    ]
-
-
-def _assessment(item: Json) -> Assessment:
-    if item.get("flags") is None:
-        raise MalformedReplyError('a sub-claim has no "flags"')
-    # An unknown flag could be a cap, misspelt, so it is never ignored.
-    flags = (
-        required_word({"flags": f}, "flags", get_args(words.Flag)) for f in texts_of(item, "flags")
-    )
-    return Assessment(
-        text=required_text(item, "text").strip(),
-        criticality=required_word(item, "criticality", get_args(words.Criticality)),
-        evidence_type=required_word(item, "evidence_type", get_args(words.EvidenceType)),
-        domain=required_word(item, "domain", get_args(words.Domain)),
-        stability=required_word(item, "stability", get_args(words.Stability)),
-        specific=required_flag(item, "specific"),
-        flags=tuple(dict.fromkeys(flags)),
-        contradicted=required_flag(item, "contradicted"),
-        confidence=_percent(item.get("confidence")),
-        rationale=present_text(item, "rationale"),
-        observation=optional_text(item, "observation"),
-    )
-
-
-def _percent(value: Any) -> float:
-    try:
-        number = float(str(value).removesuffix("%"))
-    except ValueError:
-        number = float("nan")
-    if not isfinite(number):
-        raise MalformedReplyError('a sub-claim\'s "confidence" is not a number')
-    return round(number * 100, 6) if 0 < number < 1 else min(max(number, 0.0), 100.0)
-
-
-def _source_type(item: Json) -> words.SourceType:
-    """A label that we do not know earns no priority."""
-    said = spelling(required_text(item, "source_type"))
-    known: tuple[words.SourceType, ...] = get_args(words.SourceType)
-    return next((kind for kind in known if kind == said), "unknown")
+_MOST_SUB_CLAIMS = 50
+_MOST_PROBES = 50
 
 
 def claim_templates() -> dict[str, str]:
@@ -169,58 +72,121 @@ class EvidenceView(View):
     tried: tuple[str, ...] = ()
 
 
-def route_form() -> Form[tuple[words.Kind, str]]:
-    signature = answer("route", "Give your answer.", reason=TEXT, kind=_words(words.Kind))
-    return Form(signature, read_route, key="kind")
+def _flags(item: Json, key: str) -> tuple[Flag, ...]:
+    if item.get(key) is None:
+        raise MalformedReplyError('a sub-claim has no "flags"')
+    # An unknown flag could be a cap, misspelt, so it is never ignored.
+    flags = (required_word({key: each}, key, get_args(Flag)) for each in texts_of(item, key))
+    return tuple(dict.fromkeys(flags))
 
 
-def rubric_form(*, with_ids: bool) -> Form[Split]:
-    sub_claim = object_schema(
-        **({"id": OPTIONAL_TEXT} if with_ids else {}),
-        text=TEXT,
-        criticality=_words(words.Criticality),
-        domain=_words(words.Domain),
-        specific=BOOLEAN,
-        observation=OPTIONAL_TEXT,
-        evidence_type=_words(words.EvidenceType),
-        flags=list_of(_words(words.Flag)),
-        rationale=TEXT,
-        contradicted=BOOLEAN,
-        stability=_words(words.Stability),
-        confidence={"type": "number"},
-    )
-    signature = answer(
-        "subclaims",
-        "Give your answer: the sub-claims, scored.",
-        self_check=OPTIONAL_TEXT,
-        familiar=BOOLEAN,
-        sub_claims=list_of(sub_claim),
-    )
-    return Form(signature, read_split, key="sub_claims")
+def _percent(item: Json, key: str) -> float:
+    try:
+        number = float(str(item.get(key)).removesuffix("%"))
+    except ValueError:
+        number = float("nan")
+    if not isfinite(number):
+        raise MalformedReplyError('a sub-claim\'s "confidence" is not a number')
+    return round(number * 100, 6) if 0 < number < 1 else min(max(number, 0.0), 100.0)
 
 
-def evidence_form() -> Form[Testimony]:
-    kind = _words(words.SourceType)
-    tried = object_schema(
-        location=TEXT, source_type=kind, query=OPTIONAL_TEXT, result=OPTIONAL_TEXT
-    )
-    signature = answer(
-        "evidence",
-        "Give your answer: what the sources say.",
-        sources_checked=list_of(tried),
-        quotes=list_of(object_schema(quote=TEXT, location=TEXT, source_type=kind)),
-        reasoning=TEXT,
-        support=_words(words.Support),
-        domain_match=_words(words.DomainMatch),
-        vendor_domains={"type": ["array", "null"], "items": TEXT},
-    )
-    return Form(signature, read_testimony, key="support")
+def _id(item: Json, key: str) -> str | None:
+    return None if item.get(key) is None else str(item[key])
 
 
-def probes_form() -> Form[list[Probe]]:
-    probe = object_schema(sub_claim=TEXT, why=TEXT, argv=list_of(TEXT))
-    return Form(listing("probes", "Give your answer: the commands.", probe), read_probes)
+def _source_type(item: Json, key: str) -> SourceType:
+    """A label that we do not know earns no priority."""
+    known: tuple[SourceType, ...] = get_args(SourceType)
+    return known_word(required_text(item, key), known) or "unknown"
 
 
-def _words(literal: object) -> Json:
-    return one_of(get_args(literal))
+def _probed_id(item: Json, key: str) -> str:
+    if not texts_of(item, "argv") or item.get(key) is None:
+        raise MalformedReplyError('a probe has no "argv" or no "sub_claim"')
+    return str(item[key])
+
+
+class RouteReply(Frozen):
+    reason: MaybeEmpty
+    kind: Kind
+
+
+class SubClaimReply(Frozen):
+    text: Stripped
+    criticality: Criticality
+    domain: Domain
+    specific: bool
+    observation: str | None
+    evidence_type: EvidenceType
+    flags: Annotated[tuple[Flag, ...], Read(_flags)]
+    rationale: MaybeEmpty
+    contradicted: bool
+    stability: Stability
+    confidence: Annotated[float, Read(_percent)]
+
+
+class RubricReply(Frozen):
+    # Room for the judge to think. Nothing reads it.
+    self_check: Annotated[str | None, Read(lambda *_: None)]
+    familiar: bool
+    sub_claims: tuple[SubClaimReply, ...]
+
+    @model_validator(mode="after")
+    def _has_some(self) -> Self:
+        if not 0 < len(self.sub_claims) <= _MOST_SUB_CLAIMS:
+            raise MalformedReplyError(f"it must hold from 1 to {_MOST_SUB_CLAIMS} sub-claims")
+        return self
+
+    @property
+    def assessments(self) -> list[Assessment]:
+        return [Assessment(**each.model_dump(exclude={"id"})) for each in self.sub_claims]
+
+
+class _WithId(Frozen):
+    id: Annotated[str | None, Read(_id)]
+
+
+class KnownSubClaimReply(SubClaimReply, _WithId):
+    """The last base's fields come first."""
+
+
+class RubricAgainReply(RubricReply):
+    sub_claims: tuple[KnownSubClaimReply, ...]
+
+
+class SourceReply(Frozen):
+    location: str
+    source_type: Annotated[SourceType, Read(_source_type)]
+    query: str | None
+    result: str | None
+
+
+class QuoteReply(Frozen):
+    quote: MaybeEmpty
+    location: str
+    source_type: Annotated[SourceType, Read(_source_type)]
+
+
+class EvidenceReply(Frozen):
+    sources_checked: tuple[SourceReply, ...]
+    quotes: tuple[QuoteReply, ...]
+    reasoning: MaybeEmpty
+    support: Support
+    domain_match: DomainMatch
+    vendor_domains: Annotated[tuple[str, ...], Read(schema=nullable(list_of(TEXT)))]
+
+
+class ProbeReply(Frozen):
+    sub_claim: Annotated[str, Read(_probed_id)]
+    why: MaybeEmpty
+    argv: tuple[str, ...]
+
+
+class ProbesReply(Frozen):
+    probes: tuple[ProbeReply, ...]
+
+    @model_validator(mode="after")
+    def _has_few(self) -> Self:
+        if len(self.probes) > _MOST_PROBES:
+            raise MalformedReplyError(f"it proposes more than {_MOST_PROBES} commands")
+        return self

@@ -6,6 +6,7 @@ A run is complete only on evidence that each piece was done.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from crossjudge.engine.cross_examine import Unruled, missing_rulings
 from crossjudge.engine.outcomes import (
     NEVER_ASKED,
     NOT_INDEPENDENT,
@@ -19,7 +20,6 @@ from crossjudge.nodes.review.case import Found, Review, judge_summaries, verdict
 from crossjudge.nodes.review.decoys.results import decoy_notices, decoy_results
 from crossjudge.nodes.review.steps import family_digests
 from crossjudge.state.base import Json
-from crossjudge.state.calls import Failure
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.findings import SEVERITIES, Finding
 from crossjudge.state.report import Notice
@@ -111,8 +111,7 @@ def _unchecked_finders(review: Review) -> Iterator[Notice]:
 def _unruled(
     review: Review, state: ReviewState, stage: str, judges: Sequence[str]
 ) -> Iterator[Notice]:
-    failures: list[tuple[str, Failure | None]] = []
-    missing: dict[str, Counter[str]] = {}
+    unruled = []
     for branch, (judge, part) in review.judge_branches.items():
         ruling = (state.rulings if stage == "r2" else state.strict_rulings).get(branch)
         due = set(review.findings_to_judge(state, judge, part)) if judge in judges else set()
@@ -122,23 +121,9 @@ def _unruled(
             finding=len(due - set(ruling.verdicts if ruling else ())),
             decoy=sum(not each.verdict for each in ruling.decoys.values()) if ruling else 0,
         )
-        if not lacking.total():
-            continue
-        if failure := ruling.failure if ruling else NEVER_ASKED:
-            failures.append((judge, failure))
-        else:
-            missing[judge] = missing.get(judge, Counter()) + lacking
-    yield from failed_seats(stage, failures)
-    for judge, counts in missing.items():
-        what = " and ".join(plural(count, noun) for noun, count in counts.items())
-        yield Notice(
-            code="verdict_missing",
-            message=f"Seat {judge} gave no usable verdict on {what} in {stage},"
-            " though it was asked again.",
-            cure="Resume the run to ask once more, or fork it from r2 with another judge.",
-            seat=judge,
-            degrades=True,
-        )
+        if lacking.total():
+            unruled.append(Unruled(judge, ruling.failure if ruling else NEVER_ASKED, lacking))
+    return missing_rulings(stage, unruled, where=f" in {stage}", fork="from r2 with another judge")
 
 
 def _unreadable(review: Review, file: FileDiff) -> str | None:

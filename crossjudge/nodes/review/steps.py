@@ -3,17 +3,18 @@
 import secrets
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from crossjudge.engine.anonymity import neutral_id, without_names
-from crossjudge.engine.ask import Asked, ask
-from crossjudge.engine.cross_examine import cross_examine
+from crossjudge.engine.ask import ask
+from crossjudge.engine.cross_examine import cross_examine, verdicts_form
 from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import findings_form
 from crossjudge.engine.sources import Sources
 from crossjudge.nodes.review.case import Found, Review, judge_summaries, sources_of, toolbox
 from crossjudge.nodes.review.decoys.results import make_decoys
-from crossjudge.nodes.review.views import Allegation, FinderView, JudgeView, verdicts_form
+from crossjudge.nodes.review.views import Allegation, FinderView, JudgeView
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
 from crossjudge.state.findings import CATEGORIES, SEVERITIES, Draft, Grounded, Verdict
@@ -27,7 +28,7 @@ from crossjudge.state.review import (
     ReviewState,
     Ruling,
 )
-from crossjudge.text.drafts import Ballot
+from crossjudge.text.drafts import FindingReply
 from crossjudge.text.quotes import is_quoted_from
 from crossjudge.text.splitting import Part
 from crossjudge.text.wording import plural, tallied
@@ -72,15 +73,16 @@ async def _search(
 ) -> Discovery:
     prompt = finder_prompt(review, step.start.templates, finder, part)
     seat = step.seats[finder.seat]
-    asked = await ask(step, seat, prompt, findings_form(), toolbox(review, part))
+    asked = await ask(step, seat, prompt, findings_form(FindingReply), toolbox(review, part))
     if asked.answer is None:
         return Discovery(failure=asked.failure)
     # Named by content, so that an unchanged part keeps its ids when other parts come and go.
     name = review.parts[part].sha256
     name += f"/{sum(earlier.sha256 == name for earlier in state.parts[:part])}"
+    findings = await _grounded(step, review, [each.draft for each in asked.answer])
     leads = [
         Lead(id=neutral_id(str(state.seed), finder.name, name, position), part=part, finding=each)
-        for position, each in enumerate(await _grounded(step, review, asked.answer))
+        for position, each in enumerate(findings)
     ]
     return Discovery(leads=tuple(leads), reused=asked.reused)
 
@@ -185,23 +187,23 @@ async def _cross_examine(
     judge, part = review.judge_branches[step.branch]
     mixed = [_allegation(review, found) for found in findings.values()]
     mixed += [Allegation(id=id, **d.draft.model_dump(exclude={"fix"})) for id, d in decoys.items()]
-    allegations = {each.id: each for each in sorted(mixed, key=lambda each: each.id)}
-
-    async def put(ids: list[str]) -> Asked[Ballot]:
-        prompt = _prompt(review, part, [allegations[id] for id in ids], template)
-        form = verdicts_form(ids, judge)
-        return await ask(step, step.seats[judge], prompt, form, toolbox(review, part))
-
-    beside = review.parts[part].text + review.input.conventions
-    ruled = await cross_examine(step, step.seats[judge], allegations, put, beside=beside)
-    said = ruled.rulings
+    rulings = await cross_examine(
+        step,
+        step.seats[judge],
+        mixed,
+        partial(_judge_prompt, review, part, template),
+        verdicts_form(judge),
+        beside=review.parts[part].text + review.input.conventions,
+        tools=toolbox(review, part),
+    )
+    said = rulings.by_id
     return Ruling(
         verdicts={id: verdict for id, verdict in said.items() if id in findings},
         decoys={
             id: each.model_copy(update={"verdict": said.get(id)}) for id, each in decoys.items()
         },
-        unrecognized=ruled.unrecognized,
-        failure=ruled.failure,
+        unrecognized=rulings.unrecognized,
+        failure=rulings.last_failure,
     )
 
 
@@ -223,12 +225,12 @@ def _allegation(review: Review, found: Found) -> Allegation:
     )
 
 
-def _prompt(review: Review, part: int, allegations: Sequence[Allegation], template: str) -> Prompt:
+def _judge_prompt(
+    review: Review, part: int, template: str, allegations: tuple[Allegation, ...]
+) -> Prompt:
     on_conventions = any(each.category == "convention" for each in allegations)
     conventions = review.input.conventions if on_conventions else ""
-    view = JudgeView(
-        diff=review.parts[part].text, conventions=conventions, allegations=tuple(allegations)
-    )
+    view = JudgeView(diff=review.parts[part].text, conventions=conventions, allegations=allegations)
     task = ("conventions", template, "rule") if conventions else (template, "rule")
     return Prompt(view, "system", "diff", task)
 

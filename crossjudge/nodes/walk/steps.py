@@ -1,19 +1,14 @@
 """The stages `decide` and `consult`."""
 
-from contextlib import suppress
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
-from crossjudge.engine.ask import Asked, ask
-from crossjudge.engine.cross_examine import cross_examine
+from crossjudge.engine.cross_examine import Anonymized, cross_examine, verdicts_form
 from crossjudge.engine.prompts import Prompt, View, load_templates
 from crossjudge.engine.protocol import Node, Step
-from crossjudge.ledger.recorder import NotRecordedError
-from crossjudge.nodes.review.views import verdicts_form
-from crossjudge.state.base import Frozen, Json
+from crossjudge.state.base import Json
 from crossjudge.state.walk import Decision, Decisions, Opinions, WalkInput, WalkState
-from crossjudge.text.drafts import Ballot
 
 DECISION = "decision"
 
@@ -22,10 +17,9 @@ def walk_templates() -> dict[str, str]:
     return load_templates(Path(__file__).with_name("templates"))
 
 
-class Referred(Frozen):
-    """A finding with no trace of who made it, or of what the person thinks of it."""
+class Referred(Anonymized):
+    """Nor is there a trace of what the person thinks of it."""
 
-    id: str
     title: str
     path: str | None
     line: int | None
@@ -58,28 +52,23 @@ async def _decide(step: Step, given: WalkInput, state: WalkState) -> Json:
 
 
 async def _consult(step: Step, given: WalkInput, state: WalkState) -> Json:
-    seat, ids = step.seats[step.branch], {}
-    referred: dict[str, Referred] = {}
-    for item in sorted(given.docket.items, key=lambda item: alias(given, item.id)):
+    seat, ids, referred = step.seats[step.branch], {}, []
+    for item in given.docket.items:
         if (referral := given.docket.referrals.get(item.id)) and referral.seat == seat.name:
             ids[name := alias(given, item.id)] = item.id
             told = item.model_dump(include=Referred.model_fields.keys() - {"id", "source"})
-            referred[name] = Referred(id=name, source=referral.source, **told)
-    answers: list[Asked[Ballot]] = []
+            referred.append(Referred(id=name, source=referral.source, **told))
 
-    async def put(batch: list[str]) -> Asked[Ballot]:
-        view = OpinionView(allegations=tuple(referred[name] for name in batch))
-        prompt = Prompt(view, "system", "findings", ("opinion",))
-        answers.append(await ask(step, seat, prompt, verdicts_form(batch, seat.name)))
-        return answers[-1]
+    def prompt(batch: tuple[Referred, ...]) -> Prompt:
+        return Prompt(OpinionView(allegations=batch), "system", "findings", ("opinion",))
 
     # A pass that records a decision calls nobody, and takes the opinions that there are.
-    with suppress(NotRecordedError):
-        await cross_examine(step, seat, referred, put, beside="", most=10)
-    ballots = [each.answer.verdicts for each in reversed(answers) if each.answer]
+    rulings = await cross_examine(
+        step, seat, referred, prompt, verdicts_form(seat.name), most=10, as_far_as_recorded=True
+    )
     opinions = Opinions(
-        verdicts={ids[name]: verdict for ballot in ballots for name, verdict in ballot.items()},
-        failure=next((each.failure for each in answers if each.failure), None),
+        verdicts={ids[name]: verdict for name, verdict in rulings.by_id.items()},
+        failure=next(iter(rulings.failures), None),
     )
     return {"opinions": {seat.name: opinions}}
 

@@ -7,9 +7,10 @@ from pydantic import Field, RootModel
 
 from crossjudge.state.findings import CATEGORIES, SEVERITIES, Draft
 from crossjudge.text.answers import MalformedReplyError
-from crossjudge.text.drafts import read_drafts
+from crossjudge.text.drafts import FindingReply
 from crossjudge.text.findings_files.documents import Document, Many, Model, Text
 from crossjudge.text.findings_files.drafts import Imported, check_count, relative_to
+from crossjudge.text.schemas import read_as
 
 _SHAPE = (
     f"A finding has path, line, severity ({', '.join(SEVERITIES)}), category"
@@ -93,5 +94,5 @@ def _draft(finding: _Finding, roots: Sequence[str]) -> Draft:
     if not path and (finding.file or finding.filename or finding.location):
         raise MalformedReplyError('it has no "path"')
     fields = finding.model_dump(include=set(Draft.model_fields), exclude_none=True)
-    [draft] = read_drafts({"findings": [fields | {"path": path or "-"}]})
+    draft = read_as(FindingReply, fields | {"path": path or "-"}).draft
     return draft.model_copy(update={"path": path})

@@ -1,7 +1,5 @@
 """No reply of the matcher's can drop or double a finding."""
 
-import json
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,10 +8,12 @@ from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot
 from crossjudge.nodes.blindspot.outcome import conclude
-from crossjudge.nodes.blindspot.rules.pairs import SIGNALS, pair_up, read_pairs
+from crossjudge.nodes.blindspot.rules.pairs import SIGNALS, pair_up
 from crossjudge.nodes.blindspot.steps import comparisons
+from crossjudge.nodes.blindspot.views import PairReply
 from crossjudge.state.blindspot import BlindspotState, Matched, Pair, Reading
 from crossjudge.state.findings import Grounded
+from crossjudge.text.schemas import read_as
 
 
 def recorded_case(tmp_path):
@@ -51,7 +51,7 @@ def test_whatever_the_matcher_says_each_finding_is_reported_once(tmp_path):
         )
 
         def fields(said):
-            matched = Matched(pairs=tuple(read_pairs(json.loads(json.dumps({"pairs": said})))))
+            matched = Matched(pairs=tuple(read_as(PairReply, each).pair for each in said))
             return conclude(case, state.model_copy(update={"matches": {"m": matched}})).fields
 
         report = fields(pairs)

@@ -3,9 +3,11 @@
 import pytest
 
 from crossjudge.nodes.blindspot.rules.circularity import barred_families, circularity_of
-from crossjudge.nodes.blindspot.rules.pairs import pair_up, read_pairs
+from crossjudge.nodes.blindspot.rules.pairs import pair_up
+from crossjudge.nodes.blindspot.views import PairReply
 from crossjudge.state.blindspot import Authorship, Counts, Mark, Ties
 from crossjudge.text.answers import MalformedReplyError
+from crossjudge.text.schemas import read_as
 
 OURS, THEIRS, ANY = (Mark(family=each, where="a.md") for each in ("openai", "google", None))
 BOTH_INSTRUCTIONS = {
@@ -51,7 +53,9 @@ def said(a, b, scope=True):
 def test_a_pair_given_twice_keeps_what_it_had_both_times_and_strays_are_counted():
     pairs = [said("i1", "e1", scope=False), said("e1", "i1"), said(" i2 ", "e2")]
     pairs += [said("i1", "x"), said("x", "e1"), said("e1", "e2")]
-    paired = pair_up(["i1", "i2"], ["e1", "e2", "e3"], read_pairs({"pairs": pairs}))
+    paired = pair_up(
+        ["i1", "i2"], ["e1", "e2", "e3"], [read_as(PairReply, each).pair for each in pairs]
+    )
     assert (paired.ignored, paired.buckets["i1"], paired.buckets["e2"]) == (
         3,
         "inside_only",
@@ -65,4 +69,4 @@ def test_a_pair_given_twice_keeps_what_it_had_both_times_and_strays_are_counted(
 @pytest.mark.parametrize("pair", [said(None, "e1"), said("i1", None)])
 def test_half_a_pair_is_malformed(pair):
     with pytest.raises(MalformedReplyError):
-        read_pairs({"pairs": [pair]})
+        read_as(PairReply, pair)

@@ -1,5 +1,7 @@
 """What code decides in a challenge, and how it reads its files."""
 
+from typing import get_args
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +14,7 @@ from crossjudge.nodes.challenge.rules.checklists import (
 )
 from crossjudge.nodes.challenge.rules.filters import classified
 from crossjudge.nodes.challenge.rules.references import placed, readings_of
-from crossjudge.nodes.challenge.rules.replies import read_refutations
+from crossjudge.nodes.challenge.rules.replies import refutations_form
 from crossjudge.nodes.challenge.rules.severity import convergences, sort_out, tier_of
 from crossjudge.state import challenge as models
 from crossjudge.text.documents import whole_file
@@ -42,7 +44,7 @@ FATES = st.fixed_dictionaries(
     {
         "signature": st.sampled_from(["a-b", "A b", "c", "d"]),
         "severity": st.sampled_from(models.SEVERITIES),
-        "impact": st.sampled_from(models.IMPACTS),
+        "impact": st.sampled_from(get_args(models.Impact)),
         "verdict": st.sampled_from([*models.RULINGS, None]),
         "unstated_fact": st.sampled_from([None, "The load?"]),
         "source": st.sampled_from(["attacker", "cross_check"]),
@@ -80,7 +82,9 @@ def test_a_refutation_counts_only_if_it_is_asked_for_argued_and_alone():
 
     items = [said("a"), said("a", "stands"), said("b", attempt=""), said("z"), said("c", "maybe")]
     items.append(said("d", "Weakened", unstated_fact="None"))
-    rulings, unusable = read_refutations({"refutations": items}, list("abcd"))
+    rulings, unusable = (
+        refutations_form(rating=False).about(list("abcd")).read({"refutations": items})
+    )
     assert (list(rulings), rulings["d"].unstated_fact, unusable) == (["d"], None, 4)
 
 

@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 
 from crossjudge.nodes.claim import rules
 from crossjudge.nodes.claim.rules import Seen, held_to, is_high_priority
-from crossjudge.nodes.claim.views import read_split, read_testimony
+from crossjudge.nodes.claim.views import EvidenceReply, RubricReply
+from crossjudge.state import claim
 from crossjudge.state import claim as words
 from crossjudge.state.claim import Observation, Sources
 from crossjudge.text.answers import MalformedReplyError
 from crossjudge.text.quotes import is_quoted_in
+from crossjudge.text.schemas import read_as
 from tests.support.claims import DOCS, evidence, sub_claim
 
 SEEN = [Observation(source="log", text="workers: 12 running")]
@@ -20,8 +22,12 @@ OBSERVED = {"evidence_type": "direct_obs", "observation": "workers: 12"}
 
 
 def scored(familiar=True, **fields):
-    split = read_split({"familiar": familiar, "sub_claims": [sub_claim(**fields)]})
-    return rules.score(split.sub_claims[0], SEEN, familiar=familiar)
+    split = read_as(RubricReply, {"familiar": familiar, "sub_claims": [sub_claim(**fields)]})
+    return rules.score(split.assessments[0], SEEN, familiar=familiar)
+
+
+def read_testimony(reply):
+    return claim.Testimony(**read_as(EvidenceReply, reply).model_dump())
 
 
 def said(support, high=True, **more):
@@ -185,7 +191,7 @@ def test_a_high_priority_contradiction_always_blocks(reply, match):
 )
 def test_a_required_field_never_gets_a_default(sub_claims):
     with pytest.raises(MalformedReplyError):
-        read_split({"familiar": True, "sub_claims": sub_claims})
+        read_as(RubricReply, {"familiar": True, "sub_claims": sub_claims})
 
 
 SOURCE = "The \u201cfree\u201d tier doesn\u2019t exceed\n  1,000 requests \u2014 per work-\nspace."

@@ -29,7 +29,7 @@ with (
     from crossjudge.nodes.challenge.rules import imports as python_imports
     from crossjudge.nodes.challenge.rules import imports as script_imports
     from crossjudge.state.errors import CrossjudgeError
-    from crossjudge.text import answers, diffs, drafts, findings_files, secrets, splitting
+    from crossjudge.text import answers, diffs, drafts, findings_files, schemas, secrets, splitting
     from crossjudge.text.encoding import decode_document
 
 REFUSALS = (
@@ -76,7 +76,8 @@ def diff(data):
 
 
 def reply(data):
-    drafts.read_drafts(answers.extract_answer(decode_document(data), "findings"))
+    reply = answers.extract_answer(decode_document(data), "findings")
+    schemas.read_each(drafts.FindingReply, reply, "findings")
 
 
 def findings(data):

@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, get_args
 
-from crossjudge.state.base import Json
 from crossjudge.state.blindspot import Bucket, Counts, Pair, Signal
-from crossjudge.text.answers import MalformedReplyError, items_of, required_flag
 
 SIGNALS: tuple[Signal, ...] = get_args(Signal)
 _SIGNALS_FOR_A_MATCH = 2
-_LONGEST_ID = 100
 
 
 class Pairing(NamedTuple):
@@ -21,16 +18,6 @@ class Pairing(NamedTuple):
     near_misses: list[Pair]
     ignored: int
     counts: Counts
-
-
-def read_pairs(answer: Json) -> list[Pair]:
-    pairs = []
-    for item in items_of(answer, "pairs"):
-        if item.get("a") is None or item.get("b") is None:
-            raise MalformedReplyError('a pair has no "a" or no "b"')
-        a, b = (str(item[key]).strip()[:_LONGEST_ID] for key in "ab")
-        pairs.append(Pair(a=a, b=b, signals=tuple(s for s in SIGNALS if required_flag(item, s))))
-    return pairs
 
 
 def is_match(pair: Pair) -> bool:

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from crossjudge.nodes.challenge.rules.checklists import entry_named, key_of
-from crossjudge.nodes.challenge.rules.replies import Put, read_probe
+from crossjudge.nodes.challenge.rules.replies import AttackDraft, ProbeReply
 from crossjudge.state.challenge import Cell, Charge, Checklist, Coverage, Probe
 from crossjudge.text.answers import arguments_of
 from crossjudge.text.encoding import split_lines
+from crossjudge.text.schemas import read_as
 
 MOST_PROBES = 1000
 _ADMITS = re.compile(r"admit(?:ted)?|allow(?:ed)?|accept(?:ed)?")
@@ -18,9 +19,9 @@ _REFUSES = re.compile(r"refused?|den(?:y|ied)|reject(?:ed)?|block(?:ed)?")
 _SHOWN_OF_AN_INPUT = 80
 
 
-def charges_from(put: Put, grammar: Checklist) -> Iterator[Charge]:
+def charges_from(draft: AttackDraft, grammar: Checklist) -> Iterator[Charge]:
     """These are refuted like any other challenge."""
-    for cell in put.attack.cells:
+    for cell in draft.attack.cells:
         if cell.status == "unmodeled":
             entry = entry_named(cell.section, grammar)
             section = entry.title if entry else cell.section
@@ -38,8 +39,8 @@ def charges_from(put: Put, grammar: Checklist) -> Iterator[Charge]:
                 required_change="Model this part of the grammar, or refuse all that uses it.",
                 entry=entry.id if entry else None,
             )
-    for check in put.checks:
-        if check.is_allow_list and check.refuses_only_a_written_set:
+    for check in draft.checks:
+        if check.list == "allow" and check.refuses_only_a_written_set:
             yield Charge(
                 title="An allow-list check refuses only a hand-written set",
                 dimension="security",
@@ -82,8 +83,8 @@ def generated_probes(output: str) -> list[Probe]:
     probes = []
     for line in filter(None, split_lines(output.replace("\r\n", "\n"))):
         record = arguments_of(line) or {}
-        probe = read_probe(record) if "input" in record else Probe(input=line)
-        probes.append(probe.model_copy(update={"source": "generator"}))
+        said = dict(read_as(ProbeReply, record)) if "input" in record else {"input": line}
+        probes.append(Probe(**said, source="generator"))
     return probes
 
 

@@ -1,197 +1,221 @@
-"""Reading the replies `challenges` and `refutations`."""
+"""What an attacker and a refuter must answer."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
+from pydantic import AfterValidator
+
+from crossjudge.engine.replies import Form, RulingForm, RulingReply
 from crossjudge.nodes.challenge.rules.checklists import key_of
-from crossjudge.state.base import Json
+from crossjudge.state.base import Frozen, Json
+from crossjudge.state.calls import Signature
 from crossjudge.state.challenge import (
-    CELL_STATUSES,
-    DIMENSIONS,
-    FITS,
-    IMPACTS,
     NAMED_KINDS,
     RULINGS,
     SEVERITIES,
-    SYMPTOM_STATUSES,
     Attack,
-    Cause,
-    Cell,
+    CellStatus,
     Charge,
     Decline,
-    Probe,
+    Dimension,
+    Fit,
+    Impact,
+    Kind,
     Refutation,
-    SymptomAnswer,
+    Ruling,
+    Severity,
+    SymptomStatus,
 )
-from crossjudge.text.answers import (
-    MalformedReplyError,
-    items_of,
-    optional_text,
-    present_text,
-    required_flag,
-    required_text,
-    required_word,
-    spelling,
-    texts_of,
+from crossjudge.text.answers import MalformedReplyError, known_word, optional_text, required_text
+from crossjudge.text.schemas import (
+    TEXT,
+    MaybeEmpty,
+    Read,
+    Stripped,
+    Wanted,
+    nullable,
+    object_schema,
+    one_of,
+    read_as,
+    schema_of,
 )
-from crossjudge.text.drafts import rulings_in
 
 _NOTHING = ("", "none", "null", "n/a", "no", "false")
+# The template that asks for each field of a variant.
+_ASKED_BY = {
+    "cause": "after_fix",
+    "symptoms": "after_fix",
+    "coverage": "coverage",
+    "checks": "coverage",
+    "probes": "probes",
+}
 
 
-class ListCheck(NamedTuple):
-    """One check in a filter."""
-
-    reference: str
-    is_allow_list: bool
-    refuses_only_a_written_set: bool
-    reason: str
+def _reference(item: Json, key: str) -> str:
+    if not isinstance(cited := item.get(key), dict):
+        return (optional_text(item, key) or "").strip()
+    path = optional_text(cited, "path") or required_text(cited, "file")
+    return f"{path}:{cited['line']}" if cited.get("line") else path
 
 
-class Put(NamedTuple):
-    """A reply before code has grounded it. `attack` holds no challenges yet."""
-
-    attack: Attack
-    charges: tuple[Charge, ...] = ()
-    checks: tuple[ListCheck, ...] = ()
+def _quote(item: Json, key: str) -> str | None:
+    cited = item.get("reference")
+    return optional_text(cited if isinstance(cited, dict) else {}, key) or optional_text(item, key)
 
 
-def read_challenges(answer: Json, wanted: Collection[str]) -> Put:
-    """One unreadable challenge spoils the reply, since dropping it would hide a defect.
-
-    `wanted` names the fields that were asked for. A variant's field that is absent is a gap.
-    """
-    if declined := _decline(answer.get("unsupported")):
-        return Put(Attack(declined=declined))
-
-    def rows(key: str) -> list[Json]:
-        return items_of(answer, key) if key in wanted and answer.get(key) is not None else []
-
-    attack = Attack(
-        summary=present_text(answer, "summary"),
-        solid=tuple(filter(str.strip, texts_of(answer, "solid"))),
-        not_examined=tuple(filter(str.strip, texts_of(answer, "not_examined"))),
-        symptoms=tuple(map(_symptom, rows("symptoms"))),
-        cause=_cause(answer.get("cause")) if "cause" in wanted else None,
-        cells=tuple(map(_cell, rows("coverage"))),
-        probes=tuple(map(read_probe, rows("probes"))),
-    )
-    charges = tuple(map(_charge, items_of(answer, "challenges")))
-    return Put(attack, charges, tuple(map(_check, rows("checks"))))
+def _kind(item: Json, key: str) -> Kind:
+    return known_word(optional_text(item, key) or "", NAMED_KINDS) or "defect"
 
 
-def read_refutations(answer: Json, asked: Collection[str]) -> tuple[dict[str, Refutation], int]:
-    def gist(each: Refutation) -> object:
-        return each.verdict, each.severity, bool(each.unstated_fact)
+def _signature(item: Json, key: str) -> str:
+    """A word that names no invariant must not merge unrelated challenges."""
+    said = required_text(item, key).strip()
+    is_empty = said.lower() in (*_NOTHING, "new", "unknown", "other")
+    return key_of(required_text(item, "title")) if is_empty else said
 
-    return rulings_in(items_of(answer, "refutations"), asked, _refutation, gist)
 
-
-def read_probe(item: Json) -> Probe:
-    if not isinstance(item.get("input"), str):
+def _input(item: Json, key: str) -> str:
+    if not isinstance(said := item.get(key), str):
         raise MalformedReplyError('a probe has no "input"')
-    expected = optional_text(item, "expected") and required_word(
-        item, "expected", CELL_STATUSES[:2]
-    )
-    return Probe(
-        input=item["input"],
-        expected="admitted" if expected == "admitted" else "refused",
-        section=optional_text(item, "section"),
-        why=optional_text(item, "why"),
-    )
+    return said
 
 
-def _decline(said: Any) -> Decline | None:
-    if not said:
-        return None
-    if not isinstance(said, dict):
+def _decline(reply: Json, key: str) -> Decline | None:
+    if not isinstance(said := reply.get(key) or {}, dict):
         raise MalformedReplyError('"unsupported" is not an object')
     reason = optional_text(said, "reason")
     return Decline(reason=reason, owner=optional_text(said, "owner")) if reason else None
 
 
-def _charge(item: Json) -> Charge:
-    kind = spelling(optional_text(item, "kind") or "")
-    cited = item.get("reference")
-    return Charge(
-        title=required_text(item, "title").strip(),
-        dimension=required_word(item, "dimension", DIMENSIONS),
-        severity=required_word(item, "severity", SEVERITIES),
-        impact=required_word(item, "impact", IMPACTS),
-        kind=next((each for each in NAMED_KINDS if each == kind), "defect"),
-        reference=_reference(item) or required_text(item, "reference"),
-        quote=optional_text(cited if isinstance(cited, dict) else {}, "quote")
-        or optional_text(item, "quote"),
-        attack=required_text(item, "attack"),
-        evidence=present_text(item, "evidence"),
-        root_cause=optional_text(item, "root_cause"),
-        signature=_signature(item),
-        required_change=present_text(item, "required_change"),
-        occurrences=tuple(texts_of(item, "occurrences")),
-    )
+def _ruling(item: Json, key: str) -> Ruling | None:
+    return known_word(str(item[key]), RULINGS)
 
 
-def _signature(item: Json) -> str:
-    """A word that names no invariant must not merge unrelated challenges."""
-    said = required_text(item, "signature").strip()
-    is_empty = said.lower() in (*_NOTHING, "new", "unknown", "other")
-    return key_of(required_text(item, "title")) if is_empty else said
+def _unstated_fact(item: Json, key: str) -> str | None:
+    fact = item["attempt"] if item.get(key) is True else str(item.get(key))
+    return None if fact.strip(" .").lower() in _NOTHING else fact
 
 
-def _reference(item: Json) -> str:
-    if not isinstance(cited := item.get("reference"), dict):
-        return (optional_text(item, "reference") or "").strip()
-    path = optional_text(cited, "path") or required_text(cited, "file")
-    return f"{path}:{cited['line']}" if cited.get("line") else path
+def _rating(item: Json, key: str) -> Severity | None:
+    return known_word(optional_text(item, key) or "", SEVERITIES)
 
 
-def _symptom(item: Json) -> SymptomAnswer:
-    return SymptomAnswer(
-        id=required_text(item, "id"),
-        status=required_word(item, "status", SYMPTOM_STATUSES),
-        reference=_reference(item),
-        reason=present_text(item, "reason"),
-    )
+_Reference = Annotated[str, Read(_reference)]
+_Lines = Annotated[tuple[str, ...], AfterValidator(lambda lines: tuple(filter(str.strip, lines)))]
+_DECLINE = nullable(object_schema(reason=TEXT, owner=TEXT))
 
 
-def _cause(said: Any) -> Cause | None:
-    if said is None:
-        return None
-    if not isinstance(said, dict):
-        raise MalformedReplyError('"cause" is not an object')
-    verdict = required_word(said, "verdict", FITS)
-    return Cause(verdict=verdict, reference=_reference(said), reason=present_text(said, "reason"))
+class ChallengeReply(Frozen):
+    # The failure comes before its rating, so that a model rates what it has described.
+    title: Stripped
+    dimension: Dimension
+    kind: Annotated[Kind, Read(_kind, one_of(NAMED_KINDS))]
+    reference: Annotated[str, Read(lambda *field: _reference(*field) or required_text(*field))]
+    quote: Annotated[str | None, Read(_quote)]
+    occurrences: tuple[str, ...]
+    attack: str
+    evidence: MaybeEmpty
+    root_cause: Wanted
+    signature: Annotated[str, Read(_signature)]
+    required_change: MaybeEmpty
+    impact: Impact
+    severity: Severity
 
 
-def _cell(item: Json) -> Cell:
-    return Cell(
-        section=required_text(item, "section"),
-        reader=required_text(item, "reader").strip(),
-        status=required_word(item, "status", CELL_STATUSES),
-        inputs=optional_text(item, "inputs") or "",
-        reference=_reference(item),
-    )
+class CauseReply(Frozen):
+    reference: _Reference
+    reason: MaybeEmpty
+    verdict: Fit
 
 
-def _check(item: Json) -> ListCheck:
-    return ListCheck(
-        _reference(item),
-        required_word(item, "list", ("allow", "deny")) == "allow",
-        required_flag(item, "refuses_only_a_written_set"),
-        present_text(item, "reason"),
-    )
+class SymptomReply(Frozen):
+    id: str
+    reference: _Reference
+    reason: MaybeEmpty
+    status: SymptomStatus
 
 
-def _refutation(item: Json) -> Refutation | None:
-    """A verdict with no attempt behind it is none."""
-    verdict = next((each for each in RULINGS if each == spelling(str(item["verdict"]))), None)
-    if not verdict or not (attempt := optional_text(item, "attempt")):
-        return None
-    fact = attempt if item.get("unstated_fact") is True else str(item.get("unstated_fact"))
-    rated = optional_text(item, "severity")
-    return Refutation(
-        verdict=verdict,
-        attempt=attempt,
-        unstated_fact=None if fact.strip(" .").lower() in _NOTHING else fact,
-        severity=next((each for each in SEVERITIES if each == spelling(rated or "")), None),
+class CellReply(Frozen):
+    section: str
+    reader: Stripped
+    inputs: str = ""
+    reference: _Reference
+    status: CellStatus
+
+
+class CheckReply(Frozen):
+    """One check in a filter."""
+
+    reference: _Reference
+    reason: MaybeEmpty
+    list: Literal["allow", "deny"]
+    refuses_only_a_written_set: bool
+
+
+class ProbeReply(Frozen):
+    section: Wanted
+    why: Wanted
+    input: Annotated[str, Read(_input)]
+    expected: Literal["admitted", "refused"] = "refused"
+
+
+class AttackReply(Frozen):
+    unsupported: Annotated[Decline | None, Read(_decline, _DECLINE)]
+    # A variant's field that is absent is a gap in the check, and does not spoil the reply.
+    cause: Annotated[CauseReply | None, Read(schema=schema_of(CauseReply))]
+    symptoms: tuple[SymptomReply, ...] = ()
+    coverage: tuple[CellReply, ...] = ()
+    checks: tuple[CheckReply, ...] = ()
+    probes: tuple[ProbeReply, ...] = ()
+    challenges: tuple[ChallengeReply, ...]
+    solid: _Lines
+    not_examined: _Lines
+    summary: MaybeEmpty
+
+
+class RefutationReply(RulingReply):
+    attempt: str
+    verdict: Annotated[Ruling, Read(_ruling)]
+    unstated_fact: Annotated[str | None, Read(_unstated_fact)]
+    severity: Annotated[Severity | None, Read(_rating, one_of(SEVERITIES))]
+
+
+class AttackDraft(NamedTuple):
+    """An attack before code has grounded it. `attack` holds no challenges yet."""
+
+    attack: Attack
+    charges: tuple[Charge, ...] = ()
+    checks: tuple[CheckReply, ...] = ()
+
+
+def challenges_form(task: Collection[str]) -> Form[AttackDraft]:
+    unasked = [key for key, template in _ASKED_BY.items() if template not in task]
+
+    def read(said: Json) -> AttackDraft:
+        if declined := _decline(said, "unsupported"):
+            return AttackDraft(Attack(declined=declined))
+        reply = read_as(AttackReply, said | dict.fromkeys(unasked))
+        fields = reply.model_dump(exclude={"unsupported", "checks"})
+        charges = tuple(map(Charge.model_validate, fields.pop("challenges")))
+        return AttackDraft(Attack(cells=fields.pop("coverage"), **fields), charges, reply.checks)
+
+    description = "Give your answer: the challenges to the target."
+    parameters = schema_of(AttackReply, unasked)
+    signature = Signature(name="challenges", description=description, parameters=parameters)
+    return Form(signature, read, instead="unsupported")
+
+
+def refutations_form(*, rating: bool) -> RulingForm[Refutation]:
+    def read(item: Json) -> Refutation | None:
+        # A verdict with no attempt behind it is none.
+        if not (_ruling(item, "verdict") and optional_text(item, "attempt")):
+            return None
+        return Refutation(**read_as(RefutationReply, item).model_dump(exclude={"id"}))
+
+    return RulingForm(
+        "refutations",
+        "Give your answer: a verdict on each challenge.",
+        schema_of(RefutationReply, unasked=["unstated_fact" if rating else "severity"]),
+        read,
+        gist=lambda each: (each.verdict, each.severity, bool(each.unstated_fact)),
     )
