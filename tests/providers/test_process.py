@@ -6,7 +6,14 @@ import select
 
 import pytest
 
-from crossjudge.providers.process import Finished, run_process
+from crossjudge.providers.process import (
+    Finished,
+    StartError,
+    allowed_environment,
+    keyless_environment,
+    run_blocking,
+    run_process,
+)
 
 
 def run(script: str, **options):
@@ -43,7 +50,7 @@ def test_a_child_may_ignore_its_input():
 def test_endless_output_is_capped(script):
     finished = asyncio.run(run(script, most_bytes=100))
 
-    assert (finished.overflowed, finished.timed_out) == (True, False)
+    assert finished.problem == "was stopped for printing more than 100 bytes"
     assert len(finished.stdout + finished.stderr) == 100
 
 
@@ -52,7 +59,7 @@ def test_a_line_can_end_the_child():
 
     finished = asyncio.run(run(script, enough=lambda line: line == b"stop"))
 
-    assert (finished.stdout, finished.timed_out) == (b"stop\n", False)
+    assert (finished.stdout, finished.stopped) == (b"stop\n", None)
 
 
 @pytest.mark.parametrize("ending", ["timeout", "cancel", "exit"])
@@ -67,7 +74,7 @@ def test_no_grandchild_outlives_the_call(ending, lifeline):
             with pytest.raises(asyncio.CancelledError):
                 await task
         else:
-            assert (await task).timed_out == (ending == "timeout")
+            assert (await task).timed_out == (1 if ending == "timeout" else None)
 
     asyncio.run(scenario())
     assert next_from(lifeline) == b""
@@ -89,5 +96,41 @@ def test_a_call_cancelled_while_it_starts_leaves_no_grandchild(lifeline):
 
 
 def test_a_missing_program_raises():
-    with pytest.raises(FileNotFoundError):
+    with pytest.raises(StartError, match="could not be started"):
         asyncio.run(run_process(["./absent"], cwd=".", env={}, timeout=60, most_bytes=1))
+    with pytest.raises(StartError) as raised:
+        run_blocking(["./absent"], env={}, timeout=60)
+    assert raised.value.is_missing
+
+
+@pytest.mark.parametrize(
+    ("script", "problem"),
+    [
+        ("exit 3", None),
+        ("exec sleep 60", "was stopped after 2 seconds"),
+        ("kill $$", "was ended by signal 15"),
+    ],
+)
+def test_both_ways_of_running_word_an_ending_alike(script, problem):
+    assert asyncio.run(run(script, timeout=2)).problem == problem
+    assert run_blocking(["sh", "-c", script], env=os.environ, timeout=2).problem == problem
+
+
+def test_an_environment_holds_no_key_and_no_relative_folder(monkeypatch):
+    ours = {
+        "PATH": os.pathsep.join([".", "/opt/tools", "", "bin"]),
+        "LANG": "C",
+        "TOOL_HOME": "/opt/tool",
+        "TOOL_LOGIN": "named-as-1-key",
+        "PGHOST": "db.example",
+        "PGPASSWORD": "hunter-2-hunter",
+        "DATABASE": "postgres://me:hunter-3-hunter@db.example",
+    }
+    monkeypatch.setattr(os, "environ", ours)
+    kept = {"PATH": "/opt/tools", "LANG": "C", "TOOL_HOME": "/opt/tool"}
+
+    assert allowed_environment(r"TOOL_\w+", ["TOOL_LOGIN"]) == kept | {"NO_COLOR": "1"}
+    keyless = keyless_environment(["TOOL_LOGIN"])
+    assert {name: keyless[name] for name in ours.keys() & keyless} == kept | {
+        "PGHOST": "db.example"
+    }

@@ -1,7 +1,5 @@
 """Running the user's script in a process of its own."""
 
-import os
-import re
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -9,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crossjudge.providers.files import read_bytes
-from crossjudge.providers.process import Finished, run_process
+from crossjudge.providers.process import Finished, StartError, allowed_environment, run_process
 from crossjudge.state.doccheck import Drawing
 from crossjudge.state.errors import UsageError, missing_extra
 from crossjudge.text.encoding import decode_document
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 
 # The child leaves one of these in its folder, beside a JSON file for each drawing.
 FINISHED, UNMEASURED = "finished", "unmeasured"
@@ -24,13 +22,12 @@ _START = (
     "import sys; sys.path.append(sys.argv.pop(1));"
     " from crossjudge.doccheck.figures.child import main; main(*sys.argv[1:])"
 )
-_PASSED = re.compile(
-    r"PATH|HOME|USER|LOGNAME|LANG|LANGUAGE|TZ|TMPDIR|TE?MP|VIRTUAL_ENV|CONDA_PREFIX|MATPLOTLIBRC"
-    r"|SOURCE_DATE_EPOCH|SYSTEMROOT|WINDIR|USERPROFILE|(?:LOCAL)?APPDATA|PATHEXT|COMSPEC"
-    r"|(?:LC_|XDG_|PYTHON|MPL|FONTCONFIG_|TEX)\w*|\w+_(?:DIR|PATH|ROOT|NUM_THREADS)",
-    re.IGNORECASE,
+
+_PASSED = (
+    r"PATH|LANGUAGE|TMPDIR|TE?MP|VIRTUAL_ENV|CONDA_PREFIX|MATPLOTLIBRC|SOURCE_DATE_EPOCH|WINDIR"
+    r"|(XDG_|PYTHON|MPL|FONTCONFIG_|TEX)\w*|\w+_(DIR|PATH|ROOT|NUM_THREADS)"
 )
-_FIXED = {"MPLBACKEND": "agg", "PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1"}
+_FIXED = {"MPLBACKEND": "agg", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 async def measure(
@@ -40,7 +37,9 @@ async def measure(
     read_bytes(script.absolute(), "figure script", _MOST_BYTES)
     if not find_spec("matplotlib"):
         raise missing_extra("figures")
-    secrets = secret_values(os.environ, key_names)
+    masker = Masker(key_names)
+    allowed = allowed_environment(_PASSED, key_names)
+    env = {name: value for name, value in allowed.items() if value.strip() not in masker.known}
     with TemporaryDirectory(prefix="crossjudge-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         arguments = (_ROOT, script, folder, "pictures" if pictures else "")
@@ -48,14 +47,14 @@ async def measure(
             finished = await run_process(
                 [sys.executable, "-P", "-c", _START, *map(str, arguments)],
                 cwd=Path.cwd(),
-                env=_environment(secrets, key_names),
+                env=env | _FIXED,
                 timeout=timeout,
                 most_bytes=_MOST_BYTES,
             )
-        except OSError as error:
-            raise UsageError(f"Python could not be started: {error.strerror}.") from None
-        if failure := _failure(finished, folder, timeout):
-            raise UsageError(mask(f"The figure script {script} {failure}", secrets).text)
+        except StartError as error:
+            raise UsageError(f"Python {error}.") from None
+        if failure := _failure(finished, folder):
+            raise UsageError(masker.text(f"The figure script {script} {failure}"))
         drawings = [_drawing(path) for path in sorted(folder.glob("*.json"))]
     if not drawings:
         raise UsageError(
@@ -65,11 +64,10 @@ async def measure(
     return drawings
 
 
-def _failure(finished: Finished, folder: Path, timeout: float) -> str:
-    if finished.timed_out:
-        return f"was not done after {timeout:g} s. Raise --timeout if it needs longer."
-    if finished.overflowed:
-        return f"printed more than {_MOST_BYTES // 10**6} MB."
+def _failure(finished: Finished, folder: Path) -> str:
+    if finished.stopped:
+        cure = "Raise --timeout if it needs longer." if finished.timed_out else "That is the limit."
+        return f"{finished.stopped}. {cure}"
     if finished.code:
         last_words = decode_document(finished.stderr).strip().split("\n")[-8:]
         return f"failed with exit code {finished.code}.\n" + "\n".join(last_words)[-2000:]
@@ -83,12 +81,3 @@ def _drawing(path: Path) -> Drawing:
     drawing = Drawing.model_validate_json(path.read_bytes())
     picture = path.with_suffix(".png")
     return drawing.model_copy(update={"picture": picture.read_bytes() if picture.exists() else b""})
-
-
-def _environment(secrets: Sequence[str], key_names: Sequence[str]) -> dict[str, str]:
-    passed = {
-        name: value
-        for name, value in os.environ.items()
-        if _PASSED.fullmatch(name) and name not in key_names and value.strip() not in secrets
-    }
-    return passed | _FIXED

@@ -170,20 +170,21 @@ def _parse_allowances(
 
 
 async def _output_of(command: str, folder: Path) -> str:
-    from crossjudge.providers.process import run_process
+    from crossjudge.providers.process import StartError, run_process
 
     shell = (os.environ.get("COMSPEC", "cmd"), "/c") if os.name == "nt" else ("/bin/sh", "-c")
     try:
         done = await run_process(
-            [*shell, command], cwd=folder, env=None, timeout=DERIVE_SECONDS, most_bytes=FILE_BYTES
+            [*shell, command],
+            cwd=folder,
+            env=os.environ,
+            timeout=DERIVE_SECONDS,
+            most_bytes=FILE_BYTES,
         )
-    except (OSError, ValueError) as error:
-        raise UsageError(f"`{command}` cannot start: {error}.") from None
-    if done.timed_out:
-        raise UsageError(f"`{command}` ran past {DERIVE_SECONDS} seconds.", "That is the limit.")
-    if done.overflowed:
-        cause = f"`{command}` printed over {FILE_BYTES // 10**6} MB."
-        raise UsageError(cause, "That is the limit.")
+    except StartError as error:
+        raise UsageError(f"`{command}` {error}.") from None
+    if done.stopped:
+        raise UsageError(f"`{command}` {done.stopped}.", "That is the limit.")
     if done.code:
         said = decode_document(done.stderr).strip()[-500:]
         raise UsageError(f"`{command}` failed with exit code {done.code}.", said)

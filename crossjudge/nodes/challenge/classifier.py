@@ -1,14 +1,13 @@
 """Running the user's generator and classifier. A test input only ever goes to standard input."""
 
-import os
 from collections.abc import Sequence
 
 from crossjudge.nodes.challenge.rules.filters import MOST_PROBES, classified, generated_probes
-from crossjudge.providers.process import Finished, keyless_environment, problem_with, run_process
+from crossjudge.providers.process import Finished, StartError, keyless_environment, run_process
 from crossjudge.state.challenge import Commands, Probe
 from crossjudge.text.answers import MalformedReplyError
 from crossjudge.text.encoding import decode
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 
 _MOST_OUTPUT_BYTES = 5_000_000
 # A classifier that hangs would otherwise take its whole time limit for every input.
@@ -22,8 +21,8 @@ class CommandError(Exception):
 class ClassifierRunner:
     def __init__(self, commands: Commands, key_names: Sequence[str]) -> None:
         self._commands = commands
-        self._secrets = secret_values(os.environ, key_names)
-        self._environment = keyless_environment(self._secrets, key_names)
+        self._masked = Masker(key_names).text
+        self._environment = keyless_environment(key_names)
         # Or a Python classifier would leave its caches in the repository.
         self._environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
@@ -75,16 +74,13 @@ class ClassifierRunner:
                 timeout=self._commands.timeout,
                 most_bytes=_MOST_OUTPUT_BYTES,
             )
-        except (OSError, ValueError) as error:
-            raise CommandError(self._masked(f"the {what} could not be started ({error})")) from None
-        if problem := problem_with(done, self._commands.timeout):
-            raise CommandError(f"the {what} gave no answer: {problem}")
+        except StartError as error:
+            raise CommandError(self._masked(f"the {what} {error}")) from None
+        if done.problem:
+            raise CommandError(f"the {what} gave no answer: it {done.problem}")
         return done
 
     def _error(self, what: str, done: Finished) -> CommandError:
         said = self._masked(decode(done.stderr or done.stdout)).strip().rpartition("\n")[2]
         last_words = f" ({said[-300:]})" if said else ""
         return CommandError(f"the {what} exited with {done.code}{last_words}")
-
-    def _masked(self, text: str) -> str:
-        return mask(text, self._secrets).text

@@ -233,7 +233,7 @@ async def _run(step: Step, claim: Claim, state: ClaimState) -> Json:
         raise ValueError(f"Command {step.branch} was not allowed.")
 
     async def observe() -> Json:
-        from crossjudge.providers.process import run_probe
+        from crossjudge.providers.evidence.probes import run_probe
 
         given = claim.input
         with (

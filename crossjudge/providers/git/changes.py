@@ -90,7 +90,7 @@ def resolve(repository: Repository, ref: str) -> str:
     _refuse_option(ref)
     result = repository.git.run("rev-parse", "--verify", "-q", f"{ref}^{{commit}}")
     commit = result.stdout.decode(errors="replace").strip()
-    if not result.returncode and commit.isalnum():
+    if not result.code and commit.isalnum():
         return commit
     cure = "Check the spelling, or fetch it; a branch that is only on the remote is origin/NAME."
     if ".." in ref:
@@ -155,10 +155,10 @@ def _merge_base(repository: Repository, ref: str, tip: str | None) -> str:
         )
     _refuse_ambiguity(repository, ref)
     result = repository.git.run("merge-base", ref, tip)
-    if not result.returncode:
+    if not result.code:
         return result.stdout.decode().strip()
     resolve(repository, ref)
-    if result.returncode != 1:
+    if result.code != 1:
         raise repository.git.failure("merge-base", result)
     raise UsageError(
         f"'{_short_name(ref)}' and {tip[:7]} have no commit in common.",

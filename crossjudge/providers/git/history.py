@@ -56,5 +56,5 @@ def commits_touching(target: Path) -> list[tuple[str, str]]:
     except GitMissingError:
         return []
     # Half a history could name one author and hide another.
-    found = [] if output.returncode else records(output.stdout)
+    found = [] if output.code else records(output.stdout)
     return [(id, message) for id, _, message in (decode(each).partition("\n") for each in found)]

@@ -51,7 +51,7 @@ def committed_versions(root: Path, commit: str, path: str) -> Iterator[bytes]:
 
 def list_tree(git: Git, commit: str, *under: str) -> dict[str, Entry]:
     result = git.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit, *under)
-    if result.returncode:
+    if result.code:
         raise UsageError(
             f"Commit {commit[:12]} cannot be read in {git.folder}: "
             + git.failure("ls-tree", result).cause,

@@ -1,11 +1,11 @@
 """Running git, and finding a repository and its parts."""
 
 import os
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from crossjudge.providers.process import Finished, StartError, inherited, run_blocking
 from crossjudge.state.errors import UsageError
 
 TIME_LIMIT = 300
@@ -15,13 +15,10 @@ FETCH_MISSING = (
     "the contents; otherwise check it with `git fsck`."
 )
 
-# Other variables could point git at another repository, or change what it prints.
+# Git's other variables could point it at another repository, or change what it prints.
 _INHERITED = (
-    "GIT_CONFIG_",
-    "GIT_CEILING_DIRECTORIES",
-    "GIT_DISCOVERY_ACROSS_FILESYSTEM",
-    "GIT_EXEC_PATH",
-    "GIT_INDEX_FILE",
+    r"(?!GIT_).*"
+    r"|GIT_(CONFIG_.*|CEILING_DIRECTORIES|DISCOVERY_ACROSS_FILESYSTEM|EXEC_PATH|INDEX_FILE)"
 )
 _FIXED = {
     "LC_ALL": "C",
@@ -54,53 +51,38 @@ class Git:
 
     def output(self, *arguments: str, stdin: bytes = b"") -> bytes:
         result = self.run(*arguments, stdin=stdin)
-        if result.returncode:
+        if result.code:
             raise self.failure(arguments[0], result)
         return result.stdout
 
-    def run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    def run(self, *arguments: str, stdin: bytes = b"") -> Finished:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        argv = ["git", "-C", str(self.folder), *settings, *arguments]
+        merged = {**inherited(_INHERITED), **_FIXED, **self.variables}
+        env = {name: value for name, value in merged.items() if value is not None}
         try:
-            return subprocess.run(
-                ["git", "-C", str(self.folder), *settings, *arguments],
-                env=self._environment(),
-                input=stdin,
-                capture_output=True,
-                timeout=TIME_LIMIT,
-                check=False,
-            )
-        except FileNotFoundError:
-            raise GitMissingError(
-                "git is not installed, or not on PATH.", "Install it, or pass a diff with --diff."
-            ) from None
-        except subprocess.TimeoutExpired:
+            result = run_blocking(argv, env=env, stdin=stdin, timeout=TIME_LIMIT)
+        except StartError as error:
+            if error.is_missing:
+                cure = "Install it, or pass a diff with --diff."
+                raise GitMissingError("git is not installed, or not on PATH.", cure) from None
+            raise UsageError(f"git {error}.", "Check the arguments, and that git runs.") from None
+        if result.stopped:
             raise UsageError(
-                f"`git {arguments[0]}` did not finish in {TIME_LIMIT} seconds in {self.folder}.",
+                f"`git {arguments[0]}` {result.stopped} in {self.folder}.",
                 "Check that `git status` works there, or pass a diff with --diff.",
-            ) from None
-        except (OSError, ValueError) as error:
-            raise UsageError(
-                f"git could not be started: {error}.", "Check the arguments, and that git runs."
-            ) from None
+            )
+        return result
 
-    def failure(self, command: str, result: subprocess.CompletedProcess[bytes]) -> UsageError:
+    def failure(self, command: str, result: Finished) -> UsageError:
         said = " ".join(result.stderr.decode(errors="replace").split())[:600]
         cure = "Fix what git reports, or pass a diff with --diff."
         if "dubious ownership" in said:
             cure = "If you trust the repository, add it to git's safe.directory setting."
         elif "unable to read" in said or "promisor" in said:
             cure = FETCH_MISSING
-        said = said.rstrip(".") or f"exit status {result.returncode}"
+        said = said.rstrip(".") or f"exit status {result.code}"
         return UsageError(f"`git {command}` failed: {said}.", cure)
-
-    def _environment(self) -> dict[str, str]:
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith(_INHERITED)
-        }
-        merged = {**inherited, **_FIXED, **self.variables}
-        return {name: value for name, value in merged.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -135,7 +117,7 @@ def find_root(start: Path) -> Path | None:
         result = git.run("rev-parse", "--show-toplevel")
     except GitMissingError:
         return None
-    if not result.returncode:
+    if not result.code:
         return Path(os.fsdecode(result.stdout.removesuffix(b"\n")))
     if any(sign in result.stderr for sign in _OUTSIDE):
         return None
@@ -148,10 +130,10 @@ def open_repository(root: Path) -> Repository:
         *("rev-parse", "--show-toplevel", "--git-path", "objects", "--git-path", "index"),
         *("--show-object-format", "--is-shallow-repository", "--verify", "-q", "HEAD"),
     )
-    if result.returncode not in (0, 1):
+    if result.code not in (0, 1):
         raise git.failure("rev-parse", result)
     answers = os.fsdecode(result.stdout).split("\n")[:-1]
-    if len(answers) != 6 - result.returncode or answers[3] not in ("sha1", "sha256"):
+    if len(answers) != 6 - result.code or answers[3] not in ("sha1", "sha256"):
         raise UsageError(
             f"git's description of the repository at {str(root)!r} cannot be read.",
             "Use git 2.32 or later, and a path with no line break in it.",
@@ -195,16 +177,14 @@ def is_tracked(root: Path, path: Path) -> bool:
         return False
     git = Git(root, {"GIT_LITERAL_PATHSPECS": None})
     result = git.run("ls-files", "-z", "--with-tree=HEAD", "--", *inside)
-    if result.returncode:
+    if result.code:
         # There may be no commit yet; any other fault shows again here.
         return bool(git.output("ls-files", "-z", "--", *inside))
     return bool(result.stdout)
 
 
 def has_commit(root: Path, commit: str) -> bool:
-    return (
-        not Git(root).run("cat-file", "-e", "--end-of-options", f"{commit}^{{commit}}").returncode
-    )
+    return not Git(root).run("cat-file", "-e", "--end-of-options", f"{commit}^{{commit}}").code
 
 
 def local_merge_base(root: Path | None, target: str, head: str) -> str | None:

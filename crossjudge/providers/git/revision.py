@@ -82,7 +82,7 @@ class Revision:
             *("-f", "-", self._commit, "--", folder or "."),
             stdin="\n".join(forms).encode(errors="replace"),
         )
-        if result.returncode not in (0, 1) or b"unable to read" in result.stderr:
+        if result.code not in (0, 1) or b"unable to read" in result.stderr:
             raise self._git.failure("grep", result)
         return [path_text(found.partition(b":")[2]) for found in records(result.stdout)]
 

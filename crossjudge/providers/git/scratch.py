@@ -119,7 +119,7 @@ def stage_working_tree(scratch: Scratch, *, with_untracked: bool) -> tuple[str, 
 def write_tree(scratch: Scratch) -> str:
     git = scratch.staging()
     result = git.run("write-tree", "--missing-ok")
-    if not result.returncode:
+    if not result.code:
         return result.stdout.decode().strip()
     if conflicts := records(git.output("ls-files", "--unmerged", "-z")):
         raise _conflict(conflicts[0].partition(b"\t")[2])
@@ -270,7 +270,7 @@ def _text_hunks(scratch: Scratch, sources: dict[int, tuple[bytes, bytes]]) -> di
     git = scratch.pristine
     result = git.run("diff", "--no-index", "--text", "--no-renames", "old", "new")
     sections = _sections(result.stdout)
-    if result.returncode != 1 or len(sections) != len(differing):
+    if result.code != 1 or len(sections) != len(differing):
         raise git.failure("diff", result)
     for place, section in zip(differing, sections, strict=True):
         hunks[place] = section[section.index(b"\n@@ ") + 1 :]

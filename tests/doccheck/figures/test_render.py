@@ -78,7 +78,7 @@ def test_a_script_that_goes_wrong_is_no_pass(body, cause):
 def test_a_script_that_hangs_is_ended():
     ran = crossjudge("render", script(DRAW + "import time; time.sleep(600)"), "--timeout", 0.5)
     assert ran.code == 2
-    assert "not done after 0.5 s" in ran.err
+    assert "stopped after 0.5 seconds" in ran.err
 
 
 def test_missing_matplotlib_names_the_extra(monkeypatch):

@@ -65,7 +65,7 @@ def test_a_command_prints_evidence():
 def test_a_command_has_a_time_limit(monkeypatch):
     monkeypatch.setattr("crossjudge.doccheck.numbers.trace.DERIVE_SECONDS", 0.1)
     ran = crossjudge(*TRACE, "--derive", "echo 0.4; sleep 30")
-    assert (ran.code, "ran past" in ran.err) == (2, True)
+    assert (ran.code, "stopped after 0.1 seconds" in ran.err) == (2, True)
 
 
 @pytest.mark.parametrize(

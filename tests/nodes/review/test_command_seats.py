@@ -147,7 +147,7 @@ def test_with_no_matching_file_nothing_is_run(bench):
             {"command": printing(saying("'x'"), "sys.stdout.flush(); os.kill(os.getpid(), 9)")},
             "crashed",
         ),
-        ({"command": ["sleep", "60"], "timeout": 0.2}, "still running"),
+        ({"command": ["sleep", "60"], "timeout": 0.2}, "stopped after 0.2 seconds"),
     ],
 )
 def test_a_program_that_fails_never_looks_clean(bench, settings, cause):

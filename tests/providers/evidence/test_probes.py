@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from crossjudge.providers.process import run_probe
+from crossjudge.providers.evidence.probes import run_probe
 from crossjudge.state.claim import Observed
 
 TOKEN = "ghp_" + "a1" * 18
@@ -69,7 +69,7 @@ def test_an_error_shows_after_long_output():
     ("code", "timeout", "problem"),
     [
         ("import time; time.sleep(60)", 0.1, "stopped after 0.1 seconds"),
-        ("[print('y' * 999) for _ in iter(int, 1)]", 30, "printing too much"),
+        ("[print('y' * 999) for _ in iter(int, 1)]", 30, "printing more than"),
         ("os.kill(os.getpid(), 15)", 30, "signal 15"),
     ],
 )

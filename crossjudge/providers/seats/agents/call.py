@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossjudge.providers.process import Finished, run_process
+from crossjudge.providers.process import Finished, StartError, run_process
 from crossjudge.providers.seats.agents.claude import Claude
 from crossjudge.providers.seats.agents.codex import Codex
 from crossjudge.providers.seats.agents.gemini import Gemini
@@ -22,7 +22,7 @@ from crossjudge.providers.seats.agents.program import (
     fresh_workspace,
 )
 from crossjudge.providers.seats.litellm import target
-from crossjudge.providers.seats.litellm.errors import classify, timed_out
+from crossjudge.providers.seats.litellm.errors import classify
 from crossjudge.providers.seats.litellm.formats import Exchange
 from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
 from crossjudge.state.calls import Failure, FailureCode, Reply, SeatError, Signature
@@ -110,8 +110,10 @@ async def complete(seat: Seat, messages: Sequence["BaseMessage"], schema: Signat
             reply = _read(program, job, await _run(program, job))
     except ProgramError as error:
         raise SeatError(_failure_of(error, seat, program, access)) from None
-    except (OSError, ValueError) as error:
+    except StartError as error:
         raise _could_not_start(program, error) from None
+    except (OSError, ValueError) as error:
+        raise _could_not_start(program, StartError(error)) from None
     masker, cost = _target(program, access).masker(), reply.cost_usd
     if seat.price:
         sent = reply.input_tokens
@@ -144,7 +146,7 @@ def _resolve(seat: Seat) -> tuple[Program, Path, Access]:
     except ProgramError as error:
         raise SeatError(_failure_of(error, seat, program, Access("none", ""))) from None
     except OSError as error:
-        raise _could_not_start(program, error) from None
+        raise _could_not_start(program, StartError(error)) from None
     if access.credential == "none":
         raise _refusal(f"{program.name}: {access.detail}.", program.how_to_sign_in)
     return program, executable, access
@@ -173,10 +175,9 @@ async def _run(program: Program, job: Job) -> Finished:
         most_bytes=_MOST_OUTPUT_BYTES,
         enough=program.has_failed,
     )
-    if finished.timed_out:
-        raise SeatError(timed_out(job.seat))
-    if finished.overflowed:
-        raise ProgramError(f"it printed over {_MOST_OUTPUT_BYTES:,} bytes", code="malformed")
+    if finished.stopped:
+        code: FailureCode = "timeout" if finished.timed_out else "malformed"
+        raise ProgramError(f"it {finished.stopped}", code=code)
     return finished
 
 
@@ -245,9 +246,9 @@ def _target(program: Program, access: Access) -> Target:
     )
 
 
-def _could_not_start(program: Program, error: Exception) -> SeatError:
+def _could_not_start(program: Program, error: StartError) -> SeatError:
     return _refusal(
-        f"{program.name} could not be started: {error}",
+        f"{program.name} {error}.",
         f"Check that `{program.name} --version` runs, and that TMPDIR is outside any repository.",
     )
 

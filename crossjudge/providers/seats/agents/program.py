@@ -3,9 +3,7 @@
 import hashlib
 import json
 import os
-import re
 import shutil
-import subprocess
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +12,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from crossjudge.providers.process import Finished
+from crossjudge.providers.process import (
+    Finished,
+    StartError,
+    allowed_environment,
+    inherited,
+    run_blocking,
+    search_path,
+)
 from crossjudge.state.base import Json
 from crossjudge.state.calls import FailureCode, Reply, Signature
 from crossjudge.state.seats import Seat
@@ -30,12 +35,11 @@ _PLAIN_SYSTEM = "Answer the request."
 
 # An allow-list, so that other seats' keys, forge tokens, NODE_OPTIONS and the variables of an
 # agent that started us all stay behind.
-_INHERITED = re.compile(
-    r"HOME|USER|LOGNAME|LANG|LC_\w+|TZ|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)"
+_INHERITED = (
+    r"(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)"
     r"|NODE_EXTRA_CA_CERTS|DBUS_SESSION_BUS_ADDRESS|XDG_(RUNTIME_DIR|CONFIG_HOME|DATA_HOME)"
     r"|VOLTA_HOME|NODENV_(ROOT|VERSION)|(ASDF|MISE)_(DIR|DATA_DIR|NODE(JS)?_VERSION)"
-    r"|SYSTEMROOT|WINDIR|COMSPEC|PATHEXT|USERPROFILE|(LOCAL)?APPDATA|PROGRAM(DATA|FILES)",
-    re.IGNORECASE,
+    r"|WINDIR|PROGRAM(DATA|FILES)"
 )
 _QUESTION_SECONDS = 30
 
@@ -77,24 +81,16 @@ class Workspace:
         path.symlink_to(target)
 
     def env(self, own: Mapping[str, str]) -> dict[str, str]:
-        inherited = {name: text for name, text in os.environ.items() if _INHERITED.fullmatch(name)}
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._temporary))
-        path = os.pathsep.join(_absolute_path())
-        return inherited | temporary | {"PATH": path, "NO_COLOR": "1"} | dict(own)
+        return allowed_environment(_INHERITED) | temporary | dict(own)
 
     def ask(self, argv: list[str], env: Mapping[str, str]) -> bytes:
         """The output of a command that calls no model, or nothing if it would not run."""
         try:
-            return subprocess.run(
-                argv,
-                cwd=self.cwd,
-                env=self.env(env),
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_QUESTION_SECONDS,
-            ).stdout
-        except (OSError, subprocess.TimeoutExpired):
+            done = run_blocking(argv, cwd=self.cwd, env=self.env(env), timeout=_QUESTION_SECONDS)
+        except StartError:
             return b""
+        return done.stdout
 
 
 @dataclass(frozen=True)
@@ -194,13 +190,13 @@ def fresh_workspace() -> Iterator[Workspace]:
 
 def find_executable(name: str) -> Path | None:
     # Given a bare name, `which` would also search the current folder on Windows.
-    found = (shutil.which(Path(folder, name)) for folder in _absolute_path())
+    found = (shutil.which(Path(folder, name)) for folder in search_path().split(os.pathsep))
     return next((Path(path) for path in found if path), None)
 
 
 def variables(pattern: str) -> dict[str, str]:
     """The variables that are set and whose whole name matches."""
-    return {name: text for name, text in os.environ.items() if text and re.fullmatch(pattern, name)}
+    return {name: text for name, text in inherited(pattern).items() if text}
 
 
 def json_lines(output: bytes) -> list[Json]:
@@ -231,11 +227,6 @@ def _text(message: "BaseMessage") -> str:
 def _earlier_reply(text: str) -> str:
     mark = f"reply-{hashlib.sha256(text.encode()).hexdigest()[:20]}"
     return f"You replied:\n<<<{mark}\n{text}\n{mark}>>>\n\nThe response to that reply:"
-
-
-def _absolute_path() -> list[str]:
-    """A relative entry would find programs in the repository under review."""
-    return [folder for folder in os.get_exec_path() if Path(folder).is_absolute()]
 
 
 def _outside_repositories() -> Path:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,14 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from crossjudge.providers.git import is_tracked
-from crossjudge.providers.process import Finished, run_process
+from crossjudge.providers.process import (
+    Finished,
+    StartError,
+    absolute_only,
+    allowed_environment,
+    run_process,
+    search_path,
+)
 from crossjudge.providers.seats.analyzer.checkout import Change, Copy, write_copy
 from crossjudge.state.calls import Failure, FailureCode, SeatError
 from crossjudge.state.errors import UsageError
@@ -23,15 +29,12 @@ from crossjudge.text.findings_files.documents import MOST_CHARACTERS
 from crossjudge.text.findings_files.drafts import SCRATCH_ROOT
 from crossjudge.text.secrets import Masker
 
-# A list of what may pass, since no list of credentials' names is ever whole.
-_PASSED = re.compile(
-    r"HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|XDG_\w+_HOME|LD_LIBRARY_PATH|VIRTUAL_ENV"
-    r"|(?:JAVA|CARGO|RUSTUP)_HOME|GO(?:PATH|ROOT)|SSL_CERT_(?:FILE|DIR)|REQUESTS_CA_BUNDLE"
-    r"|(?:HTTPS?|NO)_PROXY|SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE|(?:LOCAL)?APPDATA",
-    re.IGNORECASE,
+_PASSED = (
+    r"TMPDIR|TEMP|TMP|XDG_\w+_HOME|LD_LIBRARY_PATH|VIRTUAL_ENV|(JAVA|CARGO|RUSTUP)_HOME"
+    r"|GO(PATH|ROOT)|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE|(HTTPS?|NO)_PROXY"
 )
 # Or a change could add `ruff.py`, and `python -m ruff` would run it.
-_FIXED = {"PYTHONSAFEPATH": "1", "NO_COLOR": "1"}
+_FIXED = {"PYTHONSAFEPATH": "1"}
 # Shells and wrappers report a signal as 128 and its number.
 _SIGNAL_CODES = range(129, 160)
 _LONGEST_COMPLAINT = 400
@@ -58,7 +61,7 @@ def not_ready(seat: Seat) -> Failure | None:
             cure='Make "{files}" or "{files:*.py}" a whole argument, after the program.',
         )
     program = seat.command[0]
-    if _is_relative(program) or shutil.which(program, path=_search_path()):
+    if _is_relative(program) or shutil.which(program, path=search_path()):
         return None
     cure = "Install it, or put its folder on PATH."
     if " " in program:
@@ -85,16 +88,16 @@ async def run_analyzer(
                 timeout=seat.timeout,
                 most_bytes=MOST_CHARACTERS,
             )
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        raise _failed("not_ready", f"the program could not be started ({reason})") from None
+    except (StartError, OSError, ValueError) as error:
+        why = error if isinstance(error, StartError) else StartError(error)
+        raise _failed("not_ready", masker.text(f"the program {why}")) from None
 
     def conclude() -> Analysis:
         stdout, stderr = (
             masker.text(_without_folder(decode_document(stream), folder))
             for stream in (finished.stdout, finished.stderr)
         )
-        paths = _reported_paths(seat, finished, stdout, stderr)
+        paths = _reported_paths(finished, stdout, stderr)
         return Analysis(stdout, finished.code, sorted(paths & copy.paths), sorted(copy.held_back))
 
     return await asyncio.to_thread(conclude)
@@ -125,7 +128,7 @@ def _argv(seat: Seat, change: Change, copy: Copy, folder: Path, files: Sequence[
 
 def _located(program: str, change: Change, copy: Copy, folder: Path) -> str:
     if not _is_relative(program):
-        return shutil.which(program, path=_search_path()) or program
+        return shutil.which(program, path=search_path()) or program
     if (folder / program).is_file():
         return str(folder / program)
     # One that git does not know, such as `.venv/bin/ruff`, is the user's own.
@@ -138,14 +141,15 @@ def _located(program: str, change: Change, copy: Copy, folder: Path) -> str:
     raise _failed("not_ready", message, "Install it, or merge it in a change of its own first.")
 
 
-def _reported_paths(seat: Seat, finished: Finished, stdout: str, stderr: str) -> set[str]:
+def _reported_paths(finished: Finished, stdout: str, stderr: str) -> set[str]:
     """Raises SeatError unless the output is the whole result of a check that worked."""
     if finished.timed_out:
-        message = f"the program was still running after {seat.timeout:g} seconds"
-        raise _failed("timeout", message, "Raise the seat's timeout, then resume the run.")
+        cure = "Raise the seat's timeout, then resume the run."
+        raise _failed("timeout", f"the program {finished.stopped}", cure)
     if finished.overflowed:
-        message = f"the program printed more than {MOST_CHARACTERS:,} bytes"
-        raise _failed("length", message, 'Give it "{files}", or fewer rules.')
+        raise _failed(
+            "length", f"the program {finished.stopped}", 'Give it "{files}", or fewer rules.'
+        )
     complaint = " ".join(stderr[-_LONGEST_COMPLAINT:].split())
     ending = f"exit code {finished.code}" + (f"; it said: {complaint}" if complaint else "")
     if finished.code < 0 or finished.code in _SIGNAL_CODES:
@@ -177,22 +181,12 @@ def _without_folder(text: str, folder: Path) -> str:
 def _environment(key_names: Sequence[str]) -> dict[str, str]:
     passed = {
         name: value
-        for name, value in os.environ.items()
-        if _PASSED.fullmatch(name) and name not in key_names
+        for name, value in allowed_environment(_PASSED, key_names).items()
         if not (name.upper().endswith("_PROXY") and "@" in value)
     }
     if "LD_LIBRARY_PATH" in passed:
-        passed["LD_LIBRARY_PATH"] = _absolute_only(passed["LD_LIBRARY_PATH"])
-    return passed | _FIXED | {"PATH": _search_path()}
-
-
-def _search_path() -> str:
-    return _absolute_only(os.environ.get("PATH", "")) or _absolute_only(os.defpath)
-
-
-def _absolute_only(folders: str) -> str:
-    """A relative or empty entry would find the change's own files."""
-    return os.pathsep.join(each for each in folders.split(os.pathsep) if Path(each).is_absolute())
+        passed["LD_LIBRARY_PATH"] = absolute_only(passed["LD_LIBRARY_PATH"])
+    return passed | _FIXED
 
 
 def _is_relative(program: str) -> bool:
