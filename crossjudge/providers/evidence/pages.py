@@ -15,7 +15,7 @@ import httpx
 
 from crossjudge.providers.evidence import masked_error
 from crossjudge.providers.evidence.documents import LARGEST_DOCUMENT, UnreadableError, read_document
-from crossjudge.providers.http import HEADERS, certificates, read_body, reason_for
+from crossjudge.providers.http import HEADERS, aread_body, certificates, reason_for
 from crossjudge.providers.process import in_thread
 from crossjudge.state.claim import Page
 from crossjudge.text.secrets import Masker
@@ -112,7 +112,7 @@ async def _download(address: str, allow_private: bool | Sequence[str]) -> _Downl
                 redirected=redirects > 0,
                 media_type=media_type.strip().lower(),
                 charset=response.charset_encoding,
-                body=await read_body(response, LARGEST_DOCUMENT),
+                body=await aread_body(response, LARGEST_DOCUMENT),
             )
     raise _RefusedError(f"it redirects more than {_MOST_REDIRECTS} times")
 

@@ -3,12 +3,10 @@
 import asyncio
 import json
 import os
-import random
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from itertools import count
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx
@@ -25,10 +23,13 @@ from crossjudge.providers.http import (
     HEADERS,
     LOOPBACK,
     BodyError,
+    Retries,
+    TransientError,
+    aread_body,
     certificates,
     host_names,
-    read_body,
     reason_for,
+    retry_after,
 )
 from crossjudge.state.claim import EvidenceError, Hit, SearchSettings
 from crossjudge.text.secrets import Masker
@@ -42,12 +43,6 @@ _TRIES_WHEN_TOLD_TO_WAIT = 8
 _LARGEST_REPLY = 5_000_000
 _CHECK_ADDRESS = "Check api_base in [claim.search], and that the service is running."
 _TRY_LATER = "Try again later, or raise timeout in [claim.search]."
-
-
-class _PassingError(EvidenceError):
-    def __init__(self, cause: str, cure: str, asked_wait: float | None = None) -> None:
-        super().__init__(cause, cure)
-        self.asked_wait = asked_wait
 
 
 async def search_web(
@@ -107,33 +102,22 @@ def _hits(service: Service, results: object, masker: Masker) -> list[Hit]:
 async def _send(service: Service, url: str, key: str, search: Search, timeout: float) -> object:
     """The reply's JSON. Raises EvidenceError, whose text is not yet masked."""
     deadline = time.monotonic() + timeout
-    tries = count(1)
+    retries = Retries(
+        FIRST_WAIT,
+        _TRIES,
+        _TRIES_WHEN_TOLD_TO_WAIT,
+        may_wait=lambda seconds: time.monotonic() + seconds <= deadline,
+        spread=True,
+    )
     with suppress(TimeoutError):
         async with asyncio.timeout(timeout):
-            while True:
-                try:
-                    return await _try(service, url, key, search)
-                except _PassingError as error:
-                    wait = _wait(error.asked_wait, next(tries))
-                    if wait is None or time.monotonic() + wait > deadline:
-                        raise
-                await asyncio.sleep(wait)
+            return await retries.arun(partial(_try, service, url, key, search))
     raise EvidenceError(f"{service.name} did not answer in {timeout:g} seconds.", _TRY_LATER)
-
-
-def _wait(asked: float | None, tried: int) -> float | None:
-    if asked is None:
-        return FIRST_WAIT * 2.0 ** (tried - 1) if tried < _TRIES else None
-    if tried >= _TRIES_WHEN_TOLD_TO_WAIT:
-        return None
-    # Searches that were refused together must not come back together.
-    return asked + random.random() * min(asked, 1) * tried
 
 
 async def _try(service: Service, url: str, key: str, search: Search) -> object:
     headers = HEADERS | {"accept": "application/json"} | (service.key_header(key) if key else {})
     try:
-        # A proxy cannot reach this machine's loopback.
         proxied = httpx.URL(url).host not in LOOPBACK
         async with (
             httpx.AsyncClient(verify=certificates(), timeout=None, trust_env=proxied) as client,
@@ -141,10 +125,10 @@ async def _try(service: Service, url: str, key: str, search: Search) -> object:
                 search.method, url, params=search.params, json=search.body, headers=headers
             ) as response,
         ):
-            body = await read_body(response, _LARGEST_REPLY)
+            body = await aread_body(response, _LARGEST_REPLY)
     except httpx.TransportError as error:
         cause = f"{service.name} cannot be reached: {reason_for(error)}."
-        raise _PassingError(cause, _CHECK_ADDRESS) from None
+        raise TransientError(EvidenceError(cause, _CHECK_ADDRESS)) from None
     except BodyError as error:
         cause = f"{service.name}'s reply cannot be read: {error}."
         raise EvidenceError(cause, _CHECK_ADDRESS) from None
@@ -162,25 +146,17 @@ async def _try(service: Service, url: str, key: str, search: Search) -> object:
     return reply
 
 
-def _refusal(service: Service, response: httpx.Response, reply: object) -> EvidenceError:
+def _refusal(service: Service, response: httpx.Response, reply: object) -> Exception:
     status, said = response.status_code, str(service.complaint(reply) or "").rstrip(".")
     cause = f"{service.name} answered HTTP {status}{': ' if said else ''}{said}."
     if cure := service.lasting_cure(status, reply):
         return EvidenceError(cause, cure)
+    asked = response.headers.get("retry-after")
     if status == 429:
-        cure = "Try again later, or raise the service's rate limit."
-        return _PassingError(cause, cure, _asked_wait(response.headers, "x-ratelimit-reset"))
+        error = EvidenceError(cause, "Try again later, or raise the service's rate limit.")
+        return TransientError(
+            error, retry_after(asked or response.headers.get("x-ratelimit-reset"))
+        )
     if status == 408 or status >= 500:
-        return _PassingError(cause, _TRY_LATER, _asked_wait(response.headers))
+        return TransientError(EvidenceError(cause, _TRY_LATER), retry_after(asked))
     return EvidenceError(cause, _CHECK_ADDRESS)
-
-
-def _asked_wait(headers: httpx.Headers, other_name: str = "") -> float | None:
-    value = headers.get("retry-after") or headers.get(other_name) or ""
-    # Brave lists a wait for each of its windows, the shortest first.
-    seconds = value.partition(",")[0].strip()
-    with suppress(ValueError, OverflowError):
-        if seconds.replace(".", "", 1).isdecimal():
-            return float(seconds)
-        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
-    return None

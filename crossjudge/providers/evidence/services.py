@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from crossjudge.providers.http import is_web_url
 from crossjudge.state.base import Json, dig
 from crossjudge.state.claim import EvidenceError, SearchSettings
 from crossjudge.text.wording import listed
@@ -191,9 +192,5 @@ def _on_sites(query: str, domains: Sequence[str]) -> str:
 
 
 def _is_plain_url(text: str) -> bool:
-    try:
-        url = urlsplit(text)
-        is_web = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
-    except ValueError:
-        return False
-    return is_web and "@" not in url.netloc and not url.query and not url.fragment
+    url = urlsplit(text) if is_web_url(text) else None
+    return url is not None and "@" not in url.netloc and not url.query and not url.fragment

@@ -6,7 +6,6 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from time import monotonic, sleep
 from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
@@ -16,6 +15,16 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from crossjudge.providers.forges.forge import FETCH_COMMITS, ForgeError, OversizeError
 from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE, NAMES, Server, parse_address
+from crossjudge.providers.http import (
+    HEADERS,
+    BodyError,
+    Retries,
+    TooLargeError,
+    TransientError,
+    read_body,
+    reason_for,
+    retry_after,
+)
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
 from crossjudge.text.secrets import MASK, Masker
@@ -69,7 +78,7 @@ class Client:
         self._waited = 0.0
         try:
             self._http = httpx.Client(
-                headers={"user-agent": "crossjudge", **headers},
+                headers={**HEADERS, **headers},
                 timeout=_TIME_LIMIT,
                 trust_env=not server.api.is_loopback,
             )
@@ -120,13 +129,13 @@ class Client:
         finally:
             self._last_write = monotonic()
 
-    def pause(self, seconds: float) -> bool:
-        """False, at once, if that would be too much waiting in all."""
-        if self._waited + seconds > _MOST_WAITING:
-            return False
+    def may_wait(self, seconds: float) -> bool:
+        """False if that would be too much waiting in all."""
+        return self._waited + seconds <= _MOST_WAITING
+
+    def wait(self, seconds: float) -> None:
         self._waited += seconds
         sleep(seconds)
-        return True
 
     def _url(self, path: str, query: Query = _NO_QUERY) -> str:
         return f"{self.server.api}{path}" + (f"?{urlencode(query)}" if query else "")
@@ -142,33 +151,26 @@ class Client:
     ) -> Reply:
         what = f"{method} {urlsplit(url).path}"
         # Such a request may have taken effect even though it failed, so it is never repeated.
-        creates = writes and method == "POST"
-        for tried in range(_MOST_ATTEMPTS):
-            wait = None if creates else 2.0**tried
+        tries = 1 if writes and method == "POST" else _MOST_ATTEMPTS
+
+        def attempt(tried: int) -> Reply:
             try:
                 reply = self._follow(method, url, body, accept)
-            except (httpx.HTTPError, httpx.InvalidURL) as fault:
-                why = self._masked(str(fault)) or type(fault).__name__
-                error = ForgeError(
-                    f"{self._name} did not answer {what}: {why}.",
-                    "Check the address and the network, and try again.",
-                )
-            else:
-                if reply.status < 300:
-                    return reply
-                said = self._masked(_message(reply.body))
-                cause = f"{self._name} answered {what} with HTTP {reply.status}: {said}."
-                limit = _rate_limit_wait(reply.status, reply.headers, said, tried)
-                if limit is not None:
-                    wait = limit
-                    error = ForgeError(cause, self._rate_limit_cure(limit))
-                elif reply.status >= 500:
-                    error = ForgeError(cause, "Try again later.", said=said)
-                else:
-                    raise ForgeError(cause, self._cure(reply.status, writes), reply.status, said)
-            if wait is None or tried + 1 == _MOST_ATTEMPTS or not self.pause(wait):
-                break
-        raise error
+            except (httpx.HTTPError, httpx.InvalidURL, BodyError) as fault:
+                cause = f"{self._name} did not answer {what}: {self._masked(reason_for(fault))}."
+                cure = "Check the address and the network, and try again."
+                raise TransientError(ForgeError(cause, cure)) from None
+            if reply.status < 300:
+                return reply
+            said = self._masked(_message(reply.body))
+            cause = f"{self._name} answered {what} with HTTP {reply.status}: {said}."
+            if (wait := _rate_limit_wait(reply.status, reply.headers, said, tried)) is not None:
+                raise TransientError(ForgeError(cause, self._rate_limit_cure(wait)), wait)
+            if reply.status >= 500:
+                raise TransientError(ForgeError(cause, "Try again later.", said=said))
+            raise ForgeError(cause, self._cure(reply.status, writes), reply.status, said)
+
+        return Retries(1, tries, _MOST_ATTEMPTS, self.may_wait).run(attempt, self.wait)
 
     def _follow(self, method: str, url: str, body: Json | None, accept: str) -> Reply:
         """A renamed repository redirects."""
@@ -189,13 +191,13 @@ class Client:
     def _send(self, method: str, url: str, body: Json | None, accept: str) -> Reply:
         headers = {"accept": accept} if accept else {}
         with self._http.stream(method, url, json=body, headers=headers) as response:
-            data = bytearray()
-            for chunk in response.iter_bytes():
-                data += chunk
-                if len(data) > _LARGEST_REPLY:
-                    raise OversizeError(f"A reply from {self._name} is too large.", FETCH_COMMITS)
+            try:
+                data = read_body(response, _LARGEST_REPLY)
+            except TooLargeError:
+                cause = f"A reply from {self._name} is too large."
+                raise OversizeError(cause, FETCH_COMMITS) from None
         next_link = response.links.get("next", {}).get("url")
-        return Reply(response.status_code, response.headers, bytes(data), next_link)
+        return Reply(response.status_code, response.headers, data, next_link)
 
     def _parsed(self, reply: Reply, shape: type[Shape]) -> Shape:
         try:
@@ -245,21 +247,12 @@ def _rate_limit_wait(
     )
     if not is_limit:
         return None
-    if (wait := _retry_after(headers.get("retry-after", ""))) is not None:
+    if (wait := retry_after(headers.get("retry-after"))) is not None:
         return max(wait, 1)
     reset = headers.get("x-ratelimit-reset") or headers.get("ratelimit-reset") or ""
     if is_spent and reset.isdecimal():
         return max(float(reset) - time.time(), 0) + 1
     return _USUAL_WAIT * 2.0**tried
-
-
-def _retry_after(value: str) -> float | None:
-    if value.isdecimal():
-        return float(value)
-    try:
-        return parsedate_to_datetime(value).timestamp() - time.time()
-    except ValueError:
-        return None
 
 
 def _message(body: bytes) -> str:

@@ -109,8 +109,9 @@ class GitLab(Forge):
                 )
                 count = found.changes_count or ("0" if base == head else "")
                 return Snapshot(pull, int(count) if count.isdecimal() else None)
-            if wait is None or not self.client.pause(wait):
+            if wait is None or not self.client.may_wait(wait):
                 break
+            self.client.wait(wait)
         raise ForgeError(
             f"GitLab has no diff for the newest commit of {self.project}!{number}.",
             "Try again in a moment; check that the branches exist and have a commit in common.",

@@ -1,10 +1,9 @@
 """Classifying a failed exchange, from what the provider sent rather than LiteLLM's account."""
 
-import math
 import re
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
+from crossjudge.providers.http import retry_after
 from crossjudge.providers.seats.litellm.formats import Exchange
 from crossjudge.providers.seats.litellm.target import Target
 from crossjudge.state.base import Json, dig
@@ -81,7 +80,7 @@ def classify(
         code=code,
         message=masker.line(f"HTTP {status}: {said or '(no message)'}"),
         cure=_cure(code, said, target) if status >= 400 else _check_endpoint(target),
-        retry_after=_retry_after(exchange) if code in ("rate_limit", "server") else None,
+        retry_after=_asked_wait(exchange) if code in ("rate_limit", "server") else None,
     )
 
 
@@ -215,28 +214,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def _retry_after(exchange: Exchange) -> float | None:
-    headers = exchange.headers
+def _asked_wait(exchange: Exchange) -> float | None:
+    if (milliseconds := retry_after(exchange.headers.get("retry-after-ms"))) is not None:
+        return milliseconds / 1000
     in_body = re.search(r'"retryDelay":\s*"([\d.]+)s"', exchange.text)  # Google's way
-    for text, unit in (
-        (headers.get("retry-after-ms"), 0.001),
-        (headers.get("retry-after"), 1.0),
-        (in_body and in_body[1], 1.0),
-    ):
-        try:
-            seconds = float(text or "") * unit
-        except ValueError:
-            continue
-        if math.isfinite(seconds):
-            return max(seconds, 0.0)
-    return _until_date(headers)
-
-
-def _until_date(headers: Mapping[str, str]) -> float | None:
-    from email.utils import mktime_tz, parsedate_tz
-
-    try:
-        date = parsedate_tz(headers.get("retry-after", ""))
-        return max(mktime_tz(date) - time.time(), 0.0) if date else None
-    except (ValueError, OverflowError):
-        return None
+    return retry_after(exchange.headers.get("retry-after") or (in_body[1] if in_body else None))

@@ -5,7 +5,6 @@ import copy
 import json
 import os
 import re
-import ssl
 import threading
 from concurrent.futures import Future
 from typing import Any
@@ -15,7 +14,7 @@ import litellm
 import openai
 from litellm.llms.custom_httpx.http_handler import HTTPHandler
 
-from crossjudge.providers.http import LOOPBACK
+from crossjudge.providers.http import ACCEPT_ENCODING, LOOPBACK, BodyError, aread_body, certificates
 from crossjudge.providers.seats.litellm.formats import Exchange, with_usage
 from crossjudge.providers.seats.litellm.params import CREDENTIAL_HEADER
 from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
@@ -97,6 +96,7 @@ class _Tap(httpx.BaseTransport):
         exchange.sent = True
         exchange.host = request.url.netloc.decode()
         self._screen_credentials(request)
+        request.headers.update(ACCEPT_ENCODING)
         request.read()
         fetch = self._network.fetch(request)
         exchange.abandoned.add_done_callback(lambda _: fetch.cancel())
@@ -147,7 +147,6 @@ class _Network:
 
     def __init__(self) -> None:
         self._in_flight: dict[httpx.AsyncClient, int] = {}
-        self._certificates: ssl.SSLContext | None = None
         self._loop = asyncio.new_event_loop()
         # A fault reaches its caller through the future; a dropped request has no one to tell.
         self._loop.set_exception_handler(lambda loop, context: None)
@@ -170,7 +169,9 @@ class _Network:
         try:
             response = await pool.send(request, stream=True)
             try:
-                return response, await _read(response)
+                return response, await aread_body(response, _LARGEST_BODY)
+            except BodyError as error:
+                raise httpx.ReadError(f"Its response cannot be read: {error}.") from None
             finally:
                 await response.aclose()
         finally:
@@ -178,7 +179,7 @@ class _Network:
 
     async def _release(self) -> None:
         if not any(self._in_flight.values()):
-            pools, self._in_flight, self._certificates = self._in_flight, {}, None
+            pools, self._in_flight = self._in_flight, {}
             for pool in pools:
                 await pool.aclose()
 
@@ -186,28 +187,17 @@ class _Network:
         for pool, in_flight in self._in_flight.items():
             if in_flight < _POOL_SIZE:
                 return pool
-        self._certificates = self._certificates or httpx.create_ssl_context()
-        self._in_flight[pool := _open_pool(self._certificates)] = 0
+        self._in_flight[pool := _open_pool()] = 0
         return pool
 
 
-def _open_pool(certificates: ssl.SSLContext) -> httpx.AsyncClient:
+def _open_pool() -> httpx.AsyncClient:
     hosts = (f"[{host}]" if ":" in host else host for host in LOOPBACK)
     return httpx.AsyncClient(
-        verify=certificates,
+        verify=certificates(),
         limits=httpx.Limits(max_connections=None, max_keepalive_connections=2 * _POOL_SIZE),
-        # A proxy cannot reach this machine's loopback.
         mounts={f"all://{host}": None for host in hosts},
     )
-
-
-async def _read(response: httpx.Response) -> bytes:
-    content = bytearray()
-    async for chunk in response.aiter_bytes():
-        content += chunk
-        if len(content) > _LARGEST_BODY:
-            raise httpx.ReadError("The response is too large to be a reply.")
-    return bytes(content)
 
 
 def _one_message(choices: list[Any]) -> Json:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+from crossjudge.providers.http import is_web_url
 from crossjudge.providers.seats.litellm.catalog import route_of
 from crossjudge.providers.seats.litellm.params import INSTANCE_ROLE, params_for
 from crossjudge.state.base import Json
@@ -111,7 +112,7 @@ def target_of(seat: SeatSettings, model: str) -> Target:
 def not_ready(seat: SeatSettings, model: str) -> Failure | None:
     """Why calling this model would be pointless, if that can be known beforehand."""
     target = target_of(seat, model)
-    if target.api_base and not _is_url(target.api_base):
+    if target.api_base and not is_web_url(target.api_base):
         return _failure("The seat's api_base is not a URL.", "Start it with http:// or https://.")
     if target.key_is_named and not (target.key or "").strip():
         return _unset(target.key_variable or "")
@@ -141,14 +142,6 @@ def not_ready(seat: SeatSettings, model: str) -> Failure | None:
 
 def _failure(message: str, cure: str) -> Failure:
     return Failure(code="not_ready", message=message, cure=cure)
-
-
-def _is_url(text: str) -> bool:
-    try:
-        url = urlsplit(text)
-        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
-    except ValueError:
-        return False
 
 
 def _unset(variable: str) -> Failure:
