@@ -48,8 +48,7 @@ def claim(
     Stages: route, rubric, evidence, observe, gate.
     """
     from crossjudge.api import protocols
-    from crossjudge.cli.batches import run_each_to_exit
-    from crossjudge.cli.progress import run_to_exit
+    from crossjudge.cli.progress import run_each_to_exit, run_to_exit
 
     asked: dict[str, Any] = {
         "file": file,

@@ -111,7 +111,7 @@ def eval_(
 
 
 def _followed(asked: dict[str, Any]) -> "Evaluation":
-    from crossjudge.cli.batches import Bar
+    from crossjudge.cli.progress import Bar
     from crossjudge.evaluation.evaluator import evaluate
 
     bar = Bar("reviews")

@@ -11,12 +11,22 @@ from typing import TYPE_CHECKING, NoReturn
 import typer
 
 from crossjudge.api.reports import document_of
-from crossjudge.cli.console import announce, check_output, confirmed, emit_report, program, say
+from crossjudge.cli.console import (
+    announce,
+    check_output,
+    confirmed,
+    emit,
+    emit_report,
+    emit_result,
+    program,
+    say,
+)
 from crossjudge.ledger.events import (
     EffectEnded,
     EffectRequested,
     Event,
     NodeFinished,
+    Sealed,
     payload,
     payload_as,
 )
@@ -28,6 +38,9 @@ from crossjudge.text.wording import one_line
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
+
+    from crossjudge.state.claim import ClaimReport
+
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
@@ -164,3 +177,62 @@ def run_to_exit(
     emit_report(report, format, output)
     announce(document_of(report), format, output)
     raise typer.Exit(report.exit_code(allow_degraded=allow_degraded))
+
+
+class Bar(Observer):
+    """Follows several runs at once. One that needs an approval pauses, and the others go on."""
+
+    def __init__(self, label: str) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        columns = (
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+        )
+        console = Console(stderr=True)
+        self.display = progress.Progress(
+            label, *columns, console=console, disable=not sys.stderr.isatty()
+        )
+        self._task = self.display.add_task("", total=None)
+        self._done = self._total = 0
+
+    def expect(self, runs: int) -> None:
+        self._total = runs
+        self.display.update(self._task, total=runs)
+
+    def notice(self, notice: Notice) -> None:
+        say(f"warning: {notice}")
+
+    def event(self, event: Event) -> None:
+        if event.type == "sealed":
+            self._done += 1
+            self.display.advance(self._task)
+            if self.display.disable:
+                outcome = payload_as(Sealed, event).outcome
+                say(f"{self._done}/{self._total} run {event.run}: {outcome}")
+
+
+def run_each_to_exit(
+    start: Callable[[Observer], Sequence["ClaimReport"]],
+    format: Format,
+    output: Path | None,
+    allow_degraded: bool,
+) -> NoReturn:
+    from crossjudge.nodes.claim.report import batch_document, batch_json
+
+    check_output(output)
+    bar = Bar("claims")
+    with bar.display:
+        reports = start(bar)
+    document = batch_document(reports)
+    if format == "sarif":
+        from crossjudge.api.reports import render_together
+
+        emit(render_together(reports), output)
+    else:
+        emit_result(lambda: batch_json(reports), lambda: document, format, output)
+    announce(document, format, output)
+    codes = {report.exit_code(allow_degraded=allow_degraded) for report in reports}
+    raise typer.Exit(1 if 1 in codes else max(codes))

@@ -23,9 +23,7 @@ from mcp.types import (
 from crossjudge.config.settings import overrides, validated
 from crossjudge.ledger.events import Event, NodeStarted, payload_as
 from crossjudge.ledger.journal import Observer
-from crossjudge.service.mcp.results import error_result
-from crossjudge.service.mcp.tools import TOOLS, Call
-from crossjudge.service.mcp.workplace import McpSettings
+from crossjudge.service.mcp.tools import TOOLS, Call, McpSettings, error_result
 from crossjudge.state.errors import CrossjudgeError, suggestion
 from crossjudge.state.report import Notice
 from crossjudge.text.wording import one_line

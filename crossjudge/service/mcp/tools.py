@@ -3,24 +3,75 @@
 None has a field for context or reasons, or for a seat, command, approval or threshold.
 """
 
+import os
 from abc import abstractmethod
 from asyncio import to_thread
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
 
-from mcp.types import CallToolResult
+from mcp.types import CallToolResult, TextContent
 from pydantic import Field
 
 import crossjudge
-from crossjudge.service.mcp.results import report_result, runs_result, verification_result
-from crossjudge.service.mcp.workplace import McpSettings
-from crossjudge.state.base import Frozen
+from crossjudge.api.reports import render
+from crossjudge.ledger.journal import Observer
+from crossjudge.providers.git import find_root
+from crossjudge.reports.listings import runs_document, verification_document
+from crossjudge.reports.text import TextStyle
+from crossjudge.state.base import Frozen, Json
+from crossjudge.state.checks import Verification
+from crossjudge.state.errors import UsageError
+from crossjudge.state.listings import RunSummary
+from crossjudge.state.report import Report
 from crossjudge.state.rethink import Lane
+from crossjudge.text.secrets import Masker, is_secret_path
+
+_NOT_WHOLE = "NOT A PASS: the check is not whole, so a lack of findings means nothing."
+_RETRY = "The resume tool retries what failed. If that does not complete it, tell the user."
+_ASK = "Only the user can answer its questions, on a terminal. Tell them."
 
 Name = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]+$")]
 Names = Annotated[list[Name], Field(max_length=100)]
 RunId = Annotated[
     str, Field(pattern=r"^(last|[0-9a-f]{1,12})$", description="An id, a prefix of one, or `last`.")
 ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class McpSettings:
+    """What the user chose when starting the server, and no tool's argument can change."""
+
+    config: Path | None = None
+    ledger: str | None = None
+    seats: Sequence[str] = ()
+    budget: str | None = None
+    timeout: float | None = None
+    observer: Observer = field(default_factory=Observer)
+
+    @property
+    def for_resuming(self) -> dict[str, Any]:
+        names = ("config", "ledger", "budget", "timeout", "observer")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def for_a_run(self) -> dict[str, Any]:
+        return self.for_resuming | {"seats": self.seats}
+
+    def file(self, name: str) -> Path:
+        """What is read here goes to a provider, so an agent may name only the project's files."""
+        here = Path.cwd().resolve()
+        root = (find_root(here) or here).resolve()
+        path = Path(os.path.realpath(here / name))
+        if not path.is_relative_to(root):
+            raise UsageError(f"{name} is outside {root}.", "Name a file in the project.")
+        inside = path.relative_to(root)
+        if is_secret_path(inside.as_posix()) or ".git" in map(str.lower, inside.parts):
+            raise UsageError(f"{name} may hold secrets.", "Name another file.")
+        if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113
+            raise UsageError(f"There is no file or folder {name}.", f"Paths start at {here}.")
+        return path
 
 
 class Call(Frozen):
@@ -41,7 +92,7 @@ class Review(Call):
     reuse: bool = Field(False, description="Pay only for what changed since an earlier review.")
 
     async def perform(self, place: McpSettings) -> CallToolResult:
-        return report_result(await crossjudge.areview(**self.model_dump(), **place.for_a_run))
+        return _report_result(await crossjudge.areview(**self.model_dump(), **place.for_a_run))
 
 
 class Claim(Call):
@@ -58,7 +109,7 @@ class Claim(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         evidence = list(map(place.file, self.evidence))
-        return report_result(
+        return _report_result(
             await crossjudge.aclaim(self.text, evidence=evidence, mode=self.mode, **place.for_a_run)
         )
 
@@ -75,7 +126,7 @@ class Rethink(Call):
     problem: str | None = Field(None, description="The problem alone, with no hint of an answer.")
 
     async def perform(self, place: McpSettings) -> CallToolResult:
-        return report_result(await crossjudge.arethink(**self.model_dump(), **place.for_a_run))
+        return _report_result(await crossjudge.arethink(**self.model_dump(), **place.for_a_run))
 
 
 class Challenge(Call):
@@ -87,7 +138,9 @@ class Challenge(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         target = place.file(self.file) if self.file else None
-        return report_result(await crossjudge.achallenge(target, text=self.text, **place.for_a_run))
+        return _report_result(
+            await crossjudge.achallenge(target, text=self.text, **place.for_a_run)
+        )
 
 
 class Blindspot(Call):
@@ -99,7 +152,7 @@ class Blindspot(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         target = place.file(self.target)
-        return report_result(
+        return _report_result(
             await crossjudge.ablindspot(target, author=self.author, yes=True, **place.for_a_run)
         )
 
@@ -113,7 +166,7 @@ class Audit(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         doc, data = place.file(self.doc), list(map(place.file, self.data))
-        return report_result(await crossjudge.aaudit(doc, data=data, **place.for_a_run))
+        return _report_result(await crossjudge.aaudit(doc, data=data, **place.for_a_run))
 
 
 class Resume(Call):
@@ -123,7 +176,7 @@ class Resume(Call):
     run: RunId
 
     async def perform(self, place: McpSettings) -> CallToolResult:
-        return report_result(await crossjudge.aresume(self.run, **place.for_resuming))
+        return _report_result(await crossjudge.aresume(self.run, **place.for_resuming))
 
 
 class Runs(Call):
@@ -133,7 +186,7 @@ class Runs(Call):
     limit: int = Field(20, ge=1, le=200)
 
     async def perform(self, place: McpSettings) -> CallToolResult:
-        return runs_result(await to_thread(crossjudge.runs, limit=self.limit, ledger=place.ledger))
+        return _runs_result(await to_thread(crossjudge.runs, limit=self.limit, ledger=place.ledger))
 
 
 class Show(Call):
@@ -143,7 +196,7 @@ class Show(Call):
     run: RunId = "last"
 
     async def perform(self, place: McpSettings) -> CallToolResult:
-        return report_result(await to_thread(crossjudge.show, self.run, ledger=place.ledger))
+        return _report_result(await to_thread(crossjudge.show, self.run, ledger=place.ledger))
 
 
 class Verify(Call):
@@ -156,7 +209,36 @@ class Verify(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         found = await to_thread(crossjudge.verify, self.run, head=self.head, ledger=place.ledger)
-        return verification_result(found)
+        return _verification_result(found)
 
 
 TOOLS: dict[str, type[Call]] = {call.__name__.lower(): call for call in Call.__subclasses__()}
+
+
+def error_result(message: str) -> CallToolResult:
+    shown = Masker().text(message)
+    return _result(f"NO VERDICT: {shown}", {"error": shown}, failed=True)
+
+
+def _report_result(report: Report) -> CallToolResult:
+    """A check that did not happen must never read as a pass."""
+    text = render(report)
+    if not report.complete:
+        text = f"{_NOT_WHOLE} {_ASK if report.questions else _RETRY}\n\n{text}"
+    failed = not report.complete or report.exit_code() > 1
+    return _result(text, report.model_dump(mode="json"), failed=failed)
+
+
+def _verification_result(verification: Verification) -> CallToolResult:
+    text = TextStyle().document(verification_document(verification))
+    return _result(text, verification.model_dump(mode="json"), failed=not verification.ok)
+
+
+def _runs_result(runs: list[RunSummary]) -> CallToolResult:
+    text = TextStyle().document(runs_document(runs))
+    return _result(text, {"runs": [run.model_dump() for run in runs]}, failed=False)
+
+
+def _result(text: str, data: Json, *, failed: bool) -> CallToolResult:
+    content = TextContent(type="text", text=text)
+    return CallToolResult(content=[content], structured_content=data, is_error=failed)

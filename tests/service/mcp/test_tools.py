@@ -12,7 +12,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from crossjudge.service.mcp import server
-from crossjudge.service.mcp.workplace import McpSettings
+from crossjudge.service.mcp.tools import McpSettings
 from tests.support import claims
 from tests.support.models import Answer
 from tests.support.reviews import finding, reviewer
