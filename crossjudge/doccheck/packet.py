@@ -99,7 +99,7 @@ def gather_packet(
             left_out.append(f"{name}: {why}")
             continue
         text, gaps = _shown(source)
-        if source.in_folder and (_is_packet(text) or is_own_report(text)):
+        if source.in_folder and is_own_report(text):
             continue
         if (room := room - len(text)) < 0:
             limit = f"The packet would be larger than {MOST_BYTES // 10**6} MB."
@@ -264,11 +264,6 @@ def _sheets_as_text(sheets: Iterable[tuple[str, Sequence[Sequence[object]]]]) ->
         text.write(f"[sheet {title}]\n")
         csv.writer(text, lineterminator="\n").writerows(rows)
     return well_formed(text.getvalue())
-
-
-def _is_packet(text: str) -> bool:
-    """An earlier packet in a data folder would show the document as its own evidence."""
-    return text.startswith(PACKET_TITLE) and _PREFACE in text
 
 
 def _line_breaks(found: re.Match[str]) -> str:

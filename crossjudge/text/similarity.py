@@ -43,7 +43,7 @@ class Tuning(NamedTuple):
     prose: float = 0.25
 
 
-TUNED = Tuning()
+_TUNED = Tuning()
 
 
 class Wording(NamedTuple):
@@ -78,7 +78,7 @@ def similarity(a: frozenset[str], b: frozenset[str]) -> float:
     return len(a & b) / sqrt(len(a) * len(b)) if a and b else 0.0
 
 
-def wording(text: str, tuning: Tuning = TUNED) -> Wording:
+def wording(text: str, tuning: Tuning = _TUNED) -> Wording:
     squares: dict[str, float] = defaultdict(float)
     prose: set[str] = set()
     position = 0
@@ -95,7 +95,7 @@ def wording(text: str, tuning: Tuning = TUNED) -> Wording:
     return Wording({w: sqrt(square / total) for w, square in squares.items()}, frozenset(prose))
 
 
-def likeness(a: Wording, b: Wording, tuning: Tuning = TUNED) -> float:
+def likeness(a: Wording, b: Wording, tuning: Tuning = _TUNED) -> float:
     """From 0 to 1. Rounded, so that no platform's arithmetic changes a replay."""
     weighted = fsum(a.weights[w] * b.weights[w] for w in a.weights.keys() & b.weights.keys())
     return round((1 - tuning.prose) * weighted + tuning.prose * similarity(a.prose, b.prose), 6)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from crossjudge.state.diffs import FileDiff, Hunk
 from crossjudge.state.errors import UsageError
 
-MAKE_AGAIN = "Make the diff again with `git diff` or `diff -u`, and pass it unedited."
+_MAKE_AGAIN = "Make the diff again with `git diff` or `diff -u`, and pass it unedited."
 
 _RANGE = r"([0-9]{1,12})(?:,([0-9]{1,12}))?"
 _HEADER = re.compile(rf"@@ -{_RANGE} \+{_RANGE} @@")
@@ -38,7 +38,7 @@ class Cursor:
     def at_labels(self, ahead: int = 0) -> bool:
         return self.peek(ahead).startswith("--- ") and self.peek(ahead + 1).startswith("+++ ")
 
-    def error(self, problem: str, cure: str = MAKE_AGAIN, *, at: int | None = None) -> UsageError:
+    def error(self, problem: str, cure: str = _MAKE_AGAIN, *, at: int | None = None) -> UsageError:
         line = (self.at if at is None else at) + 1
         return UsageError(f"Line {line:,} of the diff {problem}.", cure)
 
