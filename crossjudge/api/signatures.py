@@ -17,7 +17,7 @@ from crossjudge.ledger.lookup import Location
 from crossjudge.state.base import Json
 from crossjudge.state.checks import Check
 from crossjudge.state.errors import DamagedLogError, UsageError
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
@@ -154,7 +154,7 @@ def _is_respelt(data: bytes, digest: str, log: RunLog) -> bool:
     with well_formed(log):
         start = log.events[0].data
         if start["protocol"] != "review":
-            return digest == sha256(decode_document(data).encode()).hexdigest()
+            return digest == sha256(decode(data).normalized.encode()).hexdigest()
         diff: bytes = log.unpack(start["input"]["diff"]).encode()
     # A masked diff is not the original, and nothing but the ids tells binary files apart.
     if sha256(diff).hexdigest() != digest or b"\nBinary files " in diff:

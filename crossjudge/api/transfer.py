@@ -19,7 +19,7 @@ from crossjudge.ledger.transfer import Export, export_lines, read_export
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.state.listings import Pruned
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 from crossjudge.text.nesting import check_nesting
 
 MAX_EXPORT_BYTES = 1_000_000_000
@@ -46,7 +46,7 @@ def export_run(
 
 
 def load_export(path: Path) -> tuple[Export, Signed | None]:
-    text = decode_document(read_bytes(path, "exported run", MAX_EXPORT_BYTES))
+    text = decode(read_bytes(path, "exported run", MAX_EXPORT_BYTES)).document(path)
     lines, signed = split_envelope(text)
     del text
     export = read_export(lines)

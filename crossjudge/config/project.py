@@ -11,7 +11,7 @@ from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice
 from crossjudge.state.sources import Source
 from crossjudge.text.diffs import apply_hunks, fits
-from crossjudge.text.encoding import decode_document, split_lines
+from crossjudge.text.encoding import decode, split_lines
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -75,7 +75,7 @@ class Project:
             return None
         if len(data) > MAX_FILE_BYTES:
             raise UsageError(f"{name} is larger than 1 MB.", "That is the limit.")
-        text = decode_document(data)
+        text = decode(data).document(name)
         if file and self._source.kind in ("file", "stdin", "text"):
             # A supplied diff may already be in the checkout.
             lines = split_lines(text)
@@ -89,7 +89,7 @@ class Project:
         """Whoever wrote the diff also wrote its old side, so that proves nothing by itself."""
         base = self._source and self._source.base
         for data in committed_versions(self.folder, base, name) if base else ():
-            if split_lines(text := decode_document(data)) == list(lines):
+            if split_lines(text := decode(data).normalized) == list(lines):
                 return text
         raise UsageError(
             f"The diff changes {name} from a text that no commit in this clone holds.",
@@ -113,4 +113,4 @@ class Project:
 
 
 def _on_disk(path: Path, what: str) -> str | None:
-    return decode_document(read_bytes(path, what, MAX_FILE_BYTES)) if path.exists() else None
+    return decode(read_bytes(path, what, MAX_FILE_BYTES)).document(path) if path.exists() else None

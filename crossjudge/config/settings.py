@@ -13,7 +13,7 @@ from crossjudge.providers.files import read_bytes
 from crossjudge.state.base import Json
 from crossjudge.state.config import ROLE_KEYS, Config, Overrides
 from crossjudge.state.errors import UsageError, suggestion
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 from crossjudge.text.nesting import DEEPEST_SETTING, load_toml
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -114,7 +114,7 @@ def named_config(config: Location | None) -> Path | None:
 
 def load_settings(project: Project, named: Path | None) -> Settings:
     if named:
-        layers = [(named, decode_document(read_bytes(named, "config", MAX_FILE_BYTES)))]
+        layers = [(named, decode(read_bytes(named, "config", MAX_FILE_BYTES)).document(named))]
     else:
         paths = (user_config_path(), project.folder / FILE_NAME)
         layers = [(p, text) for p in paths if (text := project.read(p, "config")) is not None]

@@ -23,9 +23,10 @@ from crossjudge.state.report import Notice, Subject
 from crossjudge.state.runs import Role, RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.state.sources import Source
-from crossjudge.text.encoding import decode_document, well_formed
+from crossjudge.text.encoding import SAVE_AS_UTF8, UNMARKED, UTF8, decode, well_formed
 from crossjudge.text.families import canonical_family, family_words, infer_family
 from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.wording import listed
 from crossjudge.version import __version__
 
 HUMAN = "human"
@@ -107,10 +108,23 @@ class Setup:
         return next((seat for seat in self.panel if seat.family not in taken), self.panel[-1])
 
     def read(self, path: Location, what: str, limit: int = MAX_FILE_BYTES) -> str:
-        text = decode_document(read_bytes(Path(path), what, limit))
+        decoded = decode(read_bytes(Path(path), what, limit))
+        text = decoded.document(f"The {what} {path}")
         if "\0" in text:
             raise UsageError(f"The {what} {path} is not text.", "Give a text file.")
+        self.note_encodings({f"the {what} {well_formed(Path(path).name)}": decoded.encoding})
         return text
+
+    def note_encodings(self, encodings: Mapping[str, str]) -> None:
+        """Warns of each file, by its name, that was not UTF-8."""
+        for encoding in sorted(set(encodings.values()) - {UTF8}):
+            names = listed([name for name, own in encodings.items() if own == encoding])
+            if encoding == UNMARKED:
+                message, cure = f"Not read, being {encoding}: {names}.", SAVE_AS_UTF8
+            else:
+                message = f"Read as {encoding}: {names}."
+                cure = "If that is wrong, seats saw garbled letters: save it as UTF-8."
+            self.notices.append(Notice(code="encoding", message=message, cure=cure))
 
     def text_or_file(self, text: str | None, file: Location | None, what: str) -> str:
         if (text is None) == (file is None):

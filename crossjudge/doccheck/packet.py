@@ -16,7 +16,7 @@ from crossjudge.doccheck.numbers.noise import PACKET_TITLE, is_own_report
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.doccheck import Packet, PacketFile
 from crossjudge.state.errors import UsageError
-from crossjudge.text.encoding import well_formed
+from crossjudge.text.encoding import UTF8, decode, well_formed
 from crossjudge.text.secrets import is_secret_path, mask, secret_values
 from crossjudge.text.wording import fenced, plural
 
@@ -51,6 +51,7 @@ class _Shown(NamedTuple):
     text: str
     # What the file holds that the text does not.
     gaps: Sequence[str] = ()
+    encoding: str = UTF8
 
 
 class _Source(NamedTuple):
@@ -92,26 +93,29 @@ def gather_packet(
     """`skipped` files do not count in a data folder. `printed` is the output of commands."""
     originals: dict[str, PacketFile] = {}
     left_out: list[str] = []
+    encodings = {}
     room = MOST_BYTES - sum(map(len, printed))
     for source in _sources(docs, data, {path.resolve() for path in skipped}):
         name = mask(well_formed(source.name), secrets).text
         if why := _reason_to_leave_out(source):
             left_out.append(f"{name}: {why}")
             continue
-        text, gaps = _shown(source)
+        text, gaps, encoding = _shown(source)
         if source.in_folder and is_own_report(text):
             continue
         if (room := room - len(text)) < 0:
             limit = f"The packet would be larger than {MOST_BYTES // 10**6} MB."
             raise UsageError(limit, "Nothing is cut to fit: name fewer files, or summaries.")
         originals[source.path.as_posix()] = PacketFile(role=source.role, name=name, text=text)
+        encodings[name] = encoding
         left_out += [f"{name}: {gap}" for gap in gaps]
     for number, text in enumerate(printed, 1):
         name = f"(output of command {number})"
         originals[name] = PacketFile(role="data", name=name, text=text)
     if data and not any(file.role == "data" for file in originals.values()):
         raise UsageError("The data paths hold no file that a reader can be shown.", "Check them.")
-    return _assembled(mask(brief, secrets).text, originals, left_out, secrets)
+    made = _assembled(mask(brief, secrets).text, originals, left_out, secrets)
+    return made.model_copy(update={"encodings": encodings})
 
 
 def assemble(
@@ -237,11 +241,11 @@ def _shown(source: _Source) -> _Shown:
         return _workbook(source.path, content)
     if content.startswith(b"version https://git-lfs"):
         raise UsageError(f"The {what} {source.path} is a Git LFS pointer.", "Run git lfs pull.")
-    if (text := as_text(content)) is None:
+    if (text := as_text(decoded := decode(content), source.path)) is None:
         raise UsageError(f"The {what} {source.path} is not text.", "Export it as text or CSV.")
     if source.role == "document" and not text.strip():
         raise UsageError(f"The document {source.path} is empty.", "Check the path.")
-    return without_origin(source.name, text)
+    return without_origin(source.name, text)._replace(encoding=decoded.encoding)
 
 
 def _workbook(path: Path, content: bytes) -> _Shown:

@@ -9,7 +9,6 @@ from typing import ClassVar
 
 from crossjudge.state.base import Frozen
 from crossjudge.state.calls import Message
-from crossjudge.text.encoding import decode_document
 from crossjudge.text.wording import fenced
 
 SHARED_TEMPLATES = Path(__file__).with_name("templates")
@@ -36,7 +35,7 @@ class Prompt:
 
 def load_templates(*folders: Path) -> dict[str, str]:
     return {
-        path.relative_to(folder).with_suffix("").as_posix(): decode_document(path.read_bytes())
+        path.relative_to(folder).with_suffix("").as_posix(): path.read_text(encoding="utf-8")
         for folder in (SHARED_TEMPLATES, *folders)
         for path in sorted(folder.rglob("*.md"))
     }

@@ -13,7 +13,7 @@ from crossjudge.providers.files import read_bytes, write_text
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.text.diffs import diff_text
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 from crossjudge.text.nesting import check_nesting
 from crossjudge.text.wording import plural
 
@@ -57,7 +57,9 @@ def write_panel(path: Path, result: Evaluation) -> None:
 
 def _records(path: Path) -> Iterator[tuple[str, Json]]:
     try:
-        documents = json_documents(decode_document(read_bytes(path, "file of cases", MAX_BYTES)))
+        documents = json_documents(
+            decode(read_bytes(path, "file of cases", MAX_BYTES)).document(path)
+        )
         for _, document in documents:
             check_nesting(document, DEEPEST)
     except RecursionError:

@@ -15,9 +15,9 @@ from crossjudge.providers.git.objects import LARGEST_FILE, path_text
 from crossjudge.providers.git.repository import Git, GitMissingError, records
 from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import Exemption, Skipped, Unread
-from crossjudge.text.diffs import is_true_binary, source_lines
+from crossjudge.text.diffs.formats import decode_source, is_true_binary
 from crossjudge.text.documents import joint_hash
-from crossjudge.text.encoding import decode_document, well_formed
+from crossjudge.text.encoding import UNMARKED, decode, lacks_mark, split_lines, well_formed
 from crossjudge.text.secrets import is_secret_path
 
 MOST_FILES = 20_000
@@ -37,6 +37,7 @@ class Captured:
     unread: list[Unread] = field(default_factory=list)
     # The hash of each text file's bytes.
     hashes: dict[str, str] = field(default_factory=dict)
+    encodings: dict[str, str] = field(default_factory=dict)
     size: int = 0
 
     @property
@@ -102,7 +103,7 @@ class Ignores:
 
 def _patterns(file: Path) -> GitIgnoreSpec | None:
     try:
-        lines = decode_document(file.read_bytes()).split("\n") if file.is_file() else []
+        lines = decode(file.read_bytes()).normalized.split("\n") if file.is_file() else []
     except OSError:
         return None
     valid = []
@@ -148,8 +149,12 @@ class _Walk:
             captured.skipped.append(Skipped(path=name, reason="binary"))
         elif len(data) > LARGEST_FILE:
             captured.unread.append(Unread(path=name, reason="too_large"))
+        elif lacks_mark((decoded := decode_source(data)).text):
+            captured.unread.append(Unread(path=name, reason="unreadable"))
+            captured.encodings[name] = UNMARKED
         else:
-            captured.texts[name] = _text(data)
+            captured.texts[name] = _with_line_feeds(decoded.text)
+            captured.encodings[name] = decoded.encoding
             captured.hashes[name] = hashlib.sha256(data).hexdigest()
             captured.size += len(data)
         if captured.size > self.most_bytes or len(captured.texts) > MOST_FILES:
@@ -208,7 +213,7 @@ def _contents(path: Path) -> bytes | None:
     return None
 
 
-def _text(data: bytes) -> str:
-    text = "".join(line.removesuffix("\r") + "\n" for line in source_lines(data))
+def _with_line_feeds(text: str) -> str:
+    text = "".join(line.removesuffix("\r") + "\n" for line in split_lines(text))
     # Only in a file with no other line break does a carriage return end a line.
-    return (text.replace("\r", "\n") if text.count("\n") == 1 else text).removeprefix("\ufeff")
+    return text.replace("\r", "\n") if text.count("\n") == 1 else text

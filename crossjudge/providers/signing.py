@@ -12,7 +12,7 @@ from typing import Any
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError, missing_extra
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 
 try:
     from cryptography.exceptions import UnsupportedAlgorithm
@@ -93,7 +93,7 @@ def signing_key(
 def _forms(path: Path) -> list[bytes]:
     """The file as text, and as it is, for DER."""
     data = read_bytes(path, "key", MAX_KEY_BYTES)
-    text = decode_document(data).strip()
+    text = decode(data).normalized.strip()
     if len(re.findall(r"^(?:-+BEGIN .*KEY-|ssh-\w+ |ecdsa-sha2-)", text, re.M)) > 1:
         raise UsageError(f"{path} holds several keys.", "Give each key a file of its own.")
     return [text.encode() + b"\n", data]

@@ -99,6 +99,8 @@ class Packet(Frozen):
     paths: tuple[str, ...]
     # What the reader does not get, and why. The text says so too.
     left_out: tuple[str, ...] = ()
+    # By name. Left out of the JSON, which is the same however the files were saved.
+    encodings: dict[str, str] = Field(default={}, exclude=True)
 
 
 class Line(Frozen):

@@ -10,7 +10,7 @@ from crossjudge.providers.files import read_bytes
 from crossjudge.state.doccheck import LintResult
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import Decoded, decode
 from crossjudge.text.wording import listed
 
 _CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
@@ -46,15 +46,15 @@ def leak_notices(text: str, name: str) -> list[Notice]:
     ]
 
 
-def as_text(content: bytes) -> str | None:
+def as_text(decoded: Decoded, path: Path) -> str | None:
     """None if the bytes are not text in any encoding."""
-    text = decode_document(content)
+    text = decoded.document(path)
     is_binary = "\0" in text or len(_CONTROLS.findall(text[:4096])) > 40
     return None if is_binary or text.startswith("%PDF-") else text
 
 
 def _read(path: Path) -> str:
-    text = as_text(read_bytes(path, "brief", _MOST_BYTES))
+    text = as_text(decode(read_bytes(path, "brief", _MOST_BYTES)), path)
     if text is None or text.startswith("{\\rtf"):
         raise UsageError(f"The brief {path} is not plain text.", "Save it as text or Markdown.")
     if not text.strip():

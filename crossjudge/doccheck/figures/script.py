@@ -10,7 +10,7 @@ from crossjudge.providers.files import read_bytes
 from crossjudge.providers.process import Finished, StartError, allowed_environment, run_process
 from crossjudge.state.doccheck import Drawing
 from crossjudge.state.errors import UsageError, missing_extra
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 from crossjudge.text.secrets import Masker
 
 # The child leaves one of these in its folder, beside a JSON file for each drawing.
@@ -69,10 +69,10 @@ def _failure(finished: Finished, folder: Path) -> str:
         cure = "Raise --timeout if it needs longer." if finished.timed_out else "That is the limit."
         return f"{finished.stopped}. {cure}"
     if finished.code:
-        last_words = decode_document(finished.stderr).strip().split("\n")[-8:]
+        last_words = decode(finished.stderr).normalized.strip().split("\n")[-8:]
         return f"failed with exit code {finished.code}.\n" + "\n".join(last_words)[-2000:]
     if (folder / UNMEASURED).exists():
-        reason = decode_document((folder / UNMEASURED).read_bytes())
+        reason = decode((folder / UNMEASURED).read_bytes()).normalized
         return f"has a figure that could not be measured ({reason})."
     return "" if (folder / FINISHED).exists() else "ended before its figures were measured."
 

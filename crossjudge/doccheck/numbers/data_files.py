@@ -26,7 +26,7 @@ from crossjudge.doccheck.numbers.values import (
 )
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.errors import UsageError
-from crossjudge.text.encoding import decode_document, well_formed
+from crossjudge.text.encoding import UNMARKED, decode, lacks_mark, well_formed
 from crossjudge.text.wording import listed
 
 _JSON = (".json", ".jsonl", ".ndjson", ".jsonc")
@@ -87,7 +87,9 @@ def read_file(data: bytes, suffix: str, values: Values) -> None:
         from crossjudge.doccheck.numbers.workbooks import read_workbook
 
         return read_workbook(data, values)
-    text = decode_document(data)
+    text = decode(data).normalized
+    if lacks_mark(text):
+        raise UnreadableError(f"it is {UNMARKED}, so save it as UTF-8")
     if is_binary(text):
         raise UnreadableError("it is not text or XLSX")
     if text.startswith("version https://git-lfs"):

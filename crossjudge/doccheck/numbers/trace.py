@@ -14,7 +14,7 @@ from crossjudge.doccheck.numbers.records import Allowance, Caution, DocumentForm
 from crossjudge.doccheck.numbers.statuses import decide
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.errors import UsageError
-from crossjudge.text.encoding import decode_document, well_formed
+from crossjudge.text.encoding import decode, well_formed
 
 if TYPE_CHECKING:
     from crossjudge.state.doccheck import TraceResult
@@ -124,7 +124,7 @@ def _read_document(path: Path) -> tuple[str, DocumentFormat]:
         raise UsageError(f"{path} is data, not a document.", "Name the document first.")
     format = FORMATS.get(suffix, "text")
     limit = LATEX_BYTES if format == "latex" else DOCUMENT_BYTES
-    text = decode_document(read_bytes(path, "document", limit))
+    text = decode(read_bytes(path, "document", limit)).document(path)
     if is_binary(text):
         raise UsageError(f"{path} is not text.", "Give Markdown, text, LaTeX, HTML or a notebook.")
     if not text.strip():
@@ -135,7 +135,7 @@ def _read_document(path: Path) -> tuple[str, DocumentFormat]:
 def _read_allowances(file: Path | None, document: Path) -> tuple[list[Allowance], list[Caution]]:
     if not file:
         return [], []
-    text = decode_document(read_bytes(file, "allow file", ALLOW_FILE_BYTES))
+    text = decode(read_bytes(file, "allow file", ALLOW_FILE_BYTES)).document(file)
     whole = document.resolve()
     names = [document.as_posix(), document.name] + [
         whole.relative_to(folder).as_posix()
@@ -186,6 +186,6 @@ async def _output_of(command: str, folder: Path) -> str:
     if done.stopped:
         raise UsageError(f"`{command}` {done.stopped}.", "That is the limit.")
     if done.code:
-        said = decode_document(done.stderr).strip()[-500:]
+        said = decode(done.stderr).normalized.strip()[-500:]
         raise UsageError(f"`{command}` failed with exit code {done.code}.", said)
-    return decode_document(done.stdout)
+    return decode(done.stdout).document(f"The output of `{command}`")

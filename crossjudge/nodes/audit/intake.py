@@ -52,6 +52,7 @@ async def take_in(setup: Setup, options: AuditOptions) -> RunStart:
         for path, file in zip(paths, packet.files, strict=True)
         for line in file.masked_lines
     ]
+    setup.note_encodings(packet.encodings)
     given = AuditInput(
         document=paths[0],
         material=material,

@@ -32,7 +32,7 @@ class ClassifierRunner:
         if done.code:
             raise self._error("generator", done)
         try:
-            probes = generated_probes(decode(done.stdout))
+            probes = generated_probes(decode(done.stdout).text)
         except MalformedReplyError as error:
             raise CommandError(f"the generator's output cannot be read: {error}") from None
         if not probes:
@@ -58,7 +58,7 @@ class ClassifierRunner:
 
     async def _answer(self, text: str) -> str:
         done = await self._run("classifier", self._commands.classifier, text)
-        if result := classified(done.code, decode(done.stdout), decode(done.stderr)):
+        if result := classified(done.code, decode(done.stdout).text, decode(done.stderr).text):
             return result
         raise CommandError(
             f"{self._error('classifier', done)}, which is neither admitted nor refused"
@@ -81,6 +81,6 @@ class ClassifierRunner:
         return done
 
     def _error(self, what: str, done: Finished) -> CommandError:
-        said = self._masked(decode(done.stderr or done.stdout)).strip().rpartition("\n")[2]
+        said = self._masked(decode(done.stderr or done.stdout).text).strip().rpartition("\n")[2]
         last_words = f" ({said[-300:]})" if said else ""
         return CommandError(f"the {what} exited with {done.code}{last_words}")

@@ -37,8 +37,8 @@ from crossjudge.state.review import ToolLimits
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.state.sources import Checkout, Source, TextFile
-from crossjudge.text.diffs import diff_text, parse_diff, shown_diff
-from crossjudge.text.encoding import decode_document, split_lines, well_formed
+from crossjudge.text.diffs import diff_text, parse_diff, read_patch, shown_diff
+from crossjudge.text.encoding import decode, split_lines, well_formed
 from crossjudge.text.secrets import is_secret_path, mask
 from crossjudge.text.splitting import most_tokens, part_room
 from crossjudge.text.wording import listed
@@ -82,19 +82,23 @@ def read_target(setup: Setup, options: ChallengeOptions) -> Given:
         name, data = name_of(setup, target), read_bytes(Path(target), "target", MAX_TARGET_BYTES)
     if len(data) > MAX_TARGET_BYTES:
         raise UsageError("The target is larger than 2 MB.", "Challenge it in smaller pieces.")
-    sha256, document = hashlib.sha256(data).hexdigest(), decode_document(data)
+    sha256, decoded = hashlib.sha256(data).hexdigest(), decode(data)
+    document = decoded.document(f"The target {name}")
     if not document.strip():
         raise UsageError("The target is empty.", "There is nothing to challenge.")
-    patch = diff_text(data)
+    saved = read_patch(data)
+    patch = saved.text
     if not (options.symptoms or name.endswith((".diff", ".patch")) or _DIFF_START.match(patch)):
         if "\0" in document or document.startswith("%PDF-"):
             raise UsageError(f"The target {name} is not text.", "Export it as Markdown or text.")
+        setup.note_encodings({name: decoded.encoding})
         return Given(name, sha256, document)
     try:
         files = parse_diff(patch)
     except UsageError as error:
         why = "--symptoms needs the fix as a diff. " if options.symptoms else ""
         raise UsageError(f"{why}{name}: {error.cause}", error.cure) from None
+    setup.note_encodings(saved.encodings(name))
     message = "".join(f"{line}\n" for line in split_lines(patch)[: files[0].start])
     base = head_commit(setup.root) if setup.root else None
     change = Source(kind="text" if target is None else "file", description=name, base=base)
@@ -152,13 +156,13 @@ def _committed(root: Path) -> Code:
 
 def _working_tree(setup: Setup, root: Path) -> Code:
     capture = git.capture(root, base="HEAD", untracked=True)
-    text = diff_text(capture.data)
+    text = shown_diff(diff_text(capture.data))
     lines = split_lines(text)
     overlay = "".join(
         f"{line}\n"
         for file in parse_diff(text)
         if not any(is_secret_path(path) for path in (file.path, file.old_path) if path)
-        for line in (file.header if file.binary else lines[file.start : file.end])
+        for line in lines[file.start : file.end]
     )
     if len(overlay.encode()) > MAX_UNCOMMITTED_BYTES:
         raise UsageError("It is larger than 5 MB.", "Commit it, or have git ignore it.")
@@ -175,6 +179,7 @@ def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:
     if unread := [each.path for each in captured.unread]:
         message = f"Seats could not read {listed(unread)}."
         setup.notices.append(Notice(code="code_unread", message=message))
+    setup.note_encodings(captured.encodings)
     texts = captured.texts.items()
     return tuple(TextFile(path=path, text=mask(text, setup.secrets).text) for path, text in texts)
 

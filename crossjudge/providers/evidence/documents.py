@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from crossjudge.text.encoding import decode_document, wide_encoding
+from crossjudge.text.encoding import UNMARKED, decode, lacks_mark, well_formed
 from crossjudge.text.wording import listed
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 LARGEST_DOCUMENT = 20_000_000
 _LARGEST_HTML = 8_000_000
+_PDF_START = re.compile(rb"[\s\x80-\xff]*%PDF-")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.IGNORECASE)
 _META_CHARSET = re.compile(rb"<meta[^>]{1,200}charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
@@ -26,7 +27,7 @@ _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _STRAY_CONTROLS = 3
 # As browsers do, read these labels as the larger sets that pages really use.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
-# Often declared by a server's default. `decode_document` reads all of these, and tells them apart.
+# Often declared by a server's default. `decode` reads all of these, and tells them apart.
 _GUESSED = ("utf-8", "ascii", "iso8859-1", "cp1252", "utf-16", "unicode-escape", "punycode")
 
 MOST_PAGES = 2000
@@ -64,7 +65,7 @@ def read_document(data: bytes, media_type: str = "", charset: str | None = None)
 
 
 def _read(data: bytes, media_type: str, charset: str | None) -> Document:
-    if data[:1024].lstrip().removeprefix(codecs.BOM_UTF8).startswith(b"%PDF-") or (
+    if _PDF_START.match(data[:1024]) or (
         media_type == "application/pdf" and b"%PDF-" in data[:1024]
     ):
         return _read_pdf(data)
@@ -73,6 +74,8 @@ def _read(data: bytes, media_type: str, charset: str | None) -> Document:
     if media_type in _HTML_TYPES and not charset and (meta := _META_CHARSET.search(data[:4096])):
         charset = meta[1].decode()
     text = _decode(data, charset)
+    if lacks_mark(text):
+        raise UnreadableError(f"it is {UNMARKED}, so save it as UTF-8")
     sample = text[:8192]
     if len(_NOT_TEXT.findall(sample)) > max(len(sample) / 100, _STRAY_CONTROLS):
         raise UnreadableError("it is not text, HTML or PDF")
@@ -87,12 +90,15 @@ def _read(data: bytes, media_type: str, charset: str | None) -> Document:
 
 
 def _decode(data: bytes, charset: str | None) -> str:
-    if charset and not data.startswith(codecs.BOM_UTF8) and not wide_encoding(data):
+    """The web defines a page's encoding: by its mark, or else by its label."""
+    decoded = decode(data)
+    if charset and not decoded.has_mark:
         with suppress(LookupError, ValueError):
             codec = codecs.lookup(charset).name
             if codec not in _GUESSED:
-                data = data.decode(_SUPERSETS.get(codec, codec), errors="replace").encode()
-    return decode_document(data)
+                text = data.decode(_SUPERSETS.get(codec, codec), errors="replace")
+                decoded = decoded._replace(text=well_formed(text))
+    return decoded.normalized
 
 
 def _read_pdf(data: bytes) -> Document:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossjudge.providers.process import Finished, StartError, keyless_environment, run_process
 from crossjudge.state.claim import Observed
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 from crossjudge.text.secrets import Masker
 
 # Far more is read than shown, so that a secret is whole when it is masked, and most programs end.
@@ -45,7 +45,7 @@ async def run_probe(
 def _output(finished: Finished, masker: Masker, most_bytes: int) -> str:
     streams = []
     for raw in (finished.stdout, finished.stderr):
-        text = masker.plain(decode_document(raw))
+        text = masker.plain(decode(raw).normalized)
         is_whole = len(raw) < most_bytes + _READ_AHEAD
         # Where reading stopped there may be half of a secret, which no mask finds.
         streams.append(((text if is_whole else text[:-_LONGEST_SECRET]).encode(), is_whole))

@@ -16,6 +16,7 @@ from crossjudge.providers.forges.forge import (
 )
 from crossjudge.providers.forges.lookup import forge_of
 from crossjudge.providers.git import capture
+from crossjudge.providers.git.changes import Capture
 from crossjudge.providers.git.objects import is_clean, is_regular
 from crossjudge.providers.git.repository import Git, GitMissingError, has_commit
 from crossjudge.state.diffs import FileDiff
@@ -42,6 +43,7 @@ class FetchedChange:
     checkout: Checkout | None
     # Files whose content was seen to be binary. Any other that `data` calls binary is unread.
     binaries: frozenset[str]
+    encodings: dict[str, str]
 
 
 class _Version(NamedTuple):
@@ -66,8 +68,11 @@ def fetch_change(pull: PullRequest, root: Path | None) -> FetchedChange:
         finally:
             # The forge serves whichever head is newest, page by page.
             _file_count(forge, pull)
-        rest, binaries = _rebuilt(forge, pull, [file for file, text in sections if text is None])
-    return FetchedChange(b"".join(text or b"" for _, text in sections) + rest, checkout, binaries)
+        rest, binaries, encodings = _rebuilt(
+            forge, pull, [file for file, text in sections if text is None]
+        )
+    data = b"".join(text or b"" for _, text in sections) + rest
+    return FetchedChange(data, checkout, binaries, encodings)
 
 
 def base_file(pull: PullRequest, path: str) -> bytes | None:
@@ -107,7 +112,11 @@ def _from_clone(pull: PullRequest, root: Path) -> FetchedChange | None:
         # A shallow or partial clone may lack the base, the history or the contents.
         return None
     is_same = local.source.base == pull.base
-    return FetchedChange(local.data, local.checkout, local.binaries) if is_same else None
+    return (
+        FetchedChange(local.data, local.checkout, local.binaries, local.encodings)
+        if is_same
+        else None
+    )
 
 
 def _file_count(forge: Forge, pull: PullRequest) -> int:
@@ -146,21 +155,23 @@ def _from_list(forge: Forge, pull: PullRequest, count: int) -> _Sections:
 
 def _rebuilt(
     forge: Forge, pull: PullRequest, files: Sequence[ChangedFile]
-) -> tuple[bytes, frozenset[str]]:
-    """Their diff, and the true binaries among them. What cannot be fetched is marked unread."""
+) -> tuple[bytes, frozenset[str], dict[str, str]]:
+    """Their diff, binaries and encodings. What cannot be fetched is marked unread."""
     fetched: dict[ChangedFile, tuple[_Version | None, _Version | None]] = {}
     size = 0
     for file in files[:_MOST_FILES]:
         if size <= _MOST_BYTES and (versions := _fetch(forge, pull, file)):
             fetched[file] = versions
             size += sum(len(version.data) for version in versions if version)
-    data, binaries = b"", frozenset[str]()
+    data, binaries, encodings = b"", frozenset[str](), dict[str, str]()
     try:
         if fetched:
-            data, binaries = _diff(list(fetched.values()))
+            made = _diff(list(fetched.values()))
+            data, binaries, encodings = made.data, made.binaries, made.encodings
     except GitMissingError:
         fetched.clear()
-    return data + b"".join(_unread_section(f) for f in files if f not in fetched), binaries
+    data += b"".join(_unread_section(f) for f in files if f not in fetched)
+    return data, binaries, encodings
 
 
 def _fetch(
@@ -186,7 +197,7 @@ def _fetch(
     return None if old == new else (old, new)
 
 
-def _diff(pairs: Sequence[tuple[_Version | None, _Version | None]]) -> tuple[bytes, frozenset[str]]:
+def _diff(pairs: Sequence[tuple[_Version | None, _Version | None]]) -> Capture:
     """Through two commits in a throwaway repository, so that it is what a clone would give."""
     stream = []
     for side, branch in enumerate((b"old", b"new")):
@@ -201,8 +212,7 @@ def _diff(pairs: Sequence[tuple[_Version | None, _Version | None]]) -> tuple[byt
         git.output("init", "-q", "--template=")
         git.output("config", "core.ignoreCase", "false")
         git.output("fast-import", "--quiet", stdin=b"".join(stream))
-        captured = capture(git.folder, base="refs/heads/old", head="refs/heads/new")
-    return captured.data, captured.binaries
+        return capture(git.folder, base="refs/heads/old", head="refs/heads/new")
 
 
 def _unread_section(file: ChangedFile) -> bytes:

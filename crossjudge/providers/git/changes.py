@@ -29,6 +29,8 @@ class Capture:
     checkout: Checkout
     # Files whose content is binary on both sides.
     binaries: frozenset[str]
+    # The files that were UTF-16 or UTF-32, which `data` holds as UTF-8.
+    encodings: dict[str, str]
     # What the diff leaves out. A final "/" marks a nested repository or an edited submodule.
     untracked: tuple[str, ...]
 
@@ -83,7 +85,7 @@ def capture(
     checkout = Checkout(
         root=str(repository.root), commit=start if head is None else tip, apply_diff=head is None
     )
-    return Capture(patch.data, source, checkout, patch.binaries, left_out)
+    return Capture(patch.data, source, checkout, patch.binaries, patch.encodings, left_out)
 
 
 def resolve(repository: Repository, ref: str) -> str:

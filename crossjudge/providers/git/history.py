@@ -10,7 +10,6 @@ from crossjudge.providers.git.repository import Git, GitMissingError, open_repos
 from crossjudge.providers.git.scratch import Scratch, diff_trees, scratch_for
 from crossjudge.state.diffs import FileDiff
 from crossjudge.text.diffs import diff_text, parse_diff
-from crossjudge.text.encoding import decode
 
 MOST_COMMITS = 5_000
 
@@ -32,7 +31,7 @@ class History:
             *("log", "-z", "--format=%H%n%P%n%s", "--no-show-signature", "--encoding=UTF-8"),
             *(f"--max-count={most}", resolve(repository, ref), "--"),
         )
-        fields = (decode(record).split("\n", 2) for record in records(output))
+        fields = (record.decode(errors="replace").split("\n", 2) for record in records(output))
         return [Commit(id, parents.split(), subject) for id, parents, subject in fields]
 
     def diff(self, old: str, new: str) -> list[FileDiff]:
@@ -57,4 +56,5 @@ def commits_touching(target: Path) -> list[tuple[str, str]]:
         return []
     # Half a history could name one author and hide another.
     found = [] if output.code else records(output.stdout)
-    return [(id, message) for id, _, message in (decode(each).partition("\n") for each in found)]
+    entries = (each.decode(errors="replace").partition("\n") for each in found)
+    return [(id, message) for id, _, message in entries]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossjudge.providers.git.repository import FETCH_MISSING, Git, records
 from crossjudge.state.errors import UsageError
-from crossjudge.text.diffs.narrow import decode_narrow
+from crossjudge.text.diffs.names import quote, unquote
 
 LARGEST_FILE = 5_000_000
 _MOST_VERSIONS = 100
@@ -29,7 +29,7 @@ def is_clean(path: str) -> bool:
 
 def path_text(path: bytes) -> str:
     """The same text as the path has in a parsed diff."""
-    return decode_narrow(path)
+    return unquote(quote(path).decode())
 
 
 def read_committed(root: Path, commit: str, path: str) -> bytes | None:

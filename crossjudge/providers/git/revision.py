@@ -19,7 +19,9 @@ from crossjudge.providers.git.repository import Git, open_repository, records
 from crossjudge.state.diffs import SUBMODULE_MODE, FileDiff
 from crossjudge.state.sources import Checkout
 from crossjudge.text.diffs import apply_hunks, fits, is_true_binary, source_lines
+from crossjudge.text.diffs.formats import decode_source
 from crossjudge.text.diffs.sides import Lineage, lineages
+from crossjudge.text.encoding import lacks_mark, split_lines
 from crossjudge.text.secrets import is_secret_path
 
 _FILES_PER_READ = 50
@@ -130,7 +132,9 @@ def _lines_after(path: str, history: Lineage, committed: bytes | None) -> list[s
     has_hunks = any(step.hunks for step in history.steps)
     lines = None
     if committed is not None and (has_hunks or not is_true_binary(path, committed)):
-        lines = source_lines(committed)
+        text = decode_source(committed).text
+        # No mask would find a secret between the NULs.
+        lines = None if lacks_mark(text) else split_lines(text)
     for step in history.steps:
         if step.binary or step.unread or step.change == "deleted":
             lines = None

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from crossjudge.providers.git.objects import path_text, read_blobs
 from crossjudge.providers.git.repository import Git, Repository, as_input, records
 from crossjudge.state.errors import UsageError
-from crossjudge.text.diffs.formats import is_true_binary, wide_text
+from crossjudge.text.diffs.formats import decode_source, is_true_binary
 from crossjudge.text.diffs.names import quote
 
 _OWN_FOLDER = b".crossjudge/"
@@ -56,6 +56,8 @@ class Scratch:
 class Patch:
     data: bytes
     binaries: frozenset[str]
+    # The files that were UTF-16 or UTF-32, which `data` holds as UTF-8.
+    encodings: dict[str, str]
     touches_attributes: bool
 
 
@@ -156,10 +158,12 @@ def diff_trees(scratch: Scratch, old: str, new: str) -> Patch:
     listing, _, data = scratch.pristine.output("diff-tree", *options, old, new).partition(b"\0\0")
     pairs = _read_pairs(listing)
     binaries: frozenset[str] = frozenset()
+    encodings: dict[str, str] = {}
     if _BINARY_LINE in data:
-        data, binaries = _reveal_source(scratch, pairs, data)
+        data, binaries, encodings = _reveal_source(scratch, pairs, data)
     paths = [path for pair in pairs for path in (pair.old_path, pair.new_path)]
-    return Patch(data, binaries, any(path.lower().endswith(b".gitattributes") for path in paths))
+    touches_attributes = any(path.lower().endswith(b".gitattributes") for path in paths)
+    return Patch(data, binaries, encodings, touches_attributes)
 
 
 def _read_status(git: Git) -> _Status:
@@ -216,7 +220,7 @@ def _sections(patch: bytes) -> list[bytes]:
 
 def _reveal_source(
     scratch: Scratch, pairs: list[_Pair], data: bytes
-) -> tuple[bytes, frozenset[str]]:
+) -> tuple[bytes, frozenset[str], dict[str, str]]:
     sections = _sections(data)
     hidden = {
         place: pair
@@ -226,27 +230,30 @@ def _reveal_source(
     ids = [blob for pair in hidden.values() for blob in (pair.old_blob, pair.new_blob) if blob]
     blobs = read_blobs(scratch.pristine, ids)
     binaries = set()
-    sources = {}
+    sources, encodings = {}, {}
     for place, pair in hidden.items():
         old, new = blobs.get(pair.old_blob or "", b""), blobs.get(pair.new_blob or "", b"")
         sides = ((pair.old_path, old), (pair.new_path, new))
         if all(is_true_binary(path_text(path), content) for path, content in sides if content):
             binaries.add(path_text(pair.new_path))
         else:
-            texts = _as_utf8(old), _as_utf8(new)
-            sources[place] = texts if any(texts) else (old, new)
+            (before, was), (after, now) = _as_utf8(old), _as_utf8(new)
+            if encoding := now or was:
+                encodings[path_text(pair.new_path)] = encoding
+            sources[place] = (before, after) if before or after else (old, new)
     for place, hunks in _text_hunks(scratch, sources).items():
         pair = hidden[place]
         header = sections[place].partition(_BINARY_LINE)[0]
         old_label = _label(b"--- ", b"a/" + pair.old_path if pair.old_blob else None)
         new_label = _label(b"+++ ", b"b/" + pair.new_path if pair.new_blob else None)
         sections[place] = b"\n".join([header, old_label, new_label, hunks])
-    return b"\n".join([*sections, b""]), frozenset(binaries)
+    return b"\n".join([*sections, b""]), frozenset(binaries), encodings
 
 
-def _as_utf8(content: bytes) -> bytes:
-    text = wide_text(content)
-    return content if text is None else text.encode()
+def _as_utf8(content: bytes) -> tuple[bytes, str | None]:
+    """Git cannot find the lines of UTF-16 or UTF-32. Other bytes are decoded with the diff."""
+    decoded = decode_source(content)
+    return (decoded.text.encode(), decoded.encoding) if decoded.is_wide else (content, None)
 
 
 def _label(marker: bytes, name: bytes | None) -> bytes:

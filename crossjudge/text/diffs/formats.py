@@ -2,8 +2,7 @@
 
 import re
 
-from crossjudge.text.diffs.narrow import decode_narrow
-from crossjudge.text.encoding import split_lines, wide_encoding
+from crossjudge.text.encoding import Decoded, decode, lacks_mark, split_lines
 
 _BINARY_EXTENSIONS = re.compile(
     r"png|jpe?g|gif|bmp|ico|icns|cur|tiff?|webp|avif|heic|psd|xcf|tga|dds|exr"
@@ -27,7 +26,6 @@ _MOST_CONTROLS_IN_TEXT = 0.03
 _ASCII_RUN = re.compile(rb"[\t\n\r -~]{24,}")
 _ASCII_TEXT = re.compile(rb"[\t\n\r -~]++")
 _LONGEST_MAGIC = 16
-_WIDE_CONTROL = re.compile("[\x00-\x07\x0e-\x1a]")
 # Git looks this far for a NUL.
 _GIT_SAMPLE = 8000
 
@@ -39,7 +37,7 @@ def is_binary_format(path: str) -> bool:
 
 def is_true_binary(path: str, data: bytes) -> bool:
     """Goes by the whole content: neither a name nor a magic number makes source binary."""
-    if b"\0" not in data[:_GIT_SAMPLE] or wide_text(data) is not None:
+    if b"\0" not in data[:_GIT_SAMPLE]:
         return False
     if data.startswith(b"#!") or _SOURCE_EXTENSIONS.fullmatch(_extension(path)):
         return False
@@ -49,32 +47,24 @@ def is_true_binary(path: str, data: bytes) -> bool:
     controls = len(data) - len(data.translate(None, _CONTROLS))
     if nuls + controls <= _MOST_CONTROLS_IN_TEXT * len(data):
         return False
-    if controls or nuls == len(data):
-        return True
     # Text padded with NULs is still text, unless its format pads, as tar does.
-    return nuls > 1 and is_binary_format(path)
+    if not (controls or nuls == len(data) or (nuls > 1 and is_binary_format(path))):
+        return False
+    decoded = decode(data)
+    return not (decoded.is_wide or lacks_mark(decoded.text))
 
 
-def wide_text(data: bytes) -> str | None:
-    """The text, if the bytes are UTF-16 or UTF-32 throughout and do not merely start so."""
-    codec = wide_encoding(data)
-    if codec is None or b"\0" not in data[:_GIT_SAMPLE]:
-        return None
-    # Decoding would turn plain code behind a byte order mark into ideographs.
-    if any(run.count(b" ") + run.count(b"\n") > 1 for run in _ASCII_RUN.findall(data)):
-        return None
-    try:
-        text = data.decode(codec)
-    except UnicodeDecodeError:
-        return None
-    stray = len(_WIDE_CONTROL.findall(text))
-    return text if stray <= _MOST_CONTROLS_IN_TEXT * len(text) else None
+def decode_source(data: bytes) -> Decoded:
+    """As git and a shell see it: UTF-16's mark must not turn plain code into ideographs."""
+    is_plain = b"\0" not in data[:_GIT_SAMPLE] or any(
+        run[0].count(b" ") + run[0].count(b"\n") > 1 for run in _ASCII_RUN.finditer(data)
+    )
+    return decode(data, bytewise=is_plain)
 
 
 def source_lines(data: bytes) -> list[str]:
     """A file's lines, numbered as in a captured diff."""
-    text = wide_text(data)
-    return split_lines(decode_narrow(data) if text is None else text)
+    return split_lines(decode_source(data).text)
 
 
 def _extension(path: str) -> str:

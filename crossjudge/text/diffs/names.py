@@ -2,7 +2,7 @@
 
 import re
 
-from crossjudge.text.diffs.narrow import decode_narrow
+from crossjudge.text.encoding import decode
 
 NO_FILE = "/dev/null"
 
@@ -26,7 +26,8 @@ def unquote(name: str) -> str:
     quoted = _QUOTED.fullmatch(name)
     if not quoted:
         return name
-    return decode_narrow(_ESCAPE.sub(_unescape, quoted[1].encode(errors="replace")))
+    raw = _ESCAPE.sub(_unescape, quoted[1].encode(errors="replace"))
+    return decode(raw, bytewise=True).text
 
 
 def _unescape(escape: re.Match[bytes]) -> bytes:

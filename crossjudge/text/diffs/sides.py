@@ -1,11 +1,29 @@
-"""A file before and after its hunks, through a series of patches, and as seats see it."""
+"""A file before and after its hunks, and through a series of patches."""
 
 from dataclasses import dataclass
 
 from crossjudge.state.diffs import FileDiff, Hunk, Side
-from crossjudge.text.diffs.parser import GIT_HEADER, parse_diff
-from crossjudge.text.encoding import split_lines
+from crossjudge.text.encoding import BYTEWISE
 from crossjudge.text.secrets import MASK
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    # The path that the contents had before the change. None if the change creates them.
+    origin: str | None
+    steps: tuple[FileDiff, ...]
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.steps) and self.steps[-1].change != "deleted"
+
+    @property
+    def mode(self) -> str | None:
+        """None if the diff does not say."""
+        return next((step.new_mode for step in reversed(self.steps) if step.new_mode), None)
+
+
+_MOVED_AWAY = Lineage(None, ())
 
 
 def old_lines(file: FileDiff) -> dict[int, str]:
@@ -39,12 +57,36 @@ def fits(lines: list[str], file: FileDiff, side: Side) -> bool:
     return True
 
 
+def lineages(files: list[FileDiff]) -> dict[str, Lineage]:
+    """How each path that the change touches came to be as it is afterwards."""
+    found: dict[str, Lineage] = {}
+    for file in files:
+        source = file.old_path or file.path
+        earlier = found.get(source)
+        # Within one diff, a copy or a second move is of the file as it was before the change.
+        if earlier and file.old_path and earlier.origin == source:
+            earlier = earlier if file.change == "renamed" and earlier.exists else None
+        elif earlier is _MOVED_AWAY and file.old_path:
+            earlier = None
+        if earlier is None:
+            earlier = Lineage(None if file.change == "added" else source, ())
+        if file.change == "renamed":
+            found[source] = _MOVED_AWAY
+        found[file.path] = Lineage(earlier.origin, (*earlier.steps, file))
+    return found
+
+
 def _same(line: str, shown: str) -> bool:
     line, shown = (text.removeprefix("\ufeff").removesuffix("\r") for text in (line, shown))
     if MASK in shown:
         pieces = shown.split(MASK)
         return line.startswith(pieces[0]) and line.endswith(pieces[-1])
-    return line == shown
+    # A whole file and the few lines of it in a diff may each fit another encoding.
+    return line == shown or not _spellings(line).isdisjoint(_spellings(shown))
+
+
+def _spellings(text: str) -> set[bytes]:
+    return {text.encode(codec, errors="backslashreplace") for codec in BYTEWISE}
 
 
 def _numbered(file: FileDiff, side: Side) -> dict[int, str]:
@@ -67,56 +109,3 @@ def _span(hunk: Hunk, side: Side) -> tuple[int, int]:
     )
     first = max(start - 1, 0) if count else start
     return first, first + count
-
-
-@dataclass(frozen=True, slots=True)
-class Lineage:
-    # The path that the contents had before the change. None if the change creates them.
-    origin: str | None
-    steps: tuple[FileDiff, ...]
-
-    @property
-    def exists(self) -> bool:
-        return bool(self.steps) and self.steps[-1].change != "deleted"
-
-    @property
-    def mode(self) -> str | None:
-        """None if the diff does not say."""
-        return next((step.new_mode for step in reversed(self.steps) if step.new_mode), None)
-
-
-_MOVED_AWAY = Lineage(None, ())
-
-
-def lineages(files: list[FileDiff]) -> dict[str, Lineage]:
-    """How each path that the change touches came to be as it is afterwards."""
-    found: dict[str, Lineage] = {}
-    for file in files:
-        source = file.old_path or file.path
-        earlier = found.get(source)
-        # Within one diff, a copy or a second move is of the file as it was before the change.
-        if earlier and file.old_path and earlier.origin == source:
-            earlier = earlier if file.change == "renamed" and earlier.exists else None
-        elif earlier is _MOVED_AWAY and file.old_path:
-            earlier = None
-        if earlier is None:
-            earlier = Lineage(None if file.change == "added" else source, ())
-        if file.change == "renamed":
-            found[source] = _MOVED_AWAY
-        found[file.path] = Lineage(earlier.origin, (*earlier.steps, file))
-    return found
-
-
-def shown_diff(text: str) -> str:
-    """Only the files' sections: no commit message, mail header, signature or binary payload."""
-    lines = split_lines(text)
-    shown: list[str] = []
-    previous = None
-    for file in parse_diff(text):
-        was_apart = previous and not previous.hunks and previous.end < file.start
-        if was_apart and not file.header[0].startswith(GIT_HEADER):
-            # Or this file's first lines would read as the rest of the previous header.
-            shown.append("")
-        shown += file.header if file.binary else lines[file.start : file.end]
-        previous = file
-    return "\n".join([*shown, ""])

@@ -49,6 +49,16 @@ def test_blind_spot_of_trace_a_right_number_in_a_false_sentence_passes(audit):
     assert [each["status"] for each in ran.json["trace"]["numbers"]] == ["supported"]
 
 
+def test_an_encoding_is_named_and_changes_nothing_else(audit, bench):
+    clean = audit()
+    bench.repo.write("report.md", f"# Yield\n\n{SENTENCE}\n".encode("utf-16"))
+    ran = audit()
+    assert (ran.code, ran.codes, ran.json["subject"]) == (0, ["encoding"], clean.json["subject"])
+    bench.repo.write("report.md", SENTENCE.encode("utf-16-le"))
+    refused = audit(format=None)
+    assert (refused.code, "no byte order mark" in refused.err) == (2, True)
+
+
 def test_the_reader_catches_that_sentence_and_its_command_is_not_run(audit, bench):
     ran = audit(says={"findings": [remark()]})
     assert (ran.code, blocking(ran)) == (1, ["read"])

@@ -289,7 +289,7 @@ def test_outside_a_repository_the_report_says_what_it_lacks(field):
     alpha, _ = field.teams()
     field.repo.path = field.folder / "nowhere"
     ran = field.challenge(target="-", stdin=PLAN.replace("\n", "\r\n").encode("utf-16"))
-    assert (ran.code, ran.codes) == (0, ["no_blast_radius"])
+    assert (ran.code, ran.codes) == (0, ["no_blast_radius", "encoding"])
     assert ran.json["confidence"]["level"] == "medium"
     assert "\n6: Prices never change, so the cache needs no expiry.\n" in alpha.requests[0].prompt
 

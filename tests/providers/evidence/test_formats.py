@@ -33,7 +33,7 @@ def text_of(library, name, content):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("utf-16-be"),
+        lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
         lambda text: text.encode("latin-1"),
         lambda text: text.replace("é", "e\u0301").encode(),
     ],

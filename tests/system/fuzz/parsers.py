@@ -30,7 +30,7 @@ with (
     from crossjudge.nodes.challenge.rules import imports as script_imports
     from crossjudge.state.errors import CrossjudgeError
     from crossjudge.text import answers, diffs, drafts, findings_files, schemas, secrets, splitting
-    from crossjudge.text.encoding import decode_document
+    from crossjudge.text.encoding import decode
 
 REFUSALS = (
     CrossjudgeError,
@@ -76,29 +76,29 @@ def diff(data):
 
 
 def reply(data):
-    reply = answers.extract_answer(decode_document(data), "findings")
+    reply = answers.extract_answer(decode(data).normalized, "findings")
     schemas.read_each(drafts.FindingReply, reply, "findings")
 
 
 def findings(data):
-    assert findings_files.read_findings(decode_document(data), ["/repo"])
+    assert findings_files.read_findings(decode(data).normalized, ["/repo"])
 
 
 def export(data):
-    check_chain(read_export(decode_document(data)).log)
+    check_chain(read_export(decode(data).normalized).log)
 
 
 def masking(data):
-    text = decode_document(data)
+    text = decode(data).normalized
     assert secrets.mask(text, ["hunter2hunter2"]).text.count("\n") == text.count("\n")
 
 
 def brief(data):
-    lint.lint_text(decode_document(data))
+    lint.lint_text(decode(data).normalized)
 
 
 def source(data):
-    text = decode_document(data)
+    text = decode(data).normalized
     list(python_imports.statements_in(text))
     script_imports.specifiers_in(text)
     checklists.sections_in(text, "plan.md")
@@ -107,7 +107,7 @@ def source(data):
 
 
 def document(format, data):
-    text = decode_document(data)
+    text = decode(data).normalized
     outcome = statuses.decide(records.Material("d", text, format, EVIDENCE))
     assert all(1 <= each.line <= text.count("\n") + 1 for each in outcome.numbers)
 

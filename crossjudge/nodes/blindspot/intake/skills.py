@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from crossjudge.nodes.blindspot.rules.skills import references
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.errors import UsageError
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 from crossjudge.text.secrets import is_secret_path
 
 LARGEST_SKILL = 1_000_000
@@ -39,7 +39,7 @@ def text_at(path: Path, what: str) -> str | None:
     """None if no regular file is there. A pipe would never end."""
     with suppress(OSError, ValueError):
         if path.is_file():
-            return decode_document(read_bytes(path, what, LARGEST_SKILL))
+            return decode(read_bytes(path, what, LARGEST_SKILL)).document(path)
     return None
 
 

@@ -49,13 +49,16 @@ def take_target(setup: Setup, options: BlindspotOptions) -> TakenTarget:
 
     captured = capture_texts(path, base, excluded=excluded, most_bytes=settings.max_bytes)
     if not any(text.strip() for text in captured.texts.values()):
-        left_out = [f"{each.path} ({each.reason})" for each in captured.unread]
+        left_out = [
+            f"{e.path} ({captured.encodings.get(e.path, e.reason)})" for e in captured.unread
+        ]
         left_out += [f"{each.path} ({each.reason})" for each in captured.skipped]
         why = f" Not read: {listed(left_out)}." if left_out else ""
         raise UsageError(
             f"The target {options.target} holds no readable text.{why}",
-            "Name a text file, or a folder that holds some.",
+            "Name a text file, or a folder that holds some. Save text as UTF-8.",
         )
+    setup.note_encodings(captured.encodings)
     own = {name.removeprefix(prefix): text for name, text in captured.texts.items()}
     return TakenTarget(path, captured, prefix, kind_of(as_agents_see(path), _top(path), own))
 

@@ -44,7 +44,7 @@ from crossjudge.state.runs import Reuse as Reuse
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.text.diffs import is_binary_format
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 from crossjudge.text.secrets import mask, secret_values
 from crossjudge.text.wording import listed
 
@@ -129,7 +129,7 @@ def add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None:
     for path in map(Path, paths):
         from crossjudge.text.findings_files import read_findings
 
-        text = decode_document(read_bytes(path, "findings file", MAX_FINDINGS_BYTES))
+        text = decode(read_bytes(path, "findings file", MAX_FINDINGS_BYTES)).document(path)
         try:
             groups = read_findings(mask(text, secret_values(os.environ)).text, [str(folder)])
         except UsageError as error:
@@ -213,6 +213,9 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
         waivers=tuple(read_waivers(project)),
         post=options.post,
         decoys=review.decoys if asked.decoys is None else asked.decoys,
+    )
+    setup.note_encodings(
+        {path: name for path, name in change.encodings.items() if path not in skipped}
     )
     setup.notices += [*change.notices, *panel.notices]
     start = setup.start(

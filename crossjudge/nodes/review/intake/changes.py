@@ -12,7 +12,7 @@ from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Subject
 from crossjudge.state.sources import Checkout, PullRequest, Source
-from crossjudge.text.diffs import diff_text, parse_diff, shown_diff
+from crossjudge.text.diffs import parse_diff, read_patch, shown_diff
 from crossjudge.text.encoding import well_formed
 from crossjudge.text.secrets import mask
 from crossjudge.text.wording import listed
@@ -27,12 +27,16 @@ class Change:
     checkout: Checkout | None = None
     # Files whose content was seen to be binary.
     binaries: frozenset[str] = frozenset()
+    # What was not UTF-8, by path.
+    encodings: dict[str, str] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if len(self.data) > MAX_DIFF_BYTES:
             raise UsageError("The diff is larger than 100 MB.", "Review it in smaller pieces.")
-        self.text = shown_diff(diff_text(self.data))
+        patch = read_patch(self.data)
+        self.text = shown_diff(patch.text)
+        self.encodings = self.encodings | patch.encodings(self.source.description)
         self.files = parse_diff(self.text)
 
     def mask(self, secrets: Iterable[str]) -> Subject:
@@ -83,7 +87,9 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
         cure = "Open one, set GITHUB_TOKEN or GITLAB_TOKEN, or name it with --pr."
         raise UsageError("No open pull request was found for this branch.", cure)
     capture = git.capture(root, base=options.base, staged=options.staged)
-    change = Change(capture.data, capture.source, capture.checkout, capture.binaries)
+    change = Change(
+        capture.data, capture.source, capture.checkout, capture.binaries, capture.encodings
+    )
     if options.staged and not change.files:
         message, cure = "Nothing is staged.", "`git add` the change, or leave out --staged."
         change.notices.append(Notice(code="nothing_reviewed", message=message, cure=cure))
@@ -122,7 +128,7 @@ def _from_forge(pull: PullRequest, root: Path | None) -> Change:
         head=pull.head,
         pull_request=pull,
     )
-    change = Change(fetched.data, source, fetched.checkout, fetched.binaries)
+    change = Change(fetched.data, source, fetched.checkout, fetched.binaries, fetched.encodings)
     if not fetched.checkout:
         message = f"The {noun}'s commits are not in this clone, so seats read only the diff."
         cure = "Fetch them to let seats read the rest of the code."

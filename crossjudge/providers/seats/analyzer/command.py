@@ -23,7 +23,7 @@ from crossjudge.providers.seats.analyzer.checkout import Change, Copy, write_cop
 from crossjudge.state.calls import Failure, FailureCode, SeatError
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import Seat
-from crossjudge.text.encoding import decode_document
+from crossjudge.text.encoding import decode
 from crossjudge.text.findings_files import commands, read_sarif
 from crossjudge.text.findings_files.documents import MOST_CHARACTERS
 from crossjudge.text.findings_files.drafts import SCRATCH_ROOT
@@ -94,7 +94,7 @@ async def run_analyzer(
 
     def conclude() -> Analysis:
         stdout, stderr = (
-            masker.text(_without_folder(decode_document(stream), folder))
+            masker.text(_without_folder(decode(stream).normalized, folder))
             for stream in (finished.stdout, finished.stderr)
         )
         paths = _reported_paths(finished, stdout, stderr)
