@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from crossjudge.api.walk import Walk
 from crossjudge.cli.console import style_for
-from crossjudge.cli.keys import Screen, clipped, folded
+from crossjudge.cli.screen import Screen, clipped, folded
 from crossjudge.config.sync import blocking
 from crossjudge.nodes.walk.report import TONES, card
 from crossjudge.state.document import Block, Document, Paragraph, Tone
@@ -33,7 +33,7 @@ Each decision is saved before the next finding is shown.
 To change one, go back to it and decide again."""
 
 
-class Sitting:
+class Triage:
     def __init__(self, walk: Walk, report: WalkReport, screen: Screen) -> None:
         self.report = report
         self._walk, self._screen = walk, screen
@@ -66,8 +66,6 @@ class Sitting:
                 self._paint(keys if len(keys) < self._screen.columns else _FEW_KEYS, "quiet")
             )
             key = (typed := self._screen.key()).lower()
-            if self._screen.pasting:
-                continue
             if key == "end" or (key == "q" and self._may_quit()):
                 return
             if key in moves:
@@ -160,13 +158,14 @@ class Sitting:
             room = style_for(sys.stderr).width - len(prompt)
             self._draw(prompt + one_line(text)[-room:], cursor=True)
             key = self._screen.key()
-            if self._screen.pasting and not (len(key) == 1 and key.isprintable()):
-                key = " "
             if key in ("enter", "escape", "end"):
                 self._status = ("", "quiet")
                 return text if key == "enter" else None
             if key in ("backspace", "clear"):
                 text = text[:-1] if key == "backspace" else ""
+            elif key == "paste":
+                pasted = "".join(c if c.isprintable() else " " for c in self._screen.pasted)
+                text = (text + pasted)[:LONGEST_NOTE]
             elif len(key) == 1 and key.isprintable():
                 text = (text + key)[:LONGEST_NOTE]
 

@@ -1,5 +1,6 @@
 """`walk`: deciding on a run's findings."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -34,7 +35,6 @@ def walk(
 ) -> None:
     """Accept, dismiss or defer each of a run's findings."""
     from crossjudge.api import walk as running
-    from crossjudge.cli.keys import has_terminal
     from crossjudge.cli.progress import following
 
     check_output(output)
@@ -55,8 +55,8 @@ def walk(
         )
     if accept or dismiss or defer or not report.findings:
         emit_report(report, format, output)
-    elif has_terminal():
-        emit_report(_sit(report, ledger), format, output)
+    elif all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)):
+        emit_report(_triaged(report, ledger), format, output)
     else:
         if format in ("text", "markdown"):
             emit_result(dict, lambda: _listing(report, ledger), format, output)
@@ -66,10 +66,10 @@ def walk(
         say(f"There is no terminal. To decide: {program()} walk {report.walked.run} {flags}")
 
 
-def _sit(report: "WalkReport", ledger: str | None) -> "WalkReport":
+def _triaged(report: "WalkReport", ledger: str | None) -> "WalkReport":
     from crossjudge.api.walk import Walk
-    from crossjudge.cli.keys import full_screen
-    from crossjudge.cli.triage import Sitting
+    from crossjudge.cli.screen import Screen
+    from crossjudge.cli.triage import Triage
     from crossjudge.config.ledgers import open_ledger
     from crossjudge.config.sync import blocking
 
@@ -77,13 +77,13 @@ def _sit(report: "WalkReport", ledger: str | None) -> "WalkReport":
         walk = Walk(opened, report.walked.run)
         report = blocking(walk.record)([])
         try:
-            with full_screen() as screen:
-                (sitting := Sitting(walk, report, screen)).run()
+            with (screen := Screen()).opened():
+                (triage := Triage(walk, report, screen)).run()
         except KeyboardInterrupt:
             say(f"Your decisions are kept. Go on with: {program()} walk {report.walked.run}")
             raise
-        blocking(walk.publish)(sitting.report)
-        return sitting.report
+        blocking(walk.publish)(triage.report)
+        return triage.report
 
 
 def _listing(report: "WalkReport", ledger: str | None) -> "Document":

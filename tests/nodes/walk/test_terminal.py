@@ -1,9 +1,15 @@
 """`walk` on a real pseudo-terminal, read as a terminal would draw it."""
 
 import os
+import pty
 import re
+import select
+import signal
 import termios
 
+import pytest
+
+from crossjudge.cli.screen import Screen
 from tests.support.reviews import finding, reviewer
 from tests.support.terminal import Terminal
 
@@ -63,3 +69,66 @@ def test_fifty_findings_by_single_keys_across_a_kill(bench):
     walked = bench.run("walk")
     assert walked.json["complete"]
     bench.assert_sound(walked)
+
+
+def walked(bench):
+    bench.pair(reviewer([finding("First"), finding("Second")]), reviewer())
+    bench.review()
+    return bench.arguments("walk")
+
+
+def decisions(bench):
+    return [(each["decision"], each["note"]) for each in bench.run("walk").json["decisions"]]
+
+
+def test_a_paste_and_an_unknown_key_decide_nothing_and_escape_drops_a_note(bench):
+    with Terminal(*walked(bench)) as terminal:
+        terminal.shows("q quit")
+        terminal.shows("Finding 2 of 2", "s\x1b[1;99d")
+        terminal.shows("Note: dropped", "Ddropped")
+        terminal.shows("q quit", "\x1b")
+        terminal.shows("Note: one two", "Aold\x15\x1b[200~one\ntwo\x03\x1b[201~")
+        terminal.shows("Finding 1 of 2", "\r")
+        # The End key is not the end of input.
+        terminal.shows("Any key goes back", "\x1b[F?")
+        terminal.shows("Head", " \x04")
+    assert decisions(bench) == [("accept", "one two")]
+
+
+@pytest.mark.parametrize("how", ["key", signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_keeps_the_decisions_and_restores_the_terminal(bench, how):
+    with Terminal(*walked(bench)) as terminal:
+        usual, modes = termios.tcgetattr(terminal.theirs), set(terminal.screen.mode)
+        terminal.shows("q quit")
+        terminal.shows("Finding 2 of 2", "a")
+        if how != "key":
+            terminal.process.send_signal(how)
+        terminal.shows("Go on with:", "\x03" * (how == "key"))
+        assert terminal.process.wait(120) == 130
+        assert (termios.tcgetattr(terminal.theirs), terminal.screen.mode) == (usual, modes)
+    assert decisions(bench) == [("accept", None)]
+
+
+def test_a_fault_restores_the_terminal(monkeypatch):
+    ours, theirs = pty.openpty()
+    usual = termios.tcgetattr(theirs)
+
+    def fail():
+        with (screen := Screen()).opened():
+            screen.draw(["drawn"])
+            assert termios.tcgetattr(theirs) != usual
+            raise RuntimeError
+
+    with os.fdopen(ours, "rb", 0) as shown, os.fdopen(theirs, "w") as stream:
+        monkeypatch.setenv("TERM", "xterm")
+        monkeypatch.setattr("sys.stdin", stream)
+        monkeypatch.setattr("sys.stderr", stream)
+        with pytest.raises(RuntimeError):
+            fail()
+        assert termios.tcgetattr(theirs) == usual
+        written = b""
+        # The last thing written is the way out of the alternate screen.
+        while not written.endswith(b"\x1b[?1049l"):
+            assert select.select([shown], [], [], 60)[0]
+            written += shown.read(4096)
+    assert b"\x1b[?25h" in written.partition(b"drawn")[2]
