@@ -18,6 +18,7 @@ from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.lookup import Location
 from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError, UnsupportedRunError, UsageError
+from crossjudge.state.findings import FindingSummary
 from crossjudge.state.listings import Comparison, FindingChange
 from crossjudge.state.report import Report
 from crossjudge.text.similarity import THRESHOLD, similarity, stems
@@ -215,38 +216,43 @@ def _sorted(state: Json) -> Json:
 
 def compare(a: str, b: str, *, ledger: Location | None = None) -> Comparison:
     """Pairs the runs' findings by their code and wording, and says which changed."""
-    first, second = (show(run, ledger=ledger).model_dump(mode="json") for run in (a, b))
-    if first["protocol"] != second["protocol"]:
-        cause = f"A {first['protocol']} run cannot be compared with a {second['protocol']} run."
+    first, second = (show(run, ledger=ledger) for run in (a, b))
+    if first.protocol != second.protocol:
+        cause = f"A {first.protocol} run cannot be compared with a {second.protocol} run."
         raise UsageError(cause, "Choose two runs of one protocol.")
-    ours, theirs = first["findings"], second["findings"]
+    ours, theirs = first.summaries(), second.summaries()
     partners = _partners(ours, theirs)
     changes = [
         _change(f, theirs[partners[i]] if i in partners else None) for i, f in enumerate(ours)
     ]
     changes += [_change(None, f) for i, f in enumerate(theirs) if i not in partners.values()]
-    kept = ("run", "head", "outcome", "complete", "seats", "usage")
     return Comparison(
-        a={key: first[key] for key in kept},
-        b={key: second[key] for key in kept},
-        same_subject=first["subject"]["shown_sha256"] == second["subject"]["shown_sha256"],
+        a=_facts(first),
+        b=_facts(second),
+        same_subject=first.subject.shown_sha256 == second.subject.shown_sha256,
         findings=tuple(changes),
     )
 
 
-def _partners(ours: list[Json], theirs: list[Json]) -> dict[int, int]:
-    def words(finding: Json) -> frozenset[str]:
-        return stems(f"{finding['title']} {finding.get('rationale', '')}")
+def _facts(report: Report) -> Json:
+    data = report.model_dump(mode="json")
+    return {key: data[key] for key in ("run", "head", "outcome", "complete", "seats", "usage")}
+
+
+def _partners(ours: list[FindingSummary], theirs: list[FindingSummary]) -> dict[int, int]:
+    def words(finding: FindingSummary) -> frozenset[str]:
+        # Challenges, which have a dimension, are paired by their titles alone.
+        return stems(finding.title if finding.dimension else f"{finding.title} {finding.rationale}")
 
     their_words = list(map(words, theirs))
     pairs = []
     for i, finding in enumerate(ours):
         our_words = words(finding)
         for j, other in enumerate(theirs):
-            alike = [finding.get(key) == other.get(key) for key in ("path", "fingerprint", "id")]
-            score = similarity(our_words, their_words[j]) + (THRESHOLD * 0.7) * alike[1]
-            if alike[0] and (score >= THRESHOLD or finding["title"] == other["title"]):
-                pairs.append((-score, not alike[2], i, j))
+            score = similarity(our_words, their_words[j])
+            score += THRESHOLD * 0.7 * (finding.fingerprint == other.fingerprint)
+            if finding.path == other.path and (score >= THRESHOLD or finding.title == other.title):
+                pairs.append((-score, finding.id != other.id, i, j))
     partners: dict[int, int] = {}
     taken: set[int] = set()
     for *_, i, j in sorted(pairs):
@@ -256,18 +262,23 @@ def _partners(ours: list[Json], theirs: list[Json]) -> dict[int, int]:
     return partners
 
 
-def _change(a: Json | None, b: Json | None) -> FindingChange:
-    def brief(finding: Json | None) -> Json | None:
-        return finding and {key: finding.get(key) for key in ("id", "status", "severity", "origin")}
+def _change(a: FindingSummary | None, b: FindingSummary | None) -> FindingChange:
+    def brief(finding: FindingSummary | None) -> Json | None:
+        keys = ("id", "status", "severity", "origin")
+        return {key: getattr(finding, key) for key in keys} if finding else None
 
-    either = a or b or {}
-    change = "only_a" if not b else "only_b" if not a else "same"
-    return FindingChange.model_validate(
-        {
-            "title": either["title"],
-            "place": f"{either.get('path', '')}:{either.get('line', '')}".strip(":"),
-            "a": brief(a),
-            "b": brief(b),
-            "change": "status" if a and b and a.get("status") != b.get("status") else change,
-        }
+    either = a or b
+    assert either
+    return FindingChange(
+        title=either.title,
+        place=":".join(str(each) for each in (either.path, either.line) if each not in (None, "")),
+        a=brief(a),
+        b=brief(b),
+        change="only_b"
+        if not a
+        else "only_a"
+        if not b
+        else "same"
+        if a.status == b.status
+        else "status",
     )

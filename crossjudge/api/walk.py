@@ -14,7 +14,7 @@ from crossjudge.api.runs import report_of
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
 from crossjudge.engine.execution import Execution, pass_data, run_data
-from crossjudge.engine.seal import seal_for, settings_of, start_of, well_formed
+from crossjudge.engine.seal import seal_for, settings_of, start_of
 from crossjudge.graphs.walk import PROTOCOL
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Journal, Observer
@@ -29,7 +29,6 @@ from crossjudge.nodes.walk.rules import (
     items_of,
     needs_opinion,
     source_for,
-    to_decide,
 )
 from crossjudge.nodes.walk.steps import DECIDE, DECISION
 from crossjudge.state.base import Json
@@ -124,8 +123,7 @@ class Walk:
         self.walked = Origin(run=log.run, head=log.seal.hash)
         self._report = report_of(log)
         self._files = recorded_files(log)
-        with well_formed(log):
-            self.items = items_of(to_decide(self._report.model_dump(mode="json")), self._files)
+        self.items = items_of(self._report.to_decide(), self._files)
         self._checked: RunLog | None = None
 
     def decisions(self) -> dict[str, Decision]:
@@ -264,8 +262,8 @@ def decisions_of(ledger: Ledger, run: str) -> dict[str, Decision]:
     log = walked_log(ledger, run)
     if not (log.seals and (name := latest_walk(ledger, log.run))):
         return {}
-    report = report_of(log.at(log.seals[-1].hash)).model_dump(mode="json")
-    made = carried(_last_sealed(ledger.log(name)).findings, items_of(to_decide(report), {}))
+    report = report_of(log.at(log.seals[-1].hash))
+    made = carried(_last_sealed(ledger.log(name)).findings, items_of(report.to_decide(), {}))
     return {each.finding: each for each in made}
 
 

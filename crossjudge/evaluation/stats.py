@@ -1,6 +1,5 @@
-"""Each seat's record across the ledger. It loads no protocol, and calls no model."""
+"""Each seat's record across the ledger. It calls no model."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime
@@ -13,15 +12,16 @@ from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of, well_formed
 from crossjudge.evaluation import seat_figures as rules
 from crossjudge.evaluation.seat_figures import Call, Find, Sitter, Stats
-from crossjudge.graphs.registry import BUILT_IN
+from crossjudge.graphs.registry import BUILT_IN, protocol_of
 from crossjudge.ledger.events import RunStarted, Sealed, digest, payload_as
 from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.store import WALK
 from crossjudge.ledger.usage import reply_of
-from crossjudge.nodes.walk.rules import items_of, to_decide
-from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError, UsageError, suggestion
+from crossjudge.state.findings import FindingSummary
+from crossjudge.state.report import Report
+from crossjudge.state.review import ReviewReport
 from crossjudge.state.walk import Decision
 
 Key = tuple[object, ...]
@@ -130,17 +130,15 @@ class _Tally:
         seats = start_of(log).seats
         sitters = {seat.name: Sitter(seat.name, seat.label, seat.family) for seat in seats}
         is_walk = log.start.protocol == WALK
-        report: Json = {}
-        if log.seals and not is_walk:
-            report = json.loads(log.unpack(payload_as(Sealed, log.seals[-1]).report))
+        report = _last_report(log) if log.seals and not is_walk else None
         decided = decisions_of(self._ledger, log.run) if self._is_walked(log) else {}
         attempts = (each for each in log.attempts("model") if not each.asked.unsent)
         calls = [_paid(log, each, sitters, lineage) for each in attempts]
-        finds = dict(_finds(list(_put_forward(report)), sitters, lineage, decided))
+        finds = dict(_finds(report.put_forward() if report else [], sitters, lineage, decided))
         decoys = [
-            (sitters[each["judge"]], (lineage, each["id"]), each["verdict"] == "confirm")
-            for each in report.get("decoys", ())
-            if each["verdict"] in ("confirm", "refute")
+            (sitters[each.judge], (lineage, each.id), each.verdict == "confirm")
+            for each in (report.decoys if isinstance(report, ReviewReport) else ())
+            if each.verdict in ("confirm", "refute")
         ]
 
         self._read += not is_walk
@@ -190,38 +188,34 @@ def _paid(log: RunLog, attempt: Attempt, sitters: Mapping[str, Sitter], lineage:
     )
 
 
-def _put_forward(report: Json) -> Iterator[Json]:
-    """A challenge's report keeps what was merged, or refuted, out of its findings."""
-    for finding in to_decide(report):
-        merged = finding.get("merged") or ()
-        group = {"same_as": [each["id"] for each in (finding, *merged)]} if merged else {}
-        yield finding | group
-        yield from (each | group | {"merged_into": finding["id"]} for each in merged)
-    yield from report.get("refuted") or ()
+def _last_report(log: RunLog) -> Report:
+    """An outside protocol need not be installed."""
+    model = protocol_of(log).report if log.start.protocol in BUILT_IN else Report
+    return model.model_validate_json(log.unpack(payload_as(Sealed, log.seals[-1]).report))
 
 
 def _finds(
-    findings: list[Json],
+    findings: list[FindingSummary],
     sitters: Mapping[str, Sitter],
     lineage: str,
     decided: Mapping[str, Decision],
 ) -> Iterator[tuple[Key, Find]]:
-    items = items_of(findings, {})
-    origins = {item.id: item.origin for item in items}
+    # A finding that was merged into another shares that one's decision.
+    leads = [(each, lead) for lead in findings for each in (lead, *lead.merged)]
+    origins = {each.id: each.origin for each, _ in leads}
     said: Counter[Key] = Counter()
     keys: dict[str, Key] = {}
-    for item in items:
-        key = (lineage, sitters.get(item.origin or ""), item.path, item.title, item.rationale)
+    for each, _ in leads:
+        key = (lineage, sitters.get(each.origin or ""), each.path, each.title, each.rationale)
         said[key] += 1
-        keys[item.id] = (*key, said[key])
-    for item, finding in zip(items, findings, strict=True):
-        if not (item.origin and item.origin in sitters):
+        keys[each.id] = (*key, said[key])
+    for each, lead in leads:
+        if not (each.origin and each.origin in sitters):
             continue
-        group = [item.id, *(id for id in finding.get("same_as") or () if id in origins)]
-        shared = item.bucket == "agreed" or any(origins[id] != item.origin for id in group)
-        votes = {sitters[each["seat"]]: each["verdict"] for each in finding.get("verdicts") or ()}
-        made = decided.get(finding.get("merged_into", item.id))
-        decision = made.decision if made else None
+        alike = [other.id for other in lead.merged] or lead.same_as
+        group = [lead.id, *(id for id in alike if id in origins)]
+        shared = each.bucket == "agreed" or any(origins[id] != each.origin for id in group)
+        votes = {sitters[verdict.seat]: str(verdict.verdict) for verdict in each.verdicts or ()}
+        decision = decided[lead.id].decision if lead.id in decided else None
         only = None if shared else min(repr(keys[id]) for id in group)
-        find = Find(sitters[item.origin], lineage, finding.get("status"), only, decision, votes)
-        yield keys[item.id], find
+        yield keys[each.id], Find(sitters[each.origin], lineage, each.status, only, decision, votes)

@@ -1,15 +1,22 @@
-"""Putting a protocol's layout inside the frame that all reports share."""
+"""What all reports share: the frame around a protocol's layout, and the card of a finding."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
 from crossjudge.state.document import (
     Block,
     Bullets,
+    Card,
     Document,
+    Excerpt,
     Heading,
     Layout,
     Paragraph,
+    Remark,
     Table,
     Tone,
 )
+from crossjudge.state.findings import FindingSummary
 from crossjudge.state.report import Outcome, Report, Usage
 from crossjudge.text.wording import plural
 
@@ -19,6 +26,17 @@ _TONES: dict[Outcome, Tone] = {
     "incomplete": "warning",
     "paused": "warning",
 }
+
+
+class _Linked(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def same_as(self) -> tuple[str, ...]: ...
+
+
+Linked = TypeVar("Linked", bound=_Linked)
 
 
 def labels_of(report: Report, layout: Layout) -> list[str]:
@@ -47,6 +65,42 @@ def compose(report: Report, layout: Layout) -> Document:
         tone=_TONES[report.outcome],
         blocks=[*blocks, *_record(report), *layout.closing],
     )
+
+
+def defects(findings: Iterable[Linked]) -> list[list[Linked]]:
+    """Findings that describe one defect, together and in the order given."""
+    groups: dict[str, list[Linked]] = {}
+    for finding in findings:
+        groups.setdefault(min((finding.id, *finding.same_as)), []).append(finding)
+    return list(groups.values())
+
+
+def finding_card(group: Sequence[object], badge: str, remarks: Iterable[Remark]) -> Card:
+    """For one defect, which the first of `group` stands for."""
+    first, *others = map(FindingSummary.model_validate, group)
+    lines = [(line.number, line.text) for line in first.excerpt]
+    return Card(
+        title=first.title,
+        badge=badge,
+        place=first.place,
+        tone="bad" if any(each.blocks for each in others) else first.tone,
+        excerpt=Excerpt(lines, first.line or 0) if lines else None,
+        remarks=list(remarks),
+    )
+
+
+def finders_remarks(found: object, first: object) -> Iterator[Remark]:
+    """How a card opens its account of each finding in its group."""
+    finding, lead = map(FindingSummary.model_validate, (found, first))
+    if found is first:
+        yield Remark(f"Found by {finding.origin} ({finding.id})", finding.rationale)
+    else:
+        place = None if finding.status and finding.place == lead.place else finding.place
+        about = ", ".join(filter(None, (finding.id, finding.severity, finding.status, place)))
+        said = f"{finding.title.rstrip('.')}. {finding.rationale}"
+        yield Remark(f"Also by {finding.origin} ({about})", said)
+    if not finding.grounded:
+        yield Remark("Not grounded", f"{finding.grounding}.", "warning")
 
 
 def dollars(cost: float | None) -> str:

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from urllib.parse import quote
 
+from crossjudge.reports.compose import defects
 from crossjudge.state.base import Json
+from crossjudge.state.findings import FindingSummary
 from crossjudge.state.report import Report
 from crossjudge.text.wording import visible
 
@@ -28,15 +30,16 @@ _SUBJECTS = {
     "convention": "Breach of a convention",
     "maintainability": "Maintainability problem",
 }
+_PROPERTIES = ("status", "severity", "blocks")
 _JOINER = "\u2060"
 _LINKING = re.compile(r"\](?=[(\[:])|<(?=\S)|@(?=\w)|#(?=\d)|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 def sarif(report: Report, version: str) -> Json:
     """Rejected and waived findings are left out, since GitHub ignores `suppressions`."""
-    data = report.model_dump(mode="json")
-    findings = [each for each in data["findings"] if isinstance(each, dict)]
-    groups = _defects([each for each in findings if _is_open(each)])
+    findings = report.summaries()
+    is_open = (each for each in findings if each.status != "rejected" and not each.waiver)
+    groups = defects(sorted(is_open, key=_rank))
     kept = groups[:MOST_RESULTS]
     rules = {_rule_id(report.protocol, group[0]): group[0] for group in kept}
     return {
@@ -52,47 +55,30 @@ def sarif(report: Report, version: str) -> Json:
                     }
                 },
                 "invocations": [_invocation(report, left_out=len(groups) - len(kept))],
-                "results": list(_results(report.protocol, kept, _labels(data))),
+                "results": list(_results(report.protocol, kept, _labels(report))),
                 "properties": {
-                    **{key: data[key] for key in ("run", "head", "protocol", "outcome")},
+                    **{key: getattr(report, key) for key in ("run", "head", "protocol", "outcome")},
                     "complete": report.complete,
                     "scripted": any(seat.scripted for seat in report.seats),
-                    "independent": data.get("independent", True),
-                    "rejected": sum(each.get("status") == "rejected" for each in findings),
-                    "waived": sum(bool(each.get("waiver")) for each in findings),
+                    "independent": getattr(report, "independent", True),
+                    "rejected": sum(each.status == "rejected" for each in findings),
+                    "waived": sum(bool(each.waiver) for each in findings),
                 },
             }
         ],
     }
 
 
-def _is_open(finding: Json) -> bool:
-    return finding.get("status") != "rejected" and not finding.get("waiver")
+def _rank(finding: FindingSummary) -> tuple[bool, int]:
+    """What counts most comes first."""
+    return finding.status == "unconfirmed", _SEVERITY_ORDER.get(str(finding.severity), 1)
 
 
-def _is_unconfirmed(finding: Json) -> bool:
-    return finding.get("status") == "unconfirmed"
-
-
-def _defects(findings: Sequence[Json]) -> list[list[Json]]:
-    """Findings that describe one defect, together. What counts most comes first throughout."""
-
-    def rank(finding: Json) -> tuple[bool, int]:
-        return _is_unconfirmed(finding), _SEVERITY_ORDER.get(str(finding.get("severity")), 1)
-
-    groups: dict[str | int, list[Json]] = {}
-    for index, finding in enumerate(sorted(findings, key=rank)):
-        others = finding.get("same_as")
-        key = min(map(str, (finding.get("id"), *others))) if others else index
-        groups.setdefault(key, []).append(finding)
-    return list(groups.values())
-
-
-def _labels(data: Json) -> list[str]:
+def _labels(report: Report) -> list[str]:
     marks = {
-        "scripted seats": any(seat["scripted"] for seat in data["seats"]),
-        "not independent": data.get("independent") is False,
-        "incomplete run": not data["complete"],
+        "scripted seats": any(seat.scripted for seat in report.seats),
+        "not independent": getattr(report, "independent", None) is False,
+        "incomplete run": not report.complete,
     }
     return [label for label, applies in marks.items() if applies]
 
@@ -112,17 +98,17 @@ def _invocation(report: Report, left_out: int) -> Json:
     }
 
 
-def _category(finding: Json) -> str:
-    named = finding.get("category") or finding.get("dimension") or "finding"
-    return re.sub(r"[^a-z0-9]+", "-", str(named).lower())[:60]
+def _category(finding: FindingSummary) -> str:
+    named = finding.category or finding.dimension or "finding"
+    return re.sub(r"[^a-z0-9]+", "-", named.lower())[:60]
 
 
-def _rule_id(protocol: str, finding: Json) -> str:
+def _rule_id(protocol: str, finding: FindingSummary) -> str:
     """It holds neither severity nor status, which may differ between runs for one defect."""
     return f"{protocol}/{_category(finding)}"
 
 
-def _rule(id: str, finding: Json) -> Json:
+def _rule(id: str, finding: FindingSummary) -> Json:
     category = _category(finding)
     subject = _SUBJECTS.get(category) or category.replace("-", " ").capitalize()
     return {
@@ -138,83 +124,82 @@ def _rule(id: str, finding: Json) -> Json:
     }
 
 
-def _results(protocol: str, groups: Sequence[Sequence[Json]], labels: list[str]) -> Iterator[Json]:
+def _results(
+    protocol: str, groups: Sequence[Sequence[FindingSummary]], labels: list[str]
+) -> Iterator[Json]:
     room = min(_LONGEST_MESSAGE, _MOST_MESSAGE_BYTES // max(len(groups), 1))
     twins: Counter[str] = Counter()
     for group in groups:
         first = group[0]
-        fingerprint = str(first.get("fingerprint") or _fingerprint(first))
+        fingerprint = first.fingerprint or _fingerprint(first)
         rule = _rule_id(protocol, first)
         # Two defects on one line must not become one alert.
         twins[rule + fingerprint] += 1
-        level = _LEVELS.get(str(first.get("severity")), "warning")
+        level = _LEVELS.get(str(first.severity), "warning")
         yield {
             "ruleId": rule,
-            "level": "warning" if _is_unconfirmed(first) and level == "error" else level,
+            "level": "warning" if first.status == "unconfirmed" and level == "error" else level,
             "message": {"text": _inert(_message(group, labels), room)},
             "locations": [_location(first)],
             "partialFingerprints": {
                 "primaryLocationLineHash": f"{fingerprint}:{twins[rule + fingerprint]}"
             },
             "properties": {
-                "findings": [each.get("id") for each in group],
+                "findings": [each.id for each in group],
                 "fingerprint": fingerprint,
-                **{key: first[key] for key in ("status", "severity", "blocks") if key in first},
+                **{
+                    key: getattr(first, key) for key in _PROPERTIES if key in first.model_fields_set
+                },
             },
         }
 
 
-def _fingerprint(finding: Json) -> str:
-    text = f"{finding.get('path')}\0{finding.get('quote') or finding.get('title')}"
+def _fingerprint(finding: FindingSummary) -> str:
+    text = f"{finding.path}\0{finding.quote or finding.title}"
     return sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _message(group: Sequence[Json], labels: list[str]) -> str:
+def _message(group: Sequence[FindingSummary], labels: list[str]) -> str:
     first = group[0]
-    marks = [str(first[key]) for key in ("severity",) if first.get(key)] + labels
-    if first.get("grounded") is False:
-        marks.append(f"not grounded: {first.get('grounding')}")
-    if first.get("side") == "old":
-        marks.append(f"about removed line {first.get('line')}")
-    if first.get("path") and not _repository_path(first):
-        marks.append(f"in {first['path']}")
-    headline = ("Unconfirmed: " if _is_unconfirmed(first) else "") + _title(first)
+    marks = [first.severity, *labels] if first.severity else [*labels]
+    if not first.grounded:
+        marks.append(f"not grounded: {first.grounding}")
+    if first.side == "old":
+        marks.append(f"about removed line {first.line}")
+    if first.path and not _repository_path(first):
+        marks.append(f"in {first.path}")
+    headline = ("Unconfirmed: " if first.status == "unconfirmed" else "") + _title(first)
     paragraphs = [f"{headline} ({', '.join(marks)})." if marks else f"{headline}."]
     for finding in group:
-        said = finding.get("rationale") or finding.get("attack") or ""
-        if finding is not first:
-            said = f"{_title(finding)}. {said}"
+        said = finding.rationale if finding is first else f"{_title(finding)}. {finding.rationale}"
         paragraphs.append(f"{_credits(finding)}{said}".strip())
-    fixes = (each.get("fix") or each.get("required_change") for each in group)
-    if fix := next(filter(None, fixes), None):
+    if fix := next((each.fix for each in group if each.fix), None):
         paragraphs.append(f"Fix: {fix}")
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _title(finding: Json) -> str:
-    return " ".join(str(finding.get("title") or "A finding").split()).rstrip(".")[:300]
+def _title(finding: FindingSummary) -> str:
+    return " ".join(finding.title.split()).rstrip(".")[:300]
 
 
-def _credits(finding: Json) -> str:
-    if not finding.get("origin"):
+def _credits(finding: FindingSummary) -> str:
+    if not finding.origin:
         return ""
-    verdicts = finding.get("verdicts") or ()
-    seats = [str(each.get("seat")) for each in verdicts if each.get("verdict") == "confirm"]
+    seats = [each.seat for each in finding.verdicts or () if each.verdict == "confirm"]
     confirmed = f", confirmed by {', '.join(seats)}" if seats else ""
-    return f"Found by {finding['origin']}{confirmed}. "
+    return f"Found by {finding.origin}{confirmed}. "
 
 
-def _repository_path(finding: Json) -> str | None:
-    path = posixpath.normpath(str(finding.get("path") or ""))
+def _repository_path(finding: FindingSummary) -> str | None:
+    path = posixpath.normpath(finding.path or "")
     is_outside = re.match(r"/|\.\.?(/|$)|[A-Za-z]:[/\\]|[A-Za-z][\w+.-]*:/", path)
     return None if is_outside or len(path) > 1_000 else path
 
 
-def _location(finding: Json) -> Json:
+def _location(finding: FindingSummary) -> Json:
     """GitHub wants a file and a line for each result, so one that has none gets the first."""
-    line = finding.get("line")
-    line = line if isinstance(line, int) and 1 <= line <= _LARGEST_LINE else 1
-    texts = {each["number"]: each["text"] for each in finding.get("excerpt") or ()}
+    line = finding.line if finding.line and 1 <= finding.line <= _LARGEST_LINE else 1
+    texts = {each.number: each.text for each in finding.excerpt}
     # Columns count UTF-16 units, and the end is exclusive.
     width = len(texts.get(line, "").encode("utf-16-le", errors="replace")) // 2
     uri = quote(_repository_path(finding) or "(no file)", errors="replace")

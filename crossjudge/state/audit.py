@@ -46,6 +46,14 @@ class AuditFinding(Grounded):
     # What would settle it, in the reader's words. It is never run.
     command: str | None = None
 
+    @property
+    def where(self) -> str | None:
+        return self.path if self.layer == "render" else None
+
+    @property
+    def details(self) -> tuple[tuple[str, str | None], ...]:
+        return ("Fix", self.fix), ("Command", self.command)
+
 
 class Rendered(Frozen):
     script: str

@@ -164,6 +164,10 @@ class BlindspotFinding(Grounded):
     notes: tuple[str, ...] = ()
     blocks: bool = False
 
+    @property
+    def details(self) -> tuple[tuple[str, str | None], ...]:
+        return ("Fix", self.fix), *(("Note", note) for note in self.notes)
+
 
 class FileCoverage(Frozen):
     path: str

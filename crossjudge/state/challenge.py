@@ -1,12 +1,12 @@
 """The challenge protocol's settings, input, state and report."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field
 
 from crossjudge.state.base import Frozen, merged
 from crossjudge.state.calls import Failure
-from crossjudge.state.findings import SourceLine, Status
+from crossjudge.state.findings import FindingSummary, SourceLine, Status, summarize
 from crossjudge.state.report import Report
 from crossjudge.state.review import ToolLimits
 from crossjudge.state.seats import Seconds
@@ -268,6 +268,26 @@ class Tested(Challenge):
     # The verdict in the words that every format knows.
     status: Status = "unconfirmed"
 
+    # For a FindingSummary. One refuter answers a challenge, and nobody votes.
+    verdicts: ClassVar[tuple[()]] = ()
+
+    @property
+    def rationale(self) -> str:
+        return self.attack
+
+    @property
+    def fix(self) -> str:
+        return self.required_change
+
+    @property
+    def details(self) -> tuple[tuple[str, str | None], ...]:
+        return (
+            ("Evidence", self.evidence),
+            ("Root cause", self.root_cause),
+            ("Attempt to refute", self.refutation),
+            ("Required change", self.required_change),
+        )
+
 
 class Finding(Tested):
     """The gravest challenge of one signature, with the others `merged` into it."""
@@ -334,6 +354,12 @@ class ChallengeReport(Report):
     cause: Cause | None
     coverage: Coverage | None
     probes: tuple[Probe, ...] | None
+
+    def to_decide(self) -> list[FindingSummary]:
+        return summarize((*self.findings, *self.decisions))
+
+    def put_forward(self) -> list[FindingSummary]:
+        return summarize((*self.findings, *self.decisions, *self.refuted))
 
     def exit_code(self, *, allow_degraded: bool = False) -> int:
         """As for any report, but 2 if the target was declined."""

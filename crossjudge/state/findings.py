@@ -1,9 +1,20 @@
-"""Findings and the verdicts on them."""
+"""Findings and the verdicts on them, and what every protocol's findings have in common."""
 
+from collections.abc import Iterable
 from datetime import date
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
+from pydantic_core import PydanticUseDefault
 
 from crossjudge.state.base import Frozen
+from crossjudge.state.document import Tone
 
 Severity = Literal["critical", "important", "minor"]
 Category = Literal["bug", "security", "perf", "convention", "maintainability"]
@@ -73,3 +84,79 @@ class Finding(Grounded):
     waiver: Waiver | None = None
     blocks: bool = False
     reused: bool = False
+
+
+class FindingSummary(Frozen):
+    """A finding of any protocol, as SARIF, walk, compare, stats and the viewer read it.
+
+    A finding gives these names as keys, fields or properties, and may lack any. Never stored.
+    """
+
+    model_config = ConfigDict(extra="ignore", from_attributes=True)
+
+    id: str = ""
+    title: str = "A finding"
+    path: str | None = None
+    line: int | None = None
+    # The place as a person is told it, if that is not the path and the line.
+    where: str | None = None
+    side: str = "new"
+    quote: str | None = None
+    excerpt: tuple[SourceLine, ...] = ()
+    grounded: bool = True
+    grounding: str | None = None
+    fingerprint: str | None = None
+    severity: str | None = None
+    category: str | None = None
+    dimension: str | None = None
+    tier: str | None = None
+    bucket: str | None = None
+    origin: str | None = None
+    family: str | None = None
+    rationale: str = ""
+    evidence: str | None = None
+    fix: str | None = None
+    # The fix and whatever else helps a person to decide, each under its label.
+    details: tuple[tuple[str, str | None], ...] = ()
+    # None if the protocol lets no one answer a finding.
+    verdicts: tuple[Verdict, ...] | None = None
+    # Who tried to refute it, what they said, and their ruling in the protocol's own word.
+    refuter: str | None = None
+    refutation: str | None = None
+    verdict: str | None = None
+    status: str | None = None
+    waiver: Waiver | None = None
+    blocks: bool = False
+    same_as: tuple[str, ...] = ()
+    merged: tuple[Self, ...] = ()
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _unless_odd(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """An outside protocol may mean something else by one of these names."""
+        try:
+            return validate(value)
+        except ValidationError:
+            raise PydanticUseDefault from None
+
+    @property
+    def place(self) -> str:
+        where = f"{self.path}:{self.line}" if self.where is None else self.where
+        return f"{where} (removed line)" if self.side == "old" else where
+
+    @property
+    def tone(self) -> Tone:
+        return "bad" if self.blocks else "quiet" if self.status == "rejected" else "warning"
+
+
+def summarize(findings: Iterable[object]) -> list[FindingSummary]:
+    """Numbered from 1, unless each has an id of its own."""
+    summaries = [
+        FindingSummary.model_validate(
+            each if isinstance(each, dict | BaseModel) else {"title": str(each)}
+        )
+        for each in findings
+    ]
+    if len({each.id for each in summaries} - {""}) == len(summaries):
+        return summaries
+    return [each.model_copy(update={"id": str(n)}) for n, each in enumerate(summaries, 1)]

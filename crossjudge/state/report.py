@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from crossjudge.state.base import Frozen
+from crossjudge.state.findings import FindingSummary, summarize
 
 Outcome = Literal["pass", "blocked", "incomplete", "paused"]
 
@@ -86,6 +87,17 @@ class Report(Frozen):
     @property
     def alerts(self) -> list[Notice]:
         return [notice for notice in self.warnings if notice.degrades or notice.prominent]
+
+    def summaries(self) -> list[FindingSummary]:
+        return summarize(self.findings)
+
+    def to_decide(self) -> list[FindingSummary]:
+        """The findings, and any that the protocol lists apart for a person to decide."""
+        return self.summaries()
+
+    def put_forward(self) -> list[FindingSummary]:
+        """Those to decide, and any that the protocol lists apart as refuted."""
+        return self.to_decide()
 
     def exit_code(self, *, allow_degraded: bool = False) -> int:
         """0 for a pass, 1 if something blocks, 3 if the check is not whole."""

@@ -99,7 +99,7 @@ def test_rejected_and_waived_findings_are_no_alerts_and_do_not_hide_their_twins(
             confirmed("a-1", status="rejected", same_as=["b-1", "c-1"]),
             confirmed("b-1", status="unconfirmed", same_as=["a-1", "c-1"]),
             confirmed("c-1", severity="minor", same_as=["a-1", "b-1"]),
-            confirmed("a-2", waiver={"reason": "Meant"}),
+            confirmed("a-2", waiver={"fingerprint": "a-2", "reason": "Meant"}),
         )
     )
     assert [result["properties"]["findings"] for result in run["results"]] == [["c-1", "b-1"]]

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from crossjudge.doccheck.numbers.report import trace_summary, unchecked_blocks
+from crossjudge.reports.compose import finding_card
 from crossjudge.state.audit import AuditFinding, AuditReport
-from crossjudge.state.document import Block, Card, Excerpt, Heading, Layout, Paragraph, Remark
+from crossjudge.state.document import Block, Card, Heading, Layout, Paragraph, Remark
 from crossjudge.state.layers import Layer
 from crossjudge.text.wording import plural, tallied
 
@@ -60,15 +61,11 @@ def _read(report: AuditReport) -> str:
 
 
 def _card(finding: AuditFinding) -> Card:
-    lines = [(line.number, line.text) for line in finding.excerpt if line.number == finding.line]
-    return Card(
-        title=finding.title,
-        badge=finding.severity,
-        place=finding.path if finding.layer == "render" else f"{finding.path}:{finding.line}",
-        tone="bad" if finding.blocks else "warning",
-        excerpt=Excerpt(lines, finding.line) if lines and finding.layer == "read" else None,
-        remarks=list(_remarks(finding)),
-    )
+    """Only the reader's findings show source, and only the line itself."""
+    cited = finding.line if finding.layer == "read" else None
+    lines = [line for line in finding.excerpt if line.number == cited]
+    shown = finding.model_copy(update={"excerpt": lines})
+    return finding_card([shown], finding.severity, _remarks(finding))
 
 
 def _remarks(finding: AuditFinding) -> Iterator[Remark]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from crossjudge.reports.compose import defects, finders_remarks, finding_card
 from crossjudge.state.blindspot import BlindspotFinding, BlindspotReport, Bucket, CircularityVerdict
 from crossjudge.state.document import (
     Block,
     Bullets,
     Card,
-    Excerpt,
     Heading,
     Layout,
     Paragraph,
@@ -61,13 +61,6 @@ def _is_compared(report: BlindspotReport) -> bool:
     return both_done and report.matching.status in ("done", "skipped")
 
 
-def _defects(findings: Sequence[BlindspotFinding]) -> list[list[BlindspotFinding]]:
-    groups: dict[str, list[BlindspotFinding]] = {}
-    for finding in findings:
-        groups.setdefault(min((finding.id, *finding.same_as)), []).append(finding)
-    return list(groups.values())
-
-
 def _summary(report: BlindspotReport) -> str:
     counts = report.counts
     if not counts.raw:
@@ -79,7 +72,7 @@ def _summary(report: BlindspotReport) -> str:
         )
     else:
         found = f"Findings: {tallied({'inside': counts.inside, 'external': counts.external})}."
-    if blocking := len(_defects([finding for finding in report.findings if finding.blocks])):
+    if blocking := len(defects(finding for finding in report.findings if finding.blocks)):
         return f"{plural(blocking, 'defect')} at or above {report.fail_on}. {found}"
     if not report.complete:
         return f"The check is not whole. {found}"
@@ -89,35 +82,21 @@ def _summary(report: BlindspotReport) -> str:
 
 
 def _findings(report: BlindspotReport) -> Iterator[Block]:
-    defects = _defects(report.findings)
+    groups = defects(report.findings)
     for bucket, title in (_COMPARED if _is_compared(report) else _NOT_COMPARED).items():
-        if cards := [_card(group) for group in defects if group[0].bucket == bucket]:
+        if cards := [_card(group) for group in groups if group[0].bucket == bucket]:
             yield Heading(title)
             yield from cards
 
 
 def _card(group: Sequence[BlindspotFinding]) -> Card:
     first = group[0]
-    lines = [(line.number, line.text) for line in first.excerpt]
-    return Card(
-        title=first.title,
-        badge=f"{first.severity} {first.category}",
-        place=f"{first.path}:{first.line}",
-        tone="bad" if any(finding.blocks for finding in group) else "warning",
-        excerpt=Excerpt(lines, first.line) if lines else None,
-        remarks=[remark for finding in group for remark in _remarks(finding, first)],
-    )
+    remarks = (remark for finding in group for remark in _remarks(finding, first))
+    return finding_card(group, f"{first.severity} {first.category}", remarks)
 
 
 def _remarks(finding: BlindspotFinding, first: BlindspotFinding) -> Iterator[Remark]:
-    if finding is first:
-        yield Remark(f"Found by {finding.origin} ({finding.id})", finding.rationale)
-    else:
-        about = f"{finding.id}, {finding.severity}, {finding.path}:{finding.line}"
-        said = f"{finding.title.rstrip('.')}. {finding.rationale}"
-        yield Remark(f"Also by {finding.origin} ({about})", said)
-    if not finding.grounded:
-        yield Remark("Not grounded", f"{finding.grounding}.", "warning")
+    yield from finders_remarks(finding, first)
     if finding.fix:
         yield Remark("Fix", finding.fix)
     if finding.notes:

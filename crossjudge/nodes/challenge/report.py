@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from crossjudge.nodes.challenge.rules.radius import dependence_on
 from crossjudge.nodes.challenge.rules.severity import counted
+from crossjudge.reports.compose import finding_card
 from crossjudge.state.challenge import (
     SEVERITIES,
     BlastRadius,
@@ -18,7 +19,6 @@ from crossjudge.state.document import (
     Block,
     Bullets,
     Card,
-    Excerpt,
     Heading,
     Layout,
     Paragraph,
@@ -85,16 +85,9 @@ def _bullets(lines: Sequence[str]) -> list[Block]:
 
 
 def _card(finding: Finding) -> Card:
-    lines = [(line.number, line.text) for line in finding.excerpt]
     dimension = finding.dimension.replace("_", " ")
-    return Card(
-        title=finding.title,
-        badge=f"{finding.id}: {finding.severity}, tier {finding.tier}, on {dimension}",
-        place=finding.where + (" (removed line)" if finding.side == "old" else ""),
-        tone="bad" if finding.blocks else "warning",
-        excerpt=Excerpt(lines, finding.line or 0) if lines else None,
-        remarks=[remark for remark in _remarks(finding) if remark.text],
-    )
+    badge = f"{finding.id}: {finding.severity}, tier {finding.tier}, on {dimension}"
+    return finding_card([finding], badge, (each for each in _remarks(finding) if each.text))
 
 
 def _remarks(finding: Finding) -> Iterator[Remark]:

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from crossjudge.reports.compose import defects, finders_remarks, finding_card
 from crossjudge.state.document import (
     Block,
     Card,
-    Excerpt,
     Heading,
     Layout,
     Remark,
@@ -51,14 +51,6 @@ def lay_out(report: ReviewReport) -> Layout:
     )
 
 
-def defects(findings: Sequence[Finding]) -> list[list[Finding]]:
-    """Findings that describe one defect, together, the one that counts most first."""
-    groups: dict[str, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(min((finding.id, *finding.same_as)), []).append(finding)
-    return list(groups.values())
-
-
 def card(group: Sequence[Finding]) -> Card:
     first = group[0]
     marks = [f"{first.severity} {first.category}"]
@@ -68,33 +60,12 @@ def card(group: Sequence[Finding]) -> Card:
         marks.append("waived")
     if all(finding.reused for finding in group):
         marks.append("reused")
-    tone: Tone = "quiet" if first.status == "rejected" else "warning"
-    lines = [(line.number, line.text) for line in first.excerpt]
-    return Card(
-        title=first.title,
-        badge=", ".join(marks),
-        place=_place(first),
-        tone="bad" if any(finding.blocks for finding in group) else tone,
-        excerpt=Excerpt(lines, first.line) if lines else None,
-        remarks=[remark for finding in group for remark in _remarks(finding, first)],
-    )
-
-
-def _place(finding: Finding) -> str:
-    return f"{finding.path}:{finding.line}" + (" (removed line)" if finding.side == "old" else "")
+    remarks = (remark for finding in group for remark in _remarks(finding, first))
+    return finding_card(group, ", ".join(marks), remarks)
 
 
 def _remarks(finding: Finding, first: Finding) -> Iterator[Remark]:
-    if finding is first:
-        yield Remark(f"Found by {finding.origin} ({finding.id})", finding.rationale)
-    else:
-        about = [finding.id, finding.severity, finding.status]
-        if _place(finding) != _place(first):
-            about.append(_place(finding))
-        label = f"Also by {finding.origin} ({', '.join(about)})"
-        yield Remark(label, f"{finding.title.rstrip('.')}. {finding.rationale}")
-    if not finding.grounded:
-        yield Remark("Not grounded", f"{finding.grounding}.", "warning")
+    yield from finders_remarks(finding, first)
     for verdict in finding.verdicts:
         label, tone = _VOTES[verdict.verdict]
         strictly = ", strictly" if verdict.strict else ""

@@ -2,41 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
-from crossjudge.state.base import Json
-from crossjudge.state.findings import SourceLine
+from crossjudge.state.findings import FindingSummary, SourceLine
 from crossjudge.state.seats import Seat
 from crossjudge.state.walk import Brief, Decision, Item, Triaged
 from crossjudge.text.encoding import split_lines
 
-_NAMING = ("path", "severity", "category", "origin", "family", "bucket", "fingerprint", "quote")
-_TOLD = {
-    "evidence": "Evidence",
-    "root_cause": "Root cause",
-    "refutation": "Attempt to refute",
-    "fix": "Fix",
-    "required_change": "Required change",
-    "command": "Command",
-}
 _VOTES = {"confirm": "Confirmed by", "refute": "Refuted by", "abstain": "Not settled by"}
 _SHOWN_AROUND = 3
 _SENT_AROUND = 40
 _LONGEST_LINE = 300
 
 
-def to_decide(report: Json) -> list[Any]:
-    """A challenge lists apart the findings that wait for a person."""
-    return [*report.get("findings", ()), *report.get("decisions", ())]
-
-
-def items_of(findings: Sequence[Any], files: Mapping[str, str]) -> tuple[Item, ...]:
-    """`files` are the texts that the run recorded, for findings that carry no excerpt."""
-    records = [each if isinstance(each, dict) else {"title": str(each)} for each in findings]
-    ids = [str(record.get("id") or "") for record in records]
-    if not all(ids) or len(set(ids)) < len(ids):
-        ids = [str(position) for position in range(1, len(records) + 1)]
-    return tuple(_item(id, record, files) for id, record in zip(ids, records, strict=True))
+def items_of(findings: Sequence[FindingSummary], files: Mapping[str, str]) -> tuple[Item, ...]:
+    return tuple(_item(finding, files) for finding in findings)
 
 
 def needs_opinion(item: Item) -> bool:
@@ -73,47 +52,34 @@ def _identities(findings: Sequence[Brief]) -> Iterator[tuple[object, ...]]:
         yield *finding.identity, seen[finding.identity]
 
 
-def _item(id: str, record: Json, files: Mapping[str, str]) -> Item:
-    named = {key: _text(record.get(key)) for key in _NAMING}
-    line = record.get("line") if isinstance(record.get("line"), int) else None
-    excerpt = record.get("excerpt") or _window(files.get(named["path"] or ""), line, _SHOWN_AROUND)
+def _item(finding: FindingSummary, files: Mapping[str, str]) -> Item:
+    """`files` are the texts that the run recorded, for a finding that carries no excerpt."""
+    text = files.get(finding.path or "")
+    shared = finding.model_dump(include=Item.model_fields.keys() - {"excerpt"})
+    shared.update(path=finding.path or None, quote=finding.quote or None)
     return Item(
-        id=id,
-        title=_text(record.get("title")) or _text(record.get("message")) or "A finding",
-        line=line,
-        marks=tuple(_marks(record)),
-        excerpt=tuple(excerpt),
-        rationale=_text(record.get("rationale")) or _text(record.get("attack")) or "",
-        remarks=tuple(_remarks(record)),
-        same_as=tuple(map(str, record.get("same_as") or ())),
-        **named,
+        **shared,
+        marks=tuple(mark.replace("_", " ") for mark in _marks(finding) if mark),
+        excerpt=finding.excerpt or _window(text, finding.line, _SHOWN_AROUND),
+        remarks=tuple(_remarks(finding)),
     )
 
 
-def _marks(record: Json) -> Iterator[str]:
-    if tier := _text(record.get("tier")):
-        yield f"{tier} tier"
-    for key in ("dimension", "verdict" if record.get("verdict") else "status", "bucket"):
-        if word := _text(record.get(key)):
-            yield word.replace("_", " ")
-    if record.get("waiver"):
-        yield "waived"
-    if record.get("side") == "old":
-        yield "removed line"
+def _marks(finding: FindingSummary) -> Iterator[str | None]:
+    yield finding.tier and f"{finding.tier} tier"
+    yield from (finding.dimension, finding.verdict or finding.status, finding.bucket)
+    yield "waived" if finding.waiver else None
+    yield "removed line" if finding.side == "old" else None
 
 
-def _remarks(record: Json) -> Iterator[tuple[str, str]]:
-    if record.get("grounded") is False:
-        yield "Not grounded", _text(record.get("grounding")) or "the source does not bear it out"
-    for verdict in record.get("verdicts") or ():
-        label = _VOTES.get(verdict.get("verdict"), "Judged by")
-        yield f"{label} {verdict.get('seat')}", str(verdict.get("reason") or "")
-    for key, label in _TOLD.items():
-        if said := _text(record.get(key)):
-            yield label, said
-    for other in record.get("merged") or ():
-        yield f"Also by {other.get('origin')} ({other.get('id')})", str(other.get("title"))
-    yield from (("Note", str(note)) for note in record.get("notes") or ())
+def _remarks(finding: FindingSummary) -> Iterator[tuple[str, str]]:
+    if not finding.grounded:
+        yield "Not grounded", finding.grounding or "the source does not bear it out"
+    for verdict in finding.verdicts or ():
+        yield f"{_VOTES[verdict.verdict]} {verdict.seat}", verdict.reason
+    yield from ((label, text) for label, text in finding.details or [("Fix", finding.fix)] if text)
+    for other in finding.merged:
+        yield f"Also by {other.origin} ({other.id})", other.title
 
 
 def _window(text: str | None, line: int | None, around: int) -> tuple[SourceLine, ...]:
@@ -122,7 +88,3 @@ def _window(text: str | None, line: int | None, around: int) -> tuple[SourceLine
         return ()
     numbers = range(max(1, line - around), min(len(lines), line + around) + 1)
     return tuple(SourceLine(number=n, text=lines[n - 1][:_LONGEST_LINE]) for n in numbers)
-
-
-def _text(value: Any) -> str | None:
-    return value if isinstance(value, str) and value else None

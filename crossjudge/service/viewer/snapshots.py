@@ -12,7 +12,7 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.reports.compose import compose, labels_of
 from crossjudge.reports.html import drawn
 from crossjudge.state.base import Json
-from crossjudge.state.document import Tone
+from crossjudge.state.findings import FindingSummary
 from crossjudge.state.report import Notice, Report
 
 _SIDES = {"confirm": "for", "refute": "against"}
@@ -57,7 +57,7 @@ def snapshot_of(log: RunLog, seq: int | None) -> Json:
             name for _, step in each_of(NodeFinished, then.events[-1:]) for name in step.delta
         ],
         "report": report.model_dump(mode="json", include=set(Report.model_fields) - {"findings"}),
-        "findings": _findings(report),
+        "findings": list(map(_argued, report.summaries())),
         "document": drawn(compose(report, layout)),
     }
 
@@ -103,51 +103,32 @@ def _steps(log: RunLog) -> list[Json]:
     return [step(*each) for each in each_of(NodeStarted, log.last_pass)]
 
 
-def _findings(report: Report) -> list[Json]:
-    findings = report.model_dump(mode="json", include={"findings"})["findings"]
-    return [_argued(finding, position) for position, finding in enumerate(findings, 1)]
-
-
-def _argued(finding: Json, position: int) -> Json:
-    marks = [str(finding[key]).replace("_", " ") for key in _MARKS if finding.get(key)]
+def _argued(finding: FindingSummary) -> Json:
+    marks = [mark.replace("_", " ") for key in _MARKS if (mark := getattr(finding, key))]
     return {
-        **{key: finding.get(key) for key in ("title", "path", "line", "excerpt")},
-        "id": str(finding.get("id") or position),
-        "side": finding.get("side", "new"),
-        "marks": ["blocks", *marks] if finding.get("blocks") else marks,
-        "tone": _tone(finding),
+        **finding.model_dump(
+            mode="json", include={"id", "title", "path", "line", "side", "excerpt"}
+        ),
+        "marks": ["blocks", *marks] if finding.blocks else marks,
+        "tone": finding.tone,
         # Where no one may answer a finding, silence must not read as assent.
-        "contestable": "verdicts" in finding or "refuter" in finding,
+        "contestable": finding.verdicts is not None,
         "voices": [
             {"side": side, "who": who, "text": text} for side, who, text in _voices(finding) if text
         ],
     }
 
 
-def _tone(finding: Json) -> Tone:
-    if finding.get("blocks"):
-        return "bad"
-    return "quiet" if finding.get("status") == "rejected" else "warning"
-
-
-def _voices(finding: Json) -> Iterator[tuple[str, str, str | None]]:
-    origin = finding.get("origin")
-    reason = finding.get("rationale") or finding.get("attack")
-    yield "for", f"{origin} found it" if origin else "Found", reason
-    yield "for", "Evidence", finding.get("evidence")
-    if refuter := finding.get("refuter"):
-        ruling = f"{refuter} tried to refute it, and ruled “{finding.get('verdict')}”"
-        yield "against", ruling, finding.get("refutation")
-    reasons = set()
-    for verdict in finding.get("verdicts") or ():
-        word, strictly = verdict["verdict"], ", strictly" * bool(verdict.get("strict"))
-        reasons.add(reason := verdict.get("reason") or "No reason was given.")
-        who = f"{verdict['seat']} {_VERBS.get(word, word)}{strictly}"
-        yield _SIDES.get(word, "aside"), who, reason
-    if finding.get("kill_reason") not in reasons:
-        yield "against", f"Rejected by {finding.get('killed_by')}", finding.get("kill_reason")
-    if finding.get("grounded") is False:
-        yield "against", "Not grounded", finding.get("grounding")
-    yield "aside", "Fix", finding.get("fix") or finding.get("required_change")
-    yield "aside", "Waived", (finding.get("waiver") or {}).get("reason")
-    yield "aside", "Same defect as", ", ".join(finding.get("same_as") or ())
+def _voices(finding: FindingSummary) -> Iterator[tuple[str, str, str | None]]:
+    yield "for", f"{finding.origin} found it" if finding.origin else "Found", finding.rationale
+    yield "for", "Evidence", finding.evidence
+    ruling = f"{finding.refuter} tried to refute it, and ruled “{finding.verdict}”"
+    yield "against", ruling, finding.refutation
+    for each in finding.verdicts or ():
+        who = f"{each.seat} {_VERBS[each.verdict]}{', strictly' * each.strict}"
+        yield _SIDES.get(each.verdict, "aside"), who, each.reason or "No reason was given."
+    if not finding.grounded:
+        yield "against", "Not grounded", finding.grounding
+    yield "aside", "Fix", finding.fix
+    yield "aside", "Waived", finding.waiver.reason if finding.waiver else None
+    yield "aside", "Same defect as", ", ".join(finding.same_as)

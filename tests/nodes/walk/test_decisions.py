@@ -11,6 +11,7 @@ from crossjudge.config.sync import blocking
 from crossjudge.ledger.sqlite import SqliteStore
 from crossjudge.nodes.walk.rules import items_of
 from crossjudge.state.errors import LedgerError
+from crossjudge.state.findings import summarize
 from tests.support.cli import crossjudge
 from tests.support.models import Answer
 from tests.support.reviews import DIVISION, finding, reviewer
@@ -135,7 +136,7 @@ def test_decisions_follow_their_findings_when_the_run_is_resumed(bench):
 
 def test_findings_of_any_shape_get_an_id_and_their_source_lines():
     findings = [{"title": "A", "path": "p.py", "line": 2}, {"id": "x", "line": "?"}, "words"]
-    items = items_of(findings, {"p.py": f"def f():\n    {DIVISION}\n"})
+    items = items_of(summarize(findings), {"p.py": f"def f():\n    {DIVISION}\n"})
     assert [(item.id, item.title) for item in items] == [
         ("1", "A"),
         ("2", "A finding"),
