@@ -4,20 +4,9 @@ from typing import Annotated
 
 import typer
 
-from crossjudge.cli import (
-    auditing,
-    blindspots,
-    challenging,
-    claiming,
-    doccheck,
-    evaluation,
-    reviewing,
-    runs,
-    service,
-    setup,
-    walk,
-)
+from crossjudge.cli import doccheck, evaluation, protocols, runs, service, setup, walk
 from crossjudge.cli.command import Command
+from crossjudge.cli.options import NoColour
 from crossjudge.version import __version__
 
 app = typer.Typer(
@@ -42,7 +31,7 @@ def _about(
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
-    no_color: doccheck.NoColour = False,
+    no_color: NoColour = False,
 ) -> None:
     """Models of different families check your change blind, cross-examine each other, and leave
     a record that anyone can verify."""
@@ -50,8 +39,8 @@ def _about(
 
 _COMMANDS = (
     *(setup.demo, setup.init, setup.doctor),
-    *(reviewing.review, claiming.claim, claiming.rethink, blindspots.blindspot),
-    *(challenging.challenge, auditing.audit),
+    *(protocols.review, protocols.claim, protocols.rethink, protocols.blindspot),
+    *(protocols.challenge, protocols.audit),
     *(doccheck.trace, doccheck.lint, doccheck.render, doccheck.packet),
     *(runs.runs, runs.show, runs.inspect, runs.compare, runs.graph, walk.walk, evaluation.stats),
     *(runs.replay, runs.resume, runs.fork, runs.verify, runs.export, runs.import_, runs.prune),

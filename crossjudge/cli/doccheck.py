@@ -1,80 +1,43 @@
 """`trace`, `lint`, `render` and `packet`. They call no model, and exit 1 on what they find."""
 
-import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
+from crossjudge.cli.command import flag_of, with_options
 from crossjudge.cli.console import check_output, emit, emit_result, say
+from crossjudge.config.options import Location
+from crossjudge.doccheck.options import TIMEOUT, FigureOptions, TraceOptions
+from crossjudge.nodes.audit.options import AuditOptions
 from crossjudge.state.errors import UsageError
 
-Scale = Annotated[float, Option(help="The fraction of its size at which a figure will be seen.")]
-MinRatio = Annotated[float, Option(help="The contrast that text under 24 pt needs.")]
-Outline = Annotated[
-    Path | None, Option(metavar="FILE.png", help="Write the figure with its problems outlined.")
-]
-ScriptTimeout = Annotated[float, Option(metavar="SECONDS", help="A figure script's time limit.")]
-Brief = Annotated[Path | None, Option(metavar="FILE", help="Your own brief. It must pass lint.")]
-
-
-def _without_colour(wanted: bool) -> None:
-    if wanted:
-        os.environ["NO_COLOR"] = "1"
-
-
-NoColour = Annotated[
-    bool, Option("--no-color", callback=_without_colour, help="Print without colour.")
-]
-# Accepted so that a script can pass one set of options to every command.
-UnusedLedger = Annotated[str | None, Option(hidden=True)]
-Doc = Annotated[Path, Argument(metavar="DOC", help="Markdown, text, LaTeX, HTML or a notebook.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="List each number's source too.")]
-Data = Annotated[
-    list[Path] | None, Option("--data", metavar="PATH...", help="Result files, or folders of them.")
-]
 # An option takes one value, so the other paths after `--data` arrive as arguments.
 MoreData = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
-Derive = Annotated[
-    list[str] | None,
-    Option("--derive", metavar="CMD", help="A shell command whose output is evidence. Repeatable."),
-]
-Allow = Annotated[
-    Path | None,
-    Option(
-        "--allow",
-        metavar="FILE",
-        help="Exempt numbers, with reasons. By default crossjudge-allow.txt.",
-    ),
-]
-Strict = Annotated[bool, Option("--strict", help="Fail on quantities in words too.")]
-NoVague = Annotated[bool, Option("--no-vague", help="Do not report quantities in words.")]
 
 
-def data_paths(data: list[Path] | None, more: list[Path] | None) -> list[Path]:
+def data_paths(data: Sequence[Location], more: list[Path] | None) -> list[Location]:
     """Refuses a second document, which as evidence would vouch for the first."""
     for path in more or ():
         if not data or path.suffix.lower() in (".md", ".markdown", ".tex", ".html", ".htm", ".rst"):
             cure = f"Trace one document at a time, or write --data {path} if it is evidence."
             raise UsageError(f"{path} looks like a second document.", cure)
-    return [*(data or ()), *(more or ())]
+    return [*data, *(more or ())]
 
 
+@with_options(TraceOptions)
 def trace(
-    doc: Doc,
+    options: TraceOptions,
     more_data: MoreData = None,
-    data: Data = None,
-    derive: Derive = None,
-    allow: Allow = None,
-    strict: Strict = False,
-    no_vague: NoVague = False,
     verbose: Verbose = False,
     allow_degraded: Annotated[
         bool, Option("--allow-degraded", help="Exit 0 even if a part could not be traced.")
     ] = False,
-    no_color: NoColour = False,
-    ledger: UnusedLedger = None,
+    no_color: shared.NoColour = False,
+    ledger: shared.UnusedLedger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: shared.Output = None,
@@ -89,8 +52,10 @@ def trace(
     from crossjudge.state.layers import blind_spot
 
     check_output(output)
-    paths, own = data_paths(data, more_data), [output] if output else []
-    material = read_material(doc, paths, derive or (), allow, strict, not no_vague, own)
+    paths, own = data_paths(options.data, more_data), [output] if output else []
+    material = read_material(
+        options.doc, paths, options.derive, options.allow, options.strict, options.vague, own
+    )
     outcome = decide(material)
     document = trace_document(material.name, outcome, verbose)
     emit_result(outcome.as_json, lambda: document, format, output)
@@ -101,8 +66,8 @@ def trace(
 
 def lint(
     brief: Annotated[Path, Argument(metavar="BRIEF", help="A text file, or - for stdin.")],
-    no_color: NoColour = False,
-    ledger: UnusedLedger = None,
+    no_color: shared.NoColour = False,
+    ledger: shared.UnusedLedger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: shared.Output = None,
@@ -116,16 +81,15 @@ def lint(
     raise Exit(1 if result.phrases else 0)
 
 
+@with_options(FigureOptions)
 def render(
+    options: FigureOptions,
     script: Annotated[
         Path, Argument(metavar="FIGURE.py", help="A script that draws with matplotlib. It is run.")
     ],
-    scale: Scale = 0.30,
-    min_ratio: MinRatio = 4.5,
-    outline: Outline = None,
-    timeout: ScriptTimeout = 120,
-    no_color: NoColour = False,
-    ledger: UnusedLedger = None,
+    timeout: Annotated[float, flag_of(AuditOptions, "figure_timeout")] = TIMEOUT,
+    no_color: shared.NoColour = False,
+    ledger: shared.UnusedLedger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: shared.Output = None,
@@ -136,9 +100,7 @@ def render(
     from crossjudge.state.layers import blind_spot
 
     check_output(output)
-    result = render_figure(
-        script, scale=scale, min_ratio=min_ratio, outline=outline, timeout=timeout
-    )
+    result = render_figure(script, **vars(options), timeout=timeout)
     emit_result(result.model_dump, lambda: render_document(result), format, output)
     if format == "json":
         say(blind_spot("render"))
@@ -150,9 +112,9 @@ def packet(
     data: Annotated[
         list[Path] | None, Option(metavar="PATH...", help="Data files, or folders of them.")
     ] = None,
-    brief: Brief = None,
-    no_color: NoColour = False,
-    ledger: UnusedLedger = None,
+    brief: Annotated[Path | None, flag_of(AuditOptions, "brief")] = None,
+    no_color: shared.NoColour = False,
+    ledger: shared.UnusedLedger = None,
     config: shared.Unused = None,
     format: shared.Format = "text",
     output: Annotated[

@@ -1,41 +1,23 @@
 """`eval` and `stats`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from crossjudge.cli import options as shared
+from crossjudge.cli.command import with_options
 from crossjudge.cli.console import announce, check_output, emit_result, say
-from crossjudge.state.errors import UsageError
+from crossjudge.evaluation.options import EvalOptions
 
 if TYPE_CHECKING:
     from crossjudge.evaluation.models import Evaluation
 
 
+@with_options(EvalOptions)
 def eval_(
-    file: Annotated[
-        Path | None,
-        Argument(metavar="FILE", help="JSON Lines: labelled cases, or a recorded panel."),
-    ] = None,
-    history: Annotated[
-        int | None, Option(metavar="N", help="Reverse this repository's newest N small fixes.")
-    ] = None,
-    commits: Annotated[
-        list[str] | None, Option("--commit", metavar="REF", help="Reverse this fix. Repeatable.")
-    ] = None,
-    controls: Annotated[
-        bool, Option("--controls", help="Also review each fix itself, as a case with no defect.")
-    ] = False,
-    repeat: Annotated[int, Option(metavar="N", help="Review each case N times.")] = 1,
-    reviewers: Annotated[
-        list[str] | None,
-        Option("--reviewer", metavar="NAME", help="Score these of a recorded panel. Repeatable."),
-    ] = None,
-    matcher: Annotated[
-        Literal["tokens", "same-as"] | None,
-        Option(help="What merges findings. By default, tokens for other tools' panels."),
-    ] = None,
+    options: EvalOptions,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the scores: .png, .svg or .pdf.")
     ] = None,
@@ -48,16 +30,6 @@ def eval_(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the cases and the cost, and review nothing.")
     ] = False,
-    jobs: Annotated[int, Option(metavar="N", help="Reviews to run at once.")] = 4,
-    force: Annotated[bool, Option("--force", help="Review diffs past the size limit.")] = False,
-    single_family: shared.SingleFamily = False,
-    seats: shared.Seats = None,
-    budget: Annotated[
-        str | None, Option(metavar="USD", help="The most for all cases, earlier tries included.")
-    ] = None,
-    timeout: shared.Timeout = None,
-    config: shared.Config = None,
-    ledger: shared.Ledger = None,
     format: shared.Format = "text",
     output: shared.Output = None,
 ) -> None:
@@ -68,24 +40,13 @@ def eval_(
     """
     from crossjudge.evaluation import evaluator, plots, report
     from crossjudge.evaluation.files import write_labelled, write_panel
+    from crossjudge.providers.files import check_not_input
 
-    asked: dict[str, Any] = {
-        "file": file,
-        "history": history,
-        "commits": commits or (),
-        "controls": controls,
-        "repeat": repeat,
-        "reviewers": reviewers or (),
-        "matcher": matcher,
-        "jobs": jobs,
-        "force": force,
-        "single_family": single_family or None,
-        **shared.for_a_run(seats, None, budget, timeout, config, ledger),
-    }
+    asked = vars(options)
     for path in (output, save_panel, save_cases):
         check_output(path)
-        if path and file and str(file) != "-" and path.resolve() == file.resolve():
-            raise UsageError(f"{path} is the input.", "Write to another file.")
+        if path and options.file:
+            check_not_input(path, [Path(options.file)])
     if plot:
         plots.check_plot(plot)
     if save_cases:
@@ -97,7 +58,7 @@ def eval_(
         emit_result(lambda: data, lambda: report.estimate_document(costs), format, output)
     if save_cases or dry_run:
         return
-    result = _followed(asked)
+    result = _followed(options)
     document = report.evaluation_document(result)
     emit_result(result.model_dump, lambda: document, format, output)
     announce(document, format, output)
@@ -110,14 +71,14 @@ def eval_(
     raise Exit(0 if result.complete else 3)
 
 
-def _followed(asked: dict[str, Any]) -> "Evaluation":
+def _followed(options: EvalOptions) -> "Evaluation":
     from crossjudge.cli.progress import Bar
     from crossjudge.evaluation.evaluator import evaluate
 
     bar = Bar("reviews")
     try:
         with bar.display:
-            return evaluate(**asked, observer=bar)
+            return evaluate(**vars(replace(options, observer=bar)))
     except KeyboardInterrupt:
         say("Stopped. Run the same command to go on from here.")
         raise

@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from crossjudge.cli.command import flag_of
+from crossjudge.config.options import RunOptions
 from crossjudge.state.errors import CrossjudgeError
 
 
@@ -29,20 +32,21 @@ def demos(incomplete: str) -> list[str]:
     return demo_names()
 
 
+def _without_colour(wanted: bool) -> None:
+    if wanted:
+        os.environ["NO_COLOR"] = "1"
+
+
+Seats = Annotated[list[str] | None, flag_of(RunOptions, "seats")]
+Until = Annotated[str | None, flag_of(RunOptions, "until")]
+Budget = Annotated[str | None, flag_of(RunOptions, "budget")]
+Timeout = Annotated[float | None, flag_of(RunOptions, "timeout")]
+Config = Annotated[Path | None, flag_of(RunOptions, "config")]
+Ledger = Annotated[str | None, flag_of(RunOptions, "ledger")]
 Run = Annotated[
     str,
     Argument(
         metavar="RUN", help="An id, a unique prefix of one, or `last`.", autocompletion=run_ids
-    ),
-]
-Config = Annotated[
-    Path | None, Option(metavar="FILE", help="Use this config file, as given, and no other.")
-]
-Ledger = Annotated[
-    str | None,
-    Option(
-        metavar="PATH_OR_URL",
-        help="A SQLite file or a postgresql:// URL. By default .crossjudge/ledger.db.",
     ),
 ]
 ReportFormat = Annotated[
@@ -55,19 +59,6 @@ Format = Annotated[
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")
 ]
-Seats = Annotated[
-    list[str] | None,
-    Option(
-        "--seat",
-        metavar="SEAT",
-        help="A seat's name, a model, FAMILY=MODEL or an agent. Repeat it for each seat.",
-    ),
-]
-Until = Annotated[str | None, Option(metavar="STAGE", help="Pause after this stage.")]
-Budget = Annotated[
-    str | None, Option(metavar="USD", help="Make no call that could take the run past this.")
-]
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="Each call's time limit.")]
 AllowDegraded = Annotated[
     bool,
     Option(
@@ -80,18 +71,7 @@ AllowDegraded = Annotated[
 At = Annotated[str | None, Option(metavar="HEAD", help="An earlier pass, by its seal's hash.")]
 # Accepted so that a script can pass one set of options to every command.
 Unused = Annotated[Path | None, Option(hidden=True)]
-SingleFamily = Annotated[
-    bool, Option("--single-family", help="Let one family check itself. Not independent.")
+UnusedLedger = Annotated[str | None, Option(hidden=True)]
+NoColour = Annotated[
+    bool, Option("--no-color", callback=_without_colour, help="Print without colour.")
 ]
-
-
-def for_a_run(
-    seats: list[str] | None,
-    until: str | None,
-    budget: str | None,
-    timeout: float | None,
-    config: Path | None,
-    ledger: str | None,
-) -> dict[str, Any]:
-    limits = {"until": until, "budget": budget, "timeout": timeout}
-    return {"seats": seats or (), "config": config, "ledger": ledger, **limits}

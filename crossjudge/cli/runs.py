@@ -9,7 +9,6 @@ from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
 from crossjudge.cli.console import emit, emit_report, emit_result, say
-from crossjudge.state.errors import UsageError
 
 
 def runs(
@@ -102,7 +101,7 @@ def graph(
         str,
         Argument(metavar="PROTOCOL", help="The protocol to draw.", autocompletion=shared.protocols),
     ] = "review",
-    ledger: Annotated[str | None, Option(hidden=True)] = None,
+    ledger: shared.UnusedLedger = None,
     config: shared.Unused = None,
     output: shared.Output = None,
 ) -> None:
@@ -257,8 +256,6 @@ def export(
     """Write a run as JSON Lines that stand alone. They hold the reviewed code."""
     from crossjudge.api import transfer
 
-    if sign and output and sign.resolve() == output.resolve():
-        raise UsageError(f"{output} is the key.", "Write to another file.")
     emit(transfer.export_run(run, at=at, sign=sign, passphrase=_passphrase, ledger=ledger), output)
 
 

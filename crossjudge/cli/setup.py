@@ -74,7 +74,7 @@ def init(
         bool, Option("--user", help="Write your own config, for all repositories.")
     ] = False,
     force: Annotated[bool, Option("--force", help="Replace an existing file.")] = False,
-    ledger: Annotated[str | None, Option(hidden=True)] = None,
+    ledger: shared.UnusedLedger = None,
 ) -> None:
     """Find keys, agent CLIs and Ollama, and write a config."""
     from crossjudge.api import init_config

@@ -9,11 +9,11 @@ from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast, get_origin
 
-from pydantic import Field
+from pydantic import Field, create_model
 
-from crossjudge.config.options import RunOptions
+from crossjudge.config.options import Declared, Offer, RunOptions, declared
 from crossjudge.config.settings import Settings
 from crossjudge.providers.forges.servers import Address, Kind, is_project, parse_address
 from crossjudge.providers.git import find_root
@@ -23,6 +23,9 @@ from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Report
 from crossjudge.text.encoding import well_formed
 
+Model = TypeVar("Model", bound=type["Arguments"])
+
+_MOST_ITEMS = 100
 _PAGES: dict[Kind, str] = {"github": "pull", "gitlab": "-/merge_requests"}
 
 Files = Annotated[dict[str, str], Field(max_length=200, description="Text, by file name.")]
@@ -123,10 +126,54 @@ class RequestContext:
         return self.options | {"repo": self.scratch}
 
 
-class Submission(Frozen):
+class Arguments(Frozen):
+    """What an outsider sends. A field that is not named is refused."""
+
+    _offered: ClassVar[tuple[str, ...]] = ()
+
+    def offered_options(self) -> Json:
+        """The values of the fields that `offers` added."""
+        return {name: getattr(self, name) for name in self._offered}
+
+
+class Submission(Arguments):
     @abstractmethod
     async def start(self, context: RequestContext) -> Report:
         """Starts the run, passing on `context.options`."""
+
+
+def offers(options: type[RunOptions], over: Literal["http", "mcp"]) -> Callable[[Model], Model]:
+    """Adds a field for each option that is offered there. The class itself holds only what has
+    another type than the option, such as sent text in place of a path."""
+    added: Json = {
+        each.name: _field(each, offer)
+        for each in declared(options)
+        if (offer := getattr(each.opt, over))
+    }
+
+    def extended(model: Model) -> Model:
+        made = create_model(
+            model.__name__,
+            __base__=model,
+            __doc__=model.__doc__,
+            __module__=model.__module__,
+            **added,
+        )
+        made._offered = tuple(added)
+        return cast(Model, made)
+
+    return extended
+
+
+def _field(option: Declared, offer: Offer) -> tuple[Any, Any]:
+    first, *others = option.types
+    if others or (get_origin(first) or first) not in (bool, int, float, str, Literal):
+        raise TypeError(f"{option.name} is no plain value, so its field must be written by hand.")
+    kind: Any = Annotated[first, Field(**offer.limits)]
+    if option.is_list:
+        kind = Annotated[tuple[kind, ...], Field(max_length=_MOST_ITEMS)]
+    described = Field(option.default, description=offer.description or option.opt.help)
+    return (kind | None if option.default is None else kind), described
 
 
 def file_name(name: str) -> str:

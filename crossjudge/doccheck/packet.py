@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from crossjudge.doccheck.briefs.lint import as_text, neutral_brief
 from crossjudge.doccheck.numbers.noise import PACKET_TITLE, is_own_report
-from crossjudge.providers.files import read_bytes
+from crossjudge.providers.files import check_not_input, read_bytes
 from crossjudge.state.doccheck import Packet, PacketFile
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import UTF8, decode, well_formed
@@ -77,8 +77,8 @@ def packet(
     made = gather_packet(
         _paths(docs), _paths(data), instructions, skipped, secret_values(os.environ)
     )
-    if output and output.resolve() in {path.resolve() for path in _paths([*made.paths, *skipped])}:
-        raise UsageError(f"The packet would replace its input {output}.", "Name another file.")
+    if output:
+        check_not_input(output, [*made.paths, *skipped])
     return made
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from crossjudge.config.options import with_keyword_options
 from crossjudge.config.sync import blocking
 from crossjudge.evaluation.files import read_labelled
-from crossjudge.evaluation.models import Case, CaseEstimate, Evaluation, LeftOut, Matcher, Trial
-from crossjudge.evaluation.options import EvalOptions
+from crossjudge.evaluation.models import Case, CaseEstimate, Evaluation, LeftOut, Trial
+from crossjudge.evaluation.options import EvalOptions, Matcher
 from crossjudge.evaluation.scores import rows, score
 from crossjudge.providers.git import find_root
 from crossjudge.state.errors import UsageError, suggestion

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, computed_field
 
 from crossjudge.evaluation.intervals import Interval
+from crossjudge.evaluation.options import Matcher
 from crossjudge.state.base import Frozen
 from crossjudge.state.findings import Status
 from crossjudge.state.report import Notice
 
-Matcher = Literal["tokens", "same-as"]
 Rule = Literal["alone", "union", "agreement", "examined"]
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Text = Annotated[str, Field(max_length=100_000)]

@@ -3,31 +3,45 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, Literal, get_args
 
-from crossjudge.config.options import RunOptions
-from crossjudge.evaluation.models import Matcher
-from crossjudge.ledger.lookup import Location
+from crossjudge.config.options import Location, Opt, RunOptions
 from crossjudge.state.errors import UsageError
+
+Matcher = Literal["tokens", "same-as"]
 
 _MOST = {"history": 1_000, "repeat": 100, "jobs": 64}
 
 
 @dataclass(frozen=True)
 class EvalOptions(RunOptions):
-    """Each is the command line's option of the same name."""
-
-    # JSON Lines: cases to review, or a recorded panel.
-    file: Location | None = None
+    file: Annotated[
+        Location | None,
+        Opt("JSON Lines: labelled cases, or a recorded panel.", "FILE", argument="optional"),
+    ] = None
     _: KW_ONLY
-    history: int | None = None
-    commits: Sequence[str] = ()
-    controls: bool = False
-    repeat: int = 1
-    reviewers: Sequence[str] = ()
-    matcher: Matcher | None = None
-    jobs: int = 4
-    force: bool = False
+    history: Annotated[int | None, Opt("Reverse this repository's newest N small fixes.", "N")] = (
+        None
+    )
+    commits: Annotated[
+        Sequence[str], Opt("Reverse this fix. Repeatable.", "REF", flag="--commit")
+    ] = ()
+    controls: Annotated[bool, Opt("Also review each fix itself, as a case with no defect.")] = False
+    repeat: Annotated[int, Opt("Review each case N times.", "N")] = 1
+    reviewers: Annotated[
+        Sequence[str],
+        Opt("Score these of a recorded panel. Repeatable.", "NAME", flag="--reviewer"),
+    ] = ()
+    matcher: Annotated[
+        Matcher | None, Opt("What merges findings. By default, tokens for other tools' panels.")
+    ] = None
+    jobs: Annotated[int, Opt("Reviews to run at once.", "N")] = 4
+    force: Annotated[bool, Opt("Review diffs past the size limit.")] = False
+    budget: Annotated[
+        str | float | None, Opt("The most for all cases, earlier tries included.", "USD")
+    ] = None
+    # It is refused, so it has no flag.
+    until: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from crossjudge.evaluation.intervals import Interval, percentile, resamples, wilson
 from crossjudge.evaluation.matchers import token_links
-from crossjudge.evaluation.models import Matcher, Rule, Score, Spread, Trial
+from crossjudge.evaluation.models import Rule, Score, Spread, Trial
+from crossjudge.evaluation.options import Matcher
 from crossjudge.text.similarity import Remark, grouped, links
 
 RESAMPLES = 1000

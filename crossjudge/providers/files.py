@@ -32,6 +32,14 @@ def check_writable(path: Path) -> None:
         raise UsageError(f"{path} cannot be written.", "Name a file in a writable folder.")
 
 
+def check_not_input(output: Path, inputs: Iterable[str | Path]) -> None:
+    for path in map(Path, inputs):
+        with suppress(OSError, ValueError):
+            if path.is_file() and path.samefile(output):
+                cause = f"The result would replace {path}, which is an input."
+                raise UsageError(cause, "Write to another file.")
+
+
 def write_text(path: Path, pieces: Iterable[str]) -> None:
     """An existing file is replaced whole or not at all."""
     # Devices, pipes and links, such as /dev/stdout, must be written through.

@@ -213,7 +213,7 @@ def test_a_file_as_it_is_really_saved(encoding, text):
         (PANEL, ("--history", "2"), "one source"),
         (PANEL, ("--dry-run",), "is a recorded panel"),
         (PANEL, ("--plot", "x.gif"), "not a plot's name"),
-        (PANEL, ("--save-panel", "cases.jsonl"), "is the input"),
+        (PANEL, ("--save-panel", "cases.jsonl"), "is an input"),
     ],
 )  # fmt: skip
 def test_bad_input_is_named(panel, options, message):

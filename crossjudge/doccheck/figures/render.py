@@ -7,19 +7,16 @@ from pathlib import Path
 
 from crossjudge.config.sync import blocking
 from crossjudge.doccheck.figures.rules import (
-    MIN_RATIO,
-    SCALE,
     Fault,
     bounds,
     corners,
     faults_in,
     problems_in,
 )
+from crossjudge.doccheck.options import MIN_RATIO, SCALE, TIMEOUT
 from crossjudge.providers.files import check_writable
 from crossjudge.state.doccheck import Drawing, Label, RenderResult, Rule
 from crossjudge.state.errors import UsageError
-
-TIMEOUT = 120.0
 
 _LOUD, _QUIET, _MAT = "#d0006f", "#e69f00", "#e4e4e4"
 

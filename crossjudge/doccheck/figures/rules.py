@@ -6,6 +6,7 @@ from itertools import product
 from statistics import median
 from typing import NamedTuple
 
+from crossjudge.doccheck.options import MIN_RATIO, SCALE
 from crossjudge.state.doccheck import (
     Colour,
     Drawing,
@@ -17,9 +18,6 @@ from crossjudge.state.doccheck import (
     Problem,
     Rule,
 )
-
-SCALE = 0.30
-MIN_RATIO = 4.5
 
 _LEAST_PIXELS = 10
 _LARGE_POINTS, _LARGE_RATIO = 24, 3.0

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from crossjudge.config.setup import Setup, author_named, check_ready
-from crossjudge.config.submission import Files, RequestContext, Submission
+from crossjudge.config.submission import Files, RequestContext, Submission, offers
 from crossjudge.doccheck.briefs.lint import neutral_brief
 from crossjudge.doccheck.figures.render import check_options, write_outlines
 from crossjudge.doccheck.numbers.records import Allowance, Caution, Material
@@ -139,6 +139,7 @@ def _hidden(setup: Setup, text: str) -> str:
     return mask(well_formed(text.replace(f"{folder}/", "") if folder else text), setup.secrets).text
 
 
+@offers(AuditOptions, "http")
 class Input(Submission):
     # Figures and `derive` would run code, so neither is offered.
     text: str = Field(description="The document.")
@@ -146,9 +147,6 @@ class Input(Submission):
     data: Files = {}
     allow: str | None = Field(default=None, description="The text of an allow file.")
     brief: str | None = Field(default=None, description="The text of the reader's brief.")
-    author: str | None = Field(default=None, max_length=200)
-    strict: bool = False
-    vague: bool = True
 
     async def start(self, context: RequestContext) -> Report:
         options = AuditOptions(
@@ -156,9 +154,7 @@ class Input(Submission):
             data=context.files(self.data),
             allow=None if self.allow is None else context.file("crossjudge-allow.txt", self.allow),
             brief=None if self.brief is None else context.file("crossjudge-brief.md", self.brief),
-            author=self.author,
-            strict=self.strict,
-            vague=self.vague,
+            **self.offered_options(),
             **context.among_sent_files(),
         )
         return await context.run(options)

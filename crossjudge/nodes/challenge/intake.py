@@ -17,7 +17,7 @@ from pydantic import Field
 from crossjudge.config.hooks import Hooks
 from crossjudge.config.project import Project
 from crossjudge.config.setup import Setup, check_ready
-from crossjudge.config.submission import Files, RequestContext, Submission
+from crossjudge.config.submission import Files, RequestContext, Submission, offers
 from crossjudge.doccheck.numbers.noise import ordinary
 from crossjudge.engine.custom_templates import templates_for
 from crossjudge.engine.protocol import Demo
@@ -349,10 +349,10 @@ class ChallengeHooks(Hooks):
         return start
 
 
+@offers(ChallengeOptions, "http")
 class Input(Submission):
     text: str = Field(description="A plan, a design record or a unified diff.")
     files: Files = {}
-    cross_check: bool = True
     signatures: str | None = None
     symptoms: str | None = None
     filter_spec: str | None = None
@@ -367,10 +367,10 @@ class Input(Submission):
         options = ChallengeOptions(
             text=self.text,
             code=context.scratch / "code" if self.files else None,
-            cross_check=self.cross_check,
             signatures=written("signatures", self.signatures),
             symptoms=written("symptoms", self.symptoms),
             filter_spec=written("grammar", self.filter_spec),
+            **self.offered_options(),
             **context.options,
         )
         return await context.run(options)

@@ -3,12 +3,11 @@
 import os
 from asyncio import to_thread
 from pathlib import Path
-from typing import Literal
 
 from crossjudge.config.hooks import Hooks
 from crossjudge.config.seats import check_endpoint
 from crossjudge.config.setup import Setup, check_ready, subject_of
-from crossjudge.config.submission import Files, RequestContext, Submission, file_name
+from crossjudge.config.submission import Files, RequestContext, Submission, file_name, offers
 from crossjudge.engine.custom_templates import instructions
 from crossjudge.engine.protocol import Demo
 from crossjudge.nodes.claim.allow_list import check_allow
@@ -140,27 +139,27 @@ class ClaimHooks(Hooks):
         return "read the files, use the search and run the commands that it names"
 
 
+@offers(ClaimOptions, "http")
 class Input(Submission):
     text: str
-    mode: Literal["quick", "full", "direct"] | None = None
     evidence: Files = {}
     observed: Files = {}
-    lens: str | None = None
 
     async def start(self, context: RequestContext) -> Report:
+        options = ClaimOptions(
+            self.text,
+            evidence_texts={file_name(name): text for name, text in self.evidence.items()},
+            observed_texts={file_name(name): text for name, text in self.observed.items()},
+            **self.offered_options(),
+            **context.options,
+        )
         ours = (n.removeprefix("lens/") for n in claim_templates() if n.startswith("lens/"))
         lenses = [*ours, *context.config.claim.lenses]
         # Any other name would be taken for a file.
-        if self.lens is not None and self.lens not in lenses:
-            raise UsageError(f"There is no lens '{self.lens}'.", suggestion(self.lens, lenses))
-        options = ClaimOptions(
-            self.text,
-            mode=self.mode,
-            evidence_texts={file_name(name): text for name, text in self.evidence.items()},
-            observed_texts={file_name(name): text for name, text in self.observed.items()},
-            lens=self.lens,
-            **context.options,
-        )
+        if options.lens is not None and options.lens not in lenses:
+            raise UsageError(
+                f"There is no lens '{options.lens}'.", suggestion(options.lens, lenses)
+            )
         return await context.run(options)
 
 

@@ -2,21 +2,50 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
-from crossjudge.config.options import RunOptions
-from crossjudge.ledger.lookup import Location
+from crossjudge.config.options import Location, Offer, Opt, RunOptions
 
 
 @dataclass(frozen=True)
 class ClaimOptions(RunOptions):
-    text: str | None = None
+    """Check whether a statement is sound enough to act on.
+
+    Stages: route, rubric, evidence, observe, gate.
+    """
+
+    text: Annotated[
+        str | None, Opt("The words to check, unless --file has them.", "TEXT", argument="optional")
+    ] = None
     _: KW_ONLY
-    file: Location | None = None
-    mode: Literal["quick", "full", "direct"] | None = None
-    evidence: Sequence[Location] = ()
-    observed: Sequence[Location] = ()
-    lens: str | None = None
-    # More of each, as text by file name.
+    file: Annotated[
+        Location | None, Opt("Read the text from here; - is standard input.", "FILE")
+    ] = None
+    mode: Annotated[
+        Literal["quick", "full", "direct"] | None,
+        Opt(
+            "Rubric only; against sources; by running commands. By default a judge picks.",
+            http=Offer(),
+            mcp=Offer(
+                "Best left out. quick: rubric only, which gates nothing; full: against"
+                " sources; direct: by commands that the user allows."
+            ),
+        ),
+    ] = None
+    evidence: Annotated[
+        Sequence[Location], Opt("A file or folder of sources. Repeatable.", "PATH")
+    ] = ()
+    observed: Annotated[
+        Sequence[Location], Opt("Something seen first-hand. Repeatable.", "FILE")
+    ] = ()
+    lens: Annotated[
+        str | None,
+        Opt(
+            "A field's questions and traps, or a file of them.",
+            "NAME",
+            http=Offer("A built-in or configured lens's name."),
+        ),
+    ] = None
+    # More evidence and observations, as text by file name.
     evidence_texts: Mapping[str, str] = field(default_factory=dict)
     observed_texts: Mapping[str, str] = field(default_factory=dict)

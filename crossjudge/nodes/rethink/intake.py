@@ -3,7 +3,7 @@
 from typing import get_args
 
 from crossjudge.config.setup import Setup, check_ready, subject_of
-from crossjudge.config.submission import RequestContext, Submission
+from crossjudge.config.submission import RequestContext, Submission, offers
 from crossjudge.nodes.rethink.options import RethinkOptions
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Report
@@ -35,11 +35,10 @@ async def take_in(setup: Setup, options: RethinkOptions) -> RunStart:
     )
 
 
+@offers(RethinkOptions, "http")
 class Input(Submission):
     text: str
-    lane: Lane
-    problem: str | None = None
 
     async def start(self, context: RequestContext) -> Report:
-        options = RethinkOptions(self.text, lane=self.lane, problem=self.problem, **context.options)
+        options = RethinkOptions(self.text, **self.offered_options(), **context.options)
         return await context.run(options)

@@ -3,28 +3,75 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
+from typing import Annotated
 
-from crossjudge.config.options import RunOptions
-from crossjudge.ledger.lookup import Location
-from crossjudge.state.findings import Threshold
+from crossjudge.config.options import FailOn, Location, Offer, Opt, RunOptions
 
 
 @dataclass(frozen=True)
 class ReviewOptions(RunOptions):
-    """Each is the command line's option of the same name."""
+    """Find a change's defects blind, then cross-examine them.
+
+    With no source it reviews the branch's pull request if a forge token is set, else the working
+    tree, untracked files included, against its merge base with the default branch.
+
+    Stages: prepare, r1, r2, escalate, converge.
+    """
 
     # A diff's text or bytes, or the Path of a file that holds one.
-    diff: str | bytes | Path | None = None
+    diff: Annotated[
+        str | bytes | Path | None, Opt("Review this diff or patch; - is standard input.", "FILE")
+    ] = None
     _: KW_ONLY
-    base: str | None = None
-    staged: bool = False
-    pr: int | str | None = None
-    include: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    findings: Sequence[Location] = ()
-    fail_on: Threshold | None = None
-    decoys: int | None = None
-    force: bool = False
+    base: Annotated[
+        str | None,
+        Opt(
+            "Review tracked changes since the merge base with REF.",
+            "REF",
+            mcp=Offer(
+                "Review the changes since this branch or commit.",
+                min_length=1,
+                max_length=1000,
+                pattern=r"^[^\x00]+$",
+            ),
+        ),
+    ] = None
+    staged: Annotated[bool, Opt("Review the index.", mcp=Offer("Review what is staged."))] = False
+    pr: Annotated[str | int | None, Opt("Review this pull or merge request.", "NUMBER|URL")] = None
+    post: Annotated[bool, Opt("Post the review on the pull request.")] = False
+    include: Annotated[
+        Sequence[str],
+        Opt(
+            "Review only matching files. Repeatable.",
+            "GLOB",
+            http=Offer("Review only matching files.", max_length=200),
+        ),
+    ] = ()
+    exclude: Annotated[
+        Sequence[str],
+        Opt(
+            "Skip matching files. Repeatable.",
+            "GLOB",
+            http=Offer("Skip matching files.", max_length=200),
+        ),
+    ] = ()
+    findings: Annotated[
+        Sequence[Location],
+        Opt("Also judge these: SARIF, reviewdog or our JSON. Repeatable.", "FILE"),
+    ] = ()
+    fail_on: Annotated[
+        FailOn | None, Opt("The least severity that blocks. By default, important.", http=Offer())
+    ] = None
+    decoys: Annotated[
+        int | None,
+        Opt(
+            "Test each judge: mix N false findings, up to 25, into its list.",
+            "N",
+            http=Offer("False findings to mix into each judge's list.", strict=True, ge=0, le=25),
+        ),
+    ] = None
+    force: Annotated[bool, Opt("Review a diff past the size limit.")] = False
     # True for the earlier run that fits best, or a run's id.
-    reuse: bool | str = False
-    post: bool = False
+    reuse: Annotated[bool | str, Opt("Copy an earlier run's answers for what has not changed.")] = (
+        False
+    )

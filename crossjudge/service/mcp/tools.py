@@ -6,26 +6,32 @@ None has a field for context or reasons, or for a seat, command, approval or thr
 import os
 from abc import abstractmethod
 from asyncio import to_thread
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 from mcp.types import CallToolResult, TextContent
 from pydantic import Field
 
 import crossjudge
 from crossjudge.api.reports import render
+from crossjudge.config.submission import Arguments, offers
 from crossjudge.ledger.journal import Observer
+from crossjudge.nodes.audit.options import AuditOptions
+from crossjudge.nodes.blindspot.options import BlindspotOptions
+from crossjudge.nodes.challenge.options import ChallengeOptions
+from crossjudge.nodes.claim.options import ClaimOptions
+from crossjudge.nodes.rethink.options import RethinkOptions
+from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.git import find_root
 from crossjudge.reports.listings import runs_document, verification_document
 from crossjudge.reports.text import TextStyle
-from crossjudge.state.base import Frozen, Json
+from crossjudge.state.base import Json
 from crossjudge.state.checks import Verification
 from crossjudge.state.errors import UsageError
 from crossjudge.state.listings import RunSummary
 from crossjudge.state.report import Report
-from crossjudge.state.rethink import Lane
 from crossjudge.text.secrets import Masker, is_secret_path
 
 _NOT_WHOLE = "NOT A PASS: the check is not whole, so a lack of findings means nothing."
@@ -74,61 +80,58 @@ class McpSettings:
         return path
 
 
-class Call(Frozen):
+class Call(Arguments):
     read_only: ClassVar[bool] = False
 
     @abstractmethod
     async def perform(self, place: McpSettings) -> CallToolResult: ...
 
+    async def check(
+        self, function: Callable[..., Awaitable[Report]], place: McpSettings, **keywords: Any
+    ) -> CallToolResult:
+        """Calls a protocol's function with the offered options too."""
+        report = await function(**keywords, **self.offered_options(), **place.for_a_run)
+        return _report_result(report)
 
+
+@offers(ReviewOptions, "mcp")
 class Review(Call):
     """Have models of several families find defects in a code change blind, then cross-examine
     each other. Give `diff`, or `base` or `staged` to take the change from git. With none, it is
     the branch's pull request or its changes. `git add` new files first."""
 
     diff: str | None = Field(None, min_length=1, description="A unified diff, and nothing else.")
-    base: Name | None = Field(None, description="Review the changes since this branch or commit.")
-    staged: bool = Field(False, description="Review what is staged.")
     reuse: bool = Field(False, description="Pay only for what changed since an earlier review.")
 
     async def perform(self, place: McpSettings) -> CallToolResult:
-        return _report_result(await crossjudge.areview(**self.model_dump(), **place.for_a_run))
+        return await self.check(crossjudge.areview, place, diff=self.diff, reuse=self.reuse)
 
 
+@offers(ClaimOptions, "mcp")
 class Claim(Call):
     """Check whether a statement is sound enough to act on. One judge scores it by a rubric and
     another, isolated, looks for evidence."""
 
     text: str = Field(description="The bare statement, without your reasons or confidence.")
     evidence: Names = Field([], description="Files or folders of sources in the project.")
-    mode: Literal["quick", "full", "direct"] | None = Field(
-        None,
-        description="Best left out. quick: rubric only, which gates nothing; full: against"
-        " sources; direct: by commands that the user allows.",
-    )
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         evidence = list(map(place.file, self.evidence))
-        return _report_result(
-            await crossjudge.aclaim(self.text, evidence=evidence, mode=self.mode, **place.for_a_run)
-        )
+        return await self.check(crossjudge.aclaim, place, text=self.text, evidence=evidence)
 
 
+@offers(RethinkOptions, "mcp")
 class Rethink(Call):
     """When stuck, ask whether this is the right problem or the right way. The approach is the
     subject here. It advises and gates nothing."""
 
     text: str = Field(description="The approach.")
-    lane: Lane = Field(
-        description="premise: question the problem; approach: question the way; fresh: compare"
-        " with the answer of a model that sees only `problem`."
-    )
-    problem: str | None = Field(None, description="The problem alone, with no hint of an answer.")
 
     async def perform(self, place: McpSettings) -> CallToolResult:
-        return _report_result(await crossjudge.arethink(**self.model_dump(), **place.for_a_run))
+        return await self.check(crossjudge.arethink, place, text=self.text)
 
 
+@offers(ChallengeOptions, "mcp")
 class Challenge(Call):
     """Have a plan or design attacked before you build it. Another model tries to refute each
     attack. Give `file` or `text`."""
@@ -138,25 +141,22 @@ class Challenge(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         target = place.file(self.file) if self.file else None
-        return _report_result(
-            await crossjudge.achallenge(target, text=self.text, **place.for_a_run)
-        )
+        return await self.check(crossjudge.achallenge, place, target=target, text=self.text)
 
 
+@offers(BlindspotOptions, "mcp")
 class Blindspot(Call):
     """Have files that you wrote, such as a skill or an MCP server, audited from inside your
     model's family and from outside it, and the two audits compared."""
 
     target: Name = Field(description="A file or folder in the project.")
-    author: str | None = Field(None, max_length=200, description="The model that wrote it.")
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         target = place.file(self.target)
-        return _report_result(
-            await crossjudge.ablindspot(target, author=self.author, yes=True, **place.for_a_run)
-        )
+        return await self.check(crossjudge.ablindspot, place, target=target, yes=True)
 
 
+@offers(AuditOptions, "mcp")
 class Audit(Call):
     """Check a report before it goes out: each number is traced to stored data, and a model with
     no context reads the report against that data."""
@@ -166,7 +166,7 @@ class Audit(Call):
 
     async def perform(self, place: McpSettings) -> CallToolResult:
         doc, data = place.file(self.doc), list(map(place.file, self.data))
-        return _report_result(await crossjudge.aaudit(doc, data=data, **place.for_a_run))
+        return await self.check(crossjudge.aaudit, place, doc=doc, data=data)
 
 
 class Resume(Call):
@@ -212,7 +212,8 @@ class Verify(Call):
         return _verification_result(found)
 
 
-TOOLS: dict[str, type[Call]] = {call.__name__.lower(): call for call in Call.__subclasses__()}
+_CALLS = (Review, Claim, Rethink, Challenge, Blindspot, Audit, Resume, Runs, Show, Verify)
+TOOLS: dict[str, type[Call]] = {call.__name__.lower(): call for call in _CALLS}
 
 
 def error_result(message: str) -> CallToolResult:

@@ -10,7 +10,7 @@ from crossjudge.config.hooks import Hooks
 from crossjudge.config.options import with_keyword_options as with_keyword_options
 from crossjudge.config.settings import overrides
 from crossjudge.config.setup import Setup, check_ready
-from crossjudge.config.submission import Files, RequestContext, Submission
+from crossjudge.config.submission import Files, RequestContext, Submission, offers
 from crossjudge.config.sync import blocking as blocking
 from crossjudge.engine.custom_templates import templates_for
 from crossjudge.engine.protocol import Demo
@@ -40,7 +40,7 @@ from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
 from crossjudge.state.blindspot import BlindspotInput, Target, TargetKind
 from crossjudge.state.blindspot import BlindspotReport as BlindspotReport
 from crossjudge.state.errors import UsageError, suggestion
-from crossjudge.state.findings import Threshold
+from crossjudge.state.findings import Threshold as Threshold
 from crossjudge.state.report import Notice, Report, Subject
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
@@ -160,28 +160,24 @@ class BlindspotHooks(Hooks):
         return start.model_copy(update={"input": start.input | {"part_tokens": fitting}})
 
 
+@offers(BlindspotOptions, "http")
 class Input(Submission):
     files: Files
     reviewer: str | None = Field(
         default=None, max_length=200, description="A built-in or configured reviewer's name."
     )
-    yes: bool = Field(default=False, description="Take the suggested reviewer.")
-    author: str | None = Field(
-        default=None, max_length=200, description="Who wrote the files: a model, or human."
-    )
-    external: str | None = Field(default=None, max_length=200, description="A seat's name.")
-    fail_on: Threshold | None = None
 
     async def start(self, context: RequestContext) -> Report:
-        # Any other name would be taken for a model or an agent.
-        if self.external is not None and self.external not in context.config.seats:
-            cure = suggestion(self.external, context.config.seats)
-            raise UsageError(f"There is no seat '{self.external}'.", cure)
         if not (paths := context.files(self.files)):
             raise UsageError("There is nothing to audit.", "Send the text in `files`.")
         target = paths[0].relative_to(context.scratch) if len(paths) == 1 else "."
-        choices = self.model_dump(exclude={"files"})
-        options = BlindspotOptions(target, **choices, **context.among_sent_files())
+        options = BlindspotOptions(
+            target, reviewer=self.reviewer, **self.offered_options(), **context.among_sent_files()
+        )
+        # Any other name would be taken for a model or an agent.
+        if options.external is not None and options.external not in context.config.seats:
+            cure = suggestion(options.external, context.config.seats)
+            raise UsageError(f"There is no seat '{options.external}'.", cure)
         return await context.run(options)
 
 

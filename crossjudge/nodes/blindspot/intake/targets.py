@@ -13,6 +13,7 @@ from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.blindspot.rules.circularity import authorship
 from crossjudge.nodes.blindspot.rules.skills import references
 from crossjudge.nodes.blindspot.rules.targets import kind_of, prompts_in
+from crossjudge.providers.files import check_not_input
 from crossjudge.providers.folders import RECORDS, Captured, capture_texts
 from crossjudge.providers.git.history import commits_touching
 from crossjudge.state.blindspot import Authorship, Mark, TargetKind, Ties
@@ -41,8 +42,8 @@ def take_target(setup: Setup, options: BlindspotOptions) -> TakenTarget:
     prefix = "" if folder == base else well_formed(f"{folder.relative_to(base).as_posix()}/")
     matches = glob_matcher([*settings.exclude, *options.exclude])
     report = real(Path(options.output)) if options.output else None
-    if report == path:
-        raise UsageError("The report would overwrite the target.", "Give --output another file.")
+    if report:
+        check_not_input(report, [path])
 
     def excluded(name: str) -> bool:
         return matches(name) or matches(name.removeprefix(prefix)) or base / name == report

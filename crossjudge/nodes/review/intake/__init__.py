@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
 
 from pydantic import Field
 
@@ -15,7 +14,7 @@ from crossjudge.config.project import Project
 from crossjudge.config.seats import TOOL_FAMILY, unused_name
 from crossjudge.config.settings import overrides, parse_toml, validated
 from crossjudge.config.setup import Setup
-from crossjudge.config.submission import RequestContext, Submission
+from crossjudge.config.submission import RequestContext, Submission, offers
 from crossjudge.engine.protocol import Demo
 from crossjudge.ledger.log import RunLog as RunLog
 from crossjudge.ledger.lookup import Ledger as Ledger
@@ -36,10 +35,12 @@ from crossjudge.state.config import WaiverFile
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import DamagedLogError as DamagedLogError
 from crossjudge.state.errors import UsageError
-from crossjudge.state.findings import Threshold, Waiver
+from crossjudge.state.findings import Threshold as Threshold
+from crossjudge.state.findings import Waiver
 from crossjudge.state.listings import Estimate
 from crossjudge.state.report import Notice, Report
-from crossjudge.state.review import DecoyCount, Finder, ReviewInput, ReviewSettings, ToolLimits
+from crossjudge.state.review import DecoyCount as DecoyCount
+from crossjudge.state.review import Finder, ReviewInput, ReviewSettings, ToolLimits
 from crossjudge.state.runs import Reuse as Reuse
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
@@ -51,8 +52,6 @@ from crossjudge.text.wording import listed
 WAIVER_FILE = "crossjudge-waivers.toml"
 MAX_FINDINGS_BYTES = 50_000_000
 _CONVENTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md")
-
-Globs = Annotated[tuple[Annotated[str, Field(max_length=200)], ...], Field(max_length=100)]
 
 
 def read_conventions(project: Project) -> str:
@@ -224,16 +223,11 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
     return Intake(start, review, panel.unready)
 
 
+@offers(ReviewOptions, "http")
 class Input(Submission):
     diff: str | None = Field(default=None, description="A unified diff.")
     pr: int | None = Field(
         default=None, strict=True, gt=0, lt=10**12, description="In the named repository."
-    )
-    include: Globs = ()
-    exclude: Globs = ()
-    fail_on: Threshold | None = None
-    decoys: DecoyCount | None = Field(
-        default=None, strict=True, description="False findings to mix into each judge's list."
     )
 
     async def start(self, context: RequestContext) -> Report:
@@ -251,10 +245,7 @@ class Input(Submission):
             self.diff,
             pr=pull,
             post=post,
-            include=self.include,
-            exclude=self.exclude,
-            fail_on=self.fail_on,
-            decoys=self.decoys,
+            **self.offered_options(),
             **context.options,
         )
         return await context.run(options)
