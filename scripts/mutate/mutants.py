@@ -71,7 +71,8 @@ def _mutant(path, module, mutation, holder, top, tree) -> Mutant:
 
 def put_in_place(mutant: Mutant) -> None:
     """Changes the loaded module for good, so call it in a fork."""
-    module = import_module(mutant.path.removesuffix(".py").replace("/", "."))
+    dotted = mutant.path.removesuffix(".py").replace("/", ".")
+    module = import_module(dotted.removesuffix(".__init__"))
     for value in vars(module).values():
         if hasattr(value, "cache_clear"):
             value.cache_clear()

@@ -25,8 +25,8 @@ class Mapper:
         self.tests = tests
         self._passed: dict[str, float] = {}
         self._failed: set[str] = set()
-        folders = [f"{ROOT}/crossjudge/{name}/*" for name in ("rules", "ledger")]
-        self._coverage = coverage.Coverage(data_file=None, include=folders, config_file=False)
+        package = [f"{ROOT}/crossjudge/*"]
+        self._coverage = coverage.Coverage(data_file=None, include=package, config_file=False)
 
     def pytest_collection_finish(self) -> None:
         self._coverage.start()

@@ -1,4 +1,4 @@
-"""At full size: CHAOS_RUNS=200 python3 run.py test tests/workers/test_chaos.py -n 0 -s"""
+"""At full size: CHAOS_RUNS=200 python3 run.py test tests/service/workers/test_chaos.py -n 0 -s"""
 
 import os
 import signal

@@ -20,7 +20,7 @@ from tests.support import ROOT
 from tests.support.models import Answer, ModelServer
 from tests.support.reviews import config_text
 
-# `walk` records a person's decisions, and is killed in tests/walk.
+# `walk` records a person's decisions, and is killed in tests/nodes/walk.
 PROTOCOLS = [name for name in BUILT_IN if name != "walk"]
 ROUNDS = 3
 # What the other demos find blocks, so for them any pass is a false one.
