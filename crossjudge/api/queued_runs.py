@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crossjudge.api.runs import report_so_far
+from crossjudge.api.runs import report_of
 from crossjudge.config.settings import Settings
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger
@@ -31,7 +31,7 @@ class Host:
         from crossjudge.graphs.runner import record_run
 
         queued = start.model_copy(update={"queued": True})
-        return report_so_far(await record_run(self.ledger.store, queued, self.key_for(start)))
+        return report_of(await record_run(self.ledger.store, queued, self.key_for(start)))
 
     async def accept_pass(self, log: RunLog, settings: PassStart) -> None:
         from crossjudge.graphs.runner import record_pass

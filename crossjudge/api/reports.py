@@ -6,13 +6,21 @@ from crossjudge.graphs.registry import protocol_named
 from crossjudge.reports import Format, as_json, written
 from crossjudge.reports.compose import compose
 from crossjudge.reports.text import TextStyle
-from crossjudge.state.document import Document
-from crossjudge.state.report import Report
+from crossjudge.state.document import Document, Layout
+from crossjudge.state.report import RecordedReport, Report
 from crossjudge.version import __version__
 
 
 def document_of(report: Report) -> Document:
-    return compose(report, protocol_named(report.protocol).lay_out(report))
+    return compose(report, layout_of(report))
+
+
+def layout_of(report: Report) -> Layout:
+    if isinstance(report, RecordedReport):
+        from crossjudge.reports.inspection import recorded_layout
+
+        return recorded_layout(report)
+    return protocol_named(report.protocol).lay_out(report)
 
 
 def render(report: Report, format: Format = "text", style: TextStyle | None = None) -> str:

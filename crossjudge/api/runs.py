@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
+from crossjudge.engine.history import report_at, stages_through
 from crossjudge.engine.seal import (
-    build_report,
-    sealed_report,
     start_of,
     well_formed,
 )
@@ -35,17 +34,7 @@ def show(run: str = "last", *, at: str | None = None, ledger: Location | None = 
 
 def report_of(log: RunLog) -> Report:
     """The report of the log's last pass, sealed or not."""
-    return sealed_report(protocol_of(log), log) if log.seal else report_so_far(log)
-
-
-def report_so_far(log: RunLog, after: str | None = None) -> Report:
-    """A report folded from the last pass's steps, as far as they go or up to a stage."""
-    protocol, start = protocol_of(log), start_of(log)
-    stages = protocol.stages_through(after)
-    with well_formed(log):
-        state = protocol.state.model_validate(log.state(stages))
-        conclusion = protocol.conclude(protocol.open(start), state)
-        return build_report(protocol, log, start, conclusion, after, sealed=after is not None)
+    return report_at(protocol_of(log), log)
 
 
 async def areplay(
@@ -92,8 +81,8 @@ def inspect_with_report(
     run: str, after: str | None, at: str | None, ledger: Location | None
 ) -> tuple[Json, Report]:
     with open_ledger(ledger) as opened, well_formed(log := opened.log(run, at)):
-        stages = protocol_of(log).stages_through(after)
-        report = report_so_far(log, after)
+        protocol = protocol_of(log)
+        stages, report = stages_through(protocol, log, after), report_at(protocol, log, after=after)
         steps = list(_steps(log))
         return {
             "run": log.run,
@@ -103,6 +92,7 @@ def inspect_with_report(
             "heads": [seal.hash for seal in log.seals],
             "steps": [step for step in steps if step["stage"] in stages],
             "findings": report.model_dump(mode="json")["findings"],
+            "note": next((str(n) for n in report.warnings if n.code == "not_concluded"), None),
             "state": _sorted(log.state(stages)),
         }, report
 
@@ -120,7 +110,7 @@ def events(
         log = RunLog.load(opened.store, opened.run_id(run)).at(at)
     chosen: Iterable[Event] = log.events
     if after:
-        stages = protocol_of(log).stages_through(after)
+        stages = stages_through(protocol_of(log), log, after)
         steps = {"", *(step for step, stage in _stages_by_step(log).items() if stage in stages)}
         chosen = (event for event in chosen if event.step in steps and event.type != "sealed")
     if step:

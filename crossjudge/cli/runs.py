@@ -59,7 +59,7 @@ def inspect(
 ) -> None:
     """Look inside a run: its steps, state, prompts and replies."""
     from crossjudge.api import runs as inspecting
-    from crossjudge.graphs.registry import protocol_named
+    from crossjudge.api.reports import layout_of
     from crossjudge.reports import inspection as layouts
 
     if events:
@@ -70,7 +70,7 @@ def inspect(
         emit_result(lambda: said, lambda: layouts.exchanges_document(said), format, output)
     else:
         state, report = inspecting.inspect_with_report(run, after, at, ledger)
-        layout = protocol_named(report.protocol).lay_out(report)
+        layout = layout_of(report)
         faults = [str(notice) for notice in report.warnings if notice.degrades and notice.seat]
         document = layouts.state_document(state, layout, faults)
         emit_result(lambda: state, lambda: document, format, output)

@@ -1,18 +1,20 @@
 """One pass over a run: the same steps whether they are live, replayed or audited."""
 
+import json
 from typing import TYPE_CHECKING, Any
 
 from crossjudge.engine.flow import START
 from crossjudge.engine.protocol import Node, Protocol, Step
 from crossjudge.engine.seal import (
-    build_report,
+    conclusion_text,
+    report_fields,
     seal_for,
     settings_of,
     start_of,
     well_formed,
 )
-from crossjudge.ledger.blobs import pack
-from crossjudge.ledger.events import NodeFinished, NodeStarted, data_of, each_of
+from crossjudge.ledger.blobs import Raw, pack
+from crossjudge.ledger.events import NodeFinished, NodeStarted, Text, data_of, each_of
 from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.recorder import Recorder, ReuseSource
@@ -60,9 +62,15 @@ class Execution:
         self._journal = journal
         self._observer = observer
         self._caller = caller
+        # The state that each step began with.
+        self._given: dict[str, Any] = {}
+        self._stage: str | None = None
+        self._records_stages = True
 
     async def run_in_turn(self) -> None:
         """The whole pass without LangGraph, for steps that only read what is recorded."""
+        # A walk takes such a pass for each decision, and would store all its findings twice.
+        self._records_stages = False
         flow, after = self.protocol.flow(self.settings.until), [START]
         nodes = {node.name: node for node in self.protocol.nodes}
         while steps := flow.next_steps(after, self.case, before := self.state):
@@ -72,8 +80,11 @@ class Execution:
 
     async def run_node(self, node: Node[Any, Any], branch: str, state: Any) -> Json:
         place = node.place(branch)
+        self._given[place.step] = state
+        ends_a_stage, self._stage = self._stage not in (None, node.stage), node.stage
         if self._journal:
-            started = NodeStarted(node.stage, node.name, branch)
+            concluded = self._concluded(state) if ends_a_stage and self._records_stages else None
+            started = NodeStarted(node.stage, node.name, branch, concluded)
             await self._journal.append("node_started", place.step, data_of(started))
         person = (self._observer or Observer()).approve
         step = Step(place, branch, self.start, self._seats, self.recorder, self._caller, person)
@@ -95,7 +106,8 @@ class Execution:
     def report(self) -> Report:
         conclusion = self.protocol.conclude(self.case, self.state)
         until = self.settings.until
-        return build_report(self.protocol, self.log, self.start, conclusion, until, sealed=True)
+        fields = report_fields(self.log, self.start, conclusion, until, sealed=True)
+        return self.protocol.report(**fields)
 
     def mismatch(self) -> str | None:
         """How what was just executed differs from what the log says of this pass."""
@@ -105,6 +117,9 @@ class Execution:
                 return f"The state after {event.step} does not follow from the recorded replies."
         if len(finished) != len(self.deltas):
             return "The log does not hold the steps that the graph takes."
+        for event, started in each_of(NodeStarted, self.log.last_pass):
+            if started.concluded and not self._follows(event.step, started.concluded):
+                return f"The report before {event.step} does not follow from the recorded replies."
         if not (self.log.seal and (sealed := self.log.sealed)):
             return None
         report = self.report()
@@ -113,3 +128,12 @@ class Execution:
         if self.log.seal.data != pack(seal_for(report), {}):
             return "The sealed report does not follow from the recorded replies."
         return None
+
+    def _concluded(self, state: Any) -> Raw:
+        return conclusion_text(self.protocol.conclude(self.case, state))
+
+    def _follows(self, step: str, concluded: Text) -> bool:
+        """As values, since an object's keys come in the order in which branches ended."""
+        texts = (self.log.unpack(concluded), self._concluded(self._given[step]))
+        recorded, rebuilt = map(json.loads, texts)
+        return bool(recorded == rebuilt)

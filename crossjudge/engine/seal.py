@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from pydantic import ValidationError
+from pydantic_core import to_json
+
 from crossjudge.engine.outcomes import outcome_of
 from crossjudge.engine.protocol import Conclusion, Protocol
 from crossjudge.ledger.blobs import Raw
@@ -13,7 +16,7 @@ from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.usage import reply_of, usage_of
 from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError
-from crossjudge.state.report import Notice, Origin, Question, Report, SeatSummary
+from crossjudge.state.report import Notice, Origin, Question, RecordedReport, Report, SeatSummary
 from crossjudge.state.runs import FORMAT_VERSION, PassStart, RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.text.wording import listed, plural
@@ -36,8 +39,9 @@ def is_current(protocol: Protocol[Any, Any], log: RunLog) -> bool:
 
 
 def start_of(log: RunLog) -> RunStart:
+    """The input stays plain values, and a field that this version lacks is left out."""
     with well_formed(log):
-        return RunStart.model_validate(log.unpack(log.events[0].data))
+        return RunStart.model_validate(log.unpack(log.events[0].data), extra="ignore")
 
 
 def settings_of(log: RunLog, start: RunStart) -> PassStart:
@@ -45,7 +49,7 @@ def settings_of(log: RunLog, start: RunStart) -> PassStart:
     if (event := log.pass_starts[-1]).seq == 0:
         return start
     with well_formed(log):
-        return PassStart.model_validate(log.unpack(event.data))
+        return PassStart.model_validate(log.unpack(event.data), extra="ignore")
 
 
 def sealed_report(protocol: Protocol[Any, Any], log: RunLog) -> Report:
@@ -53,18 +57,42 @@ def sealed_report(protocol: Protocol[Any, Any], log: RunLog) -> Report:
     assert log.seal
     with well_formed(log):
         body: Json = json.loads(log.unpack(payload_as(Sealed, log.seal).report))
-        return protocol.report.model_validate(body | {"head": log.seal.hash})
+        return read_report(protocol.report, body | {"head": log.seal.hash})
 
 
-def build_report(
-    protocol: Protocol[Any, Any],
+def read_report(model: type[Report], body: Json) -> Report:
+    """Every recorded report is read here, so this is where an older one would be upgraded. A new
+    field with a default needs no upgrade, and a report that does not fit is still shown whole."""
+    try:
+        return model.model_validate(body)
+    except ValidationError:
+        return RecordedReport.model_validate(body, extra="allow")
+
+
+def conclusion_text(conclusion: Conclusion) -> Raw:
+    return Raw(to_json(conclusion._asdict()).decode())
+
+
+def conclusion_from(text: str) -> Conclusion:
+    held = json.loads(text)
+    return Conclusion(
+        finished=held["finished"],
+        blocks=held["blocks"],
+        subject_read=held["subject_read"],
+        notices=[Notice.model_validate(each, extra="ignore") for each in held["notices"]],
+        fields=held["fields"],
+        questions=[Question.model_validate(each, extra="ignore") for each in held["questions"]],
+    )
+
+
+def report_fields(
     log: RunLog,
     start: RunStart,
     conclusion: Conclusion,
     until: str | None,
     *,
     sealed: bool,
-) -> Report:
+) -> Json:
     attempts = list(log.attempts("model"))
     waiting = conclusion.questions
     paused = sealed and not conclusion.finished and (until is not None or bool(waiting))
@@ -78,9 +106,9 @@ def build_report(
     if not whole:
         notices.insert(0, _stopped(log.run, until, waiting, paused=paused))
     faults = [notice for notice in notices if notice.degrades]
-    return protocol.report(
+    return dict(
         run=log.run,
-        protocol=protocol.name,
+        protocol=start.protocol,
         outcome=outcome_of(blocks=conclusion.blocks, complete=not faults, paused=paused),
         complete=not faults,
         banner=" ".join(str(each) for each in notices if each.degrades or each.prominent) or None,

@@ -109,6 +109,8 @@ class NodeStarted(NamedTuple):
     stage: str
     node: str
     branch: Text
+    # On a stage's first step: what the stages before it came to, as JSON.
+    concluded: Text | None = None
 
 
 class NodeFinished(NamedTuple):

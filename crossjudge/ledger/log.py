@@ -116,6 +116,10 @@ class RunLog:
             raise UsageError(f"'{head}' names no seal of run {self.run}.", f"Its heads: {heads}.")
         return self._first(found[0].seq + 1)
 
+    def as_of(self, seq: int | None) -> "RunLog":
+        """The log as it stood after an event."""
+        return self if seq is None else self._first(seq + 1)
+
     def blob(self, name: str) -> bytes:
         body = self.fetch(name)
         if body is None:

@@ -105,3 +105,7 @@ class Report(Frozen):
             return 1
         tolerated = allow_degraded and self.outcome == "incomplete" and self.subject_read
         return 0 if self.outcome == "pass" or tolerated else 3
+
+
+class RecordedReport(Report):
+    """Another code's report or state, kept as plain values since no model of today's fits it."""

@@ -3,12 +3,23 @@
 import gzip
 import json
 import shutil
+from collections import Counter
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
 
-from crossjudge import events, export_run, import_run, inspect
+from crossjudge import compare, events, export_run, import_run, inspect, stats, walk
+from crossjudge.api.walk import decisions_of
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.graphs.registry import protocol_named
+from crossjudge.service.viewer.routes import reading
+from crossjudge.state.review import ReviewReport
 from tests.support.cli import crossjudge
+from tests.support.releases import change_protocol, without_rules
 
 HERE = Path(__file__).parent
 FOLDERS = sorted(reports.parent for reports in HERE.glob("format-*/reports.jsonl"))
@@ -25,6 +36,7 @@ EXPECTED = [
     for line in gzip.decompress((PATHS / "expected.jsonl.gz").read_bytes()).splitlines()
 ]
 each_path = pytest.mark.parametrize("then", EXPECTED, ids=lambda then: then["name"])
+UNSEALED = ("incomplete", False)
 
 VERSION_1_NODES = {
     "audit": "trace render read",
@@ -91,17 +103,129 @@ def test_every_node_of_version_1_is_frozen(ledger):
     assert finished == {protocol: set(nodes.split()) for protocol, nodes in VERSION_1_NODES.items()}
 
 
-@each_path
-def test_show_keeps_every_field(ledger, then):
-    shown = crossjudge("show", then["run"], "--ledger", ledger, "--format", "json")
-    assert (shown.code, list(lost(shown.json, then["show"]))) == (then["show_exit"], [])
+@pytest.fixture
+def later(monkeypatch):
+    without_rules(monkeypatch)
+
+
+def titles(findings):
+    return Counter(finding["title"] for finding in findings)
+
+
+def assert_nothing_is_hidden(now, then, protocol):
+    """A claim's and a walk's findings, and a figure's, are worked out from the state."""
+    recorded = [each for each in then if each.get("layer") != "render"]
+    assert protocol in ("claim", "walk") or titles(recorded) <= titles(now)
 
 
 @each_path
-def test_inspect_keeps_every_field_after_each_stage(ledger, then):
+def test_show_keeps_every_field_of_a_seal_or_else_the_state(ledger, later, then):
+    show = partial(crossjudge, "show", then["run"], "--ledger", ledger, "--format")
+    shown = show("json")
+    assert shown.code == then["show_exit"]
+    if then["sealed"]:
+        assert list(lost(shown.json, then["show"])) == []
+        assert "as recorded" not in show("text").out
+        return
+    assert (shown.json["outcome"], shown.json["head"]) == ("incomplete", None)
+    assert {"unfinished", "not_concluded"} <= set(shown.codes)
+    assert shown.json["state"] == then["inspect"]["state"]
+    assert_nothing_is_hidden(
+        shown.json["findings"], then["show"]["findings"], shown.json["protocol"]
+    )
+    for format in ("text", "markdown", "html", "sarif"):
+        assert "nothing here is a verdict" in " ".join(show(format).out.split())
+
+
+@each_path
+def test_inspect_keeps_every_field_after_each_stage_or_says_why_not(ledger, later, then):
     for stage, state in {None: then["inspect"], **then["inspect_after"]}.items():
         now = json.loads(json.dumps(inspect(then["run"], after=stage, ledger=ledger)))
+        if now["note"]:
+            assert not then["sealed"] or len(now["steps"]) < len(then["inspect"]["steps"])
+            assert_nothing_is_hidden(now["findings"], state["findings"], now["protocol"])
+            state = state | {"findings": now["findings"]}
         assert list(lost(now, state)) == [], f"after {stage or 'the last stage'}"
+
+
+@each_path
+def test_the_viewer_opens_every_stop_and_step(ledger, later, then):
+    app = FastAPI()
+    app.include_router(reading(ledger))
+    client, run = TestClient(app), then["run"]
+
+    def get(path, **params):
+        return client.get(f"/api/viewer/{path}", params=params).raise_for_status().json()
+
+    latest = get(f"runs/{run}")
+    assert latest["report"]["outcome"] == then["show"]["outcome"]
+    assert {step["node"] for step in latest["steps"]} <= {node["name"] for node in latest["nodes"]}
+    if then["sealed"]:
+        assert titles(latest["findings"]) == titles(then["show"]["findings"])
+    for stop in latest["stops"]:
+        report = get(f"runs/{run}", seq=stop["seq"])["report"]
+        assert stop["label"] == "Sealed" or (report["outcome"], report["complete"]) == UNSEALED
+    for step in latest["steps"]:
+        if step["seat"]:
+            assert get(f"runs/{run}/sight", step=step["step"])["seat"] == step["seat"]
+    assert not get(f"runs/{run}/change")["too_large"]
+    assert {each.change for each in compare(run, run, ledger=ledger).findings} <= {"same"}
+
+
+def test_stats_and_decisions_need_no_rule(ledger, monkeypatch):
+    def read():
+        with open_ledger(ledger) as opened:
+            return stats(ledger=ledger), [decisions_of(opened, then["run"]) for then in EXPECTED]
+
+    figures, decisions = before = read()
+    assert (figures.damaged, figures.walked_runs > 0, any(decisions)) == ((), True, True)
+    without_rules(monkeypatch)
+    assert read() == before
+
+
+def test_every_sealed_run_can_be_walked(monkeypatch):
+    ledger = shutil.copy(PATHS / "ledger.db", "ledger.db")
+    without_rules(monkeypatch, set(VERSION_1_NODES) - {"walk"})
+    for then in EXPECTED:
+        if then["sealed"] and then["show"]["protocol"] != "walk":
+            walked = walk(then["run"], opinions=False, ledger=ledger).model_dump()
+            assert titles(walked["findings"]) >= titles(then["show"]["findings"])
+
+
+def named(name):
+    return next(then for then in EXPECTED if then["name"] == name)
+
+
+def test_stages_are_named_as_the_run_knew_them(ledger, later, monkeypatch):
+    nodes = [replace(node, stage=f"new_{node.stage}") for node in protocol_named("review").nodes]
+    change_protocol(monkeypatch, "review", nodes=nodes)
+    then = named("review-split-diff")
+    after = partial(crossjudge, "inspect", then["run"], "--ledger", ledger, "--after")
+    shown = after("r1", "--format", "json").json
+    assert (len(shown["findings"]), shown["state"]) == (8, then["inspect_after"]["r1"]["state"])
+    assert all(finding["title"] in after("r1").out for finding in shown["findings"])
+    assert "r1/" in after("r1", "--events").out
+    assert (after("new_r1").code, "prepare, r1, r2" in after("new_r1").err) == (2, True)
+
+
+def test_a_report_that_no_longer_fits_its_model_is_shown_whole(ledger, later, monkeypatch):
+    class Stricter(ReviewReport):
+        required_since: int
+
+    change_protocol(monkeypatch, "review", report=Stricter)
+    then = named("review-split-diff")
+    show = partial(crossjudge, "show", then["run"], "--ledger", ledger, "--format")
+    assert show("json").json == then["show"]
+    for format in ("text", "markdown", "html"):
+        assert "BLOCKED (as recorded" in (out := show(format).out)
+        assert all(finding["fingerprint"] in out for finding in then["show"]["findings"])
+
+
+def test_a_decoy_in_a_recorded_state_is_not_listed_as_a_finding(ledger):
+    then = named("review-decoys")
+    shown = inspect(then["run"], after="r2", ledger=ledger)
+    assert any(ruling["decoys"] for ruling in shown["state"]["rulings"].values())
+    assert titles(shown["findings"]) == titles(then["show"]["findings"])
 
 
 @each_path

@@ -1,11 +1,15 @@
 """A run as it stood at one of its events, with what was said for and against each finding."""
 
-import re
 from collections.abc import Iterator
-from functools import cache
+from itertools import pairwise
+from typing import Any
 
-from crossjudge.api.runs import graph, report_of
-from crossjudge.engine.seal import start_of
+from crossjudge.api.reports import layout_of
+from crossjudge.api.runs import report_of
+from crossjudge.engine.flow import START
+from crossjudge.engine.history import report_at
+from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.seal import is_current, start_of
 from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.events import Event, NodeFinished, NodeStarted, each_of, payload_as
 from crossjudge.ledger.log import RunLog
@@ -19,22 +23,16 @@ _SIDES = {"confirm": "for", "refute": "against"}
 _VERBS = {"confirm": "confirms", "refute": "refutes", "abstain": "cannot settle it"}
 _MARKS = ("status", "severity", "category", "bucket", "tier", "dimension")
 
-_EDGE = re.compile(r"^\s*(\w+) -\.?-> (\w+);$", re.MULTILINE)
 _STOPS = {"run_started": "Start", "pass_started": "Resumed", "sealed": "Sealed"}
 _EARLIER = Notice(
     code="unfinished", message="This is an earlier state, and no verdict.", degrades=True
 )
 
 
-def as_of(log: RunLog, seq: int | None) -> RunLog:
-    return log if seq is None else RunLog(log.events[: seq + 1], log.fetch)
-
-
 def snapshot_of(log: RunLog, seq: int | None) -> Json:
-    then, protocol = as_of(log, seq), protocol_of(log)
-    is_past = len(then.events) < len(log.events)
-    report = _report(then, is_past=is_past)
-    layout = protocol.lay_out(report)
+    then, protocol = log.as_of(seq), protocol_of(log)
+    report = _report(log, then.events[-1].seq)
+    layout = layout_of(report)
     return {
         "run": log.run,
         "protocol": protocol.name,
@@ -48,8 +46,7 @@ def snapshot_of(log: RunLog, seq: int | None) -> Json:
             "complete": bool(log.sealed and log.sealed.complete),
         },
         "labels": [*filter(None, [layout.verdict]), *labels_of(report, layout)],
-        "nodes": [{"name": node.name, "stage": node.stage} for node in protocol.nodes],
-        "edges": _edges(protocol.name),
+        **_graph(protocol, log),
         "stops": [_stop(e) for e in log.events if e.type in (*_STOPS, "node_finished")],
         "steps": _steps(then),
         "state": then.state(),
@@ -62,16 +59,26 @@ def snapshot_of(log: RunLog, seq: int | None) -> Json:
     }
 
 
-def _report(log: RunLog, *, is_past: bool) -> Report:
-    report = report_of(log)
+def _report(log: RunLog, seq: int) -> Report:
+    if seq == log.events[-1].seq:
+        return report_of(log)
+    report = report_at(protocol_of(log), log, seq=seq)
     # That notice says how to resume, which an earlier state has no need of.
-    warnings = (_EARLIER if is_past and n.code == _EARLIER.code else n for n in report.warnings)
+    warnings = (_EARLIER if notice.code == _EARLIER.code else notice for notice in report.warnings)
     return report.model_copy(update={"warnings": tuple(warnings)})
 
 
-@cache
-def _edges(protocol: str) -> list[tuple[str, str]]:
-    return _EDGE.findall(graph(protocol))
+def _graph(protocol: Protocol[Any, Any], log: RunLog) -> Json:
+    """The graph that the run had. If it recorded none and today's differs, the path it took."""
+    stages = {node.name: node.stage for node in protocol.nodes}
+    taken = {step.node: step.stage for _, step in each_of(NodeStarted, log.events)}
+    if is_current(protocol, log) and taken.items() <= stages.items():
+        names, edges = list(stages), protocol.flow().edges
+    else:
+        edges = list(start_of(log).edges or pairwise(taken))
+        names = list(dict.fromkeys([*(source for source, _ in edges if source != START), *taken]))
+    nodes = [{"name": name, "stage": taken.get(name) or stages.get(name, name)} for name in names]
+    return {"nodes": nodes, "edges": edges}
 
 
 def _stop(event: Event) -> Json:

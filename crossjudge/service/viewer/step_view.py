@@ -15,7 +15,6 @@ from crossjudge.ledger.events import NodeFinished, payload_as
 from crossjudge.ledger.log import RunLog
 from crossjudge.reports.html import drawn
 from crossjudge.reports.inspection import exchanges_document
-from crossjudge.service.viewer.snapshots import as_of
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
 from crossjudge.state.runs import RunStart
@@ -74,7 +73,7 @@ class _Sent:
 
 
 def step_view_of(log: RunLog, step: str, seq: int | None) -> Json:
-    log = as_of(log, seq)
+    log = log.as_of(seq)
     exchanges = [each for each in exchanges_in(log, step) if each["step"] == step]
     if not (requests := [each["request"] for each in exchanges if each["kind"] == "model"]):
         raise UsageError(f"Step {step} has asked no seat.", "Choose another step.")
