@@ -22,7 +22,7 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.recorder import Recorder
 from crossjudge.ledger.store import RunBusyError, Store
-from crossjudge.nodes.walk.lookup import latest_walk, recorded_files, walked_log
+from crossjudge.nodes.walk.intake import latest_walk, recorded_files, walked_log
 from crossjudge.nodes.walk.rules import (
     carried,
     consultant,

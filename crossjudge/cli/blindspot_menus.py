@@ -8,7 +8,7 @@ from crossjudge.cli.progress import Progress
 from crossjudge.config.seats import not_ready
 from crossjudge.nodes.blindspot.intake.reviewers import ReviewerOffer
 from crossjudge.nodes.blindspot.intake.seats import Chooser, ExternalOffer
-from crossjudge.nodes.blindspot.rules.reviewers import named
+from crossjudge.nodes.blindspot.rules.selection import named
 from crossjudge.providers.seats import price_of
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import Seat

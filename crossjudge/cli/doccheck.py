@@ -46,10 +46,10 @@ def trace(
 
     Calls no model. Blind spot: a right number in a false sentence passes.
     """
+    from crossjudge.doccheck import blind_spot
     from crossjudge.doccheck.numbers.report import trace_document
     from crossjudge.doccheck.numbers.statuses import decide
     from crossjudge.doccheck.numbers.trace import read_material
-    from crossjudge.state.layers import blind_spot
 
     check_output(output)
     paths, own = data_paths(options.data, more_data), [output] if output else []
@@ -95,9 +95,9 @@ def render(
     output: shared.Output = None,
 ) -> None:
     """Check that the text in a script's figures can be read."""
+    from crossjudge.doccheck import blind_spot
     from crossjudge.doccheck.figures.render import render_figure
     from crossjudge.doccheck.report import render_document
-    from crossjudge.state.layers import blind_spot
 
     check_output(output)
     result = render_figure(script, **vars(options), timeout=timeout)

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import get_args
 
+from crossjudge.doccheck import blind_spot
 from crossjudge.state.base import Json
 from crossjudge.state.doccheck import CURES, LintResult, Mechanism, Packet, Problem, RenderResult
 from crossjudge.state.document import Block, Bullets, Document, Heading, Paragraph, Table
-from crossjudge.state.layers import blind_spot
 from crossjudge.text.wording import listed, plural
 
 _LINT_LIMIT = "lint knows English wordings, not meanings: a brief can lead in words that it misses."

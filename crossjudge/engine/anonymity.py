@@ -16,7 +16,7 @@ def neutral_id(seed: str, finder: str, part: str, position: int) -> str:
     return "F" + hashlib.sha256(f"{seed}\0{finder}\0{part}\0{position}".encode()).hexdigest()[:10]
 
 
-def names_of(seat: Seat) -> list[str]:
+def _names_of(seat: Seat) -> list[str]:
     """The ways in which a seat's model might name itself, longest first."""
     models = [model for model in (seat.model, *seat.fallbacks) if model]
     bare = [name for model in models if not (name := model.rpartition("/")[2]).isalpha()]
@@ -28,7 +28,7 @@ def names_of(seat: Seat) -> list[str]:
 
 def without_names(text: str, seat: Seat, subject: str) -> str:
     """Withholds the finder's names, except those that the subject itself uses."""
-    for name in names_of(seat):
+    for name in _names_of(seat):
         word = _word(name)
         if word.search(text) and name.lower() not in subject.lower():
             text = word.sub(_WITHHELD, text)
@@ -39,7 +39,7 @@ def without_names(text: str, seat: Seat, subject: str) -> str:
 
 
 def mentions(text: str, seat: Seat) -> bool:
-    return any(_word(name).search(text) for name in names_of(seat))
+    return any(_word(name).search(text) for name in _names_of(seat))
 
 
 def _word(name: str) -> re.Pattern[str]:

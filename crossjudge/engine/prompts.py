@@ -11,7 +11,7 @@ from crossjudge.state.base import Frozen
 from crossjudge.state.calls import Message
 from crossjudge.text.wording import fenced
 
-SHARED_TEMPLATES = Path(__file__).with_name("templates")
+_SHARED_TEMPLATES = Path(__file__).with_name("templates")
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
 
@@ -36,7 +36,7 @@ class Prompt:
 def load_templates(*folders: Path) -> dict[str, str]:
     return {
         path.relative_to(folder).with_suffix("").as_posix(): path.read_text(encoding="utf-8")
-        for folder in (SHARED_TEMPLATES, *folders)
+        for folder in (_SHARED_TEMPLATES, *folders)
         for path in sorted(folder.rglob("*.md"))
     }
 

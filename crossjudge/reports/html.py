@@ -54,10 +54,10 @@ def drawn(document: Document) -> Element:
         parts.append(_element("div", "alerts warning", [title, _list(document.alerts)]))
     if document.headline:
         parts.append(_element("h1", f"headline {document.tone}", [document.headline]))
-    return _element("div", "document", [*parts, *map(drawn_block, document.blocks)])
+    return _element("div", "document", [*parts, *map(_drawn_block, document.blocks)])
 
 
-def drawn_block(block: Block) -> Element:
+def _drawn_block(block: Block) -> Element:
     match block:
         case Heading(text):
             return _element("h2", "", [text])

@@ -1,11 +1,14 @@
 """The audit protocol's settings, input, state and report."""
 
+from typing import Literal
+
 from crossjudge.state.base import Frozen
 from crossjudge.state.calls import Failure
 from crossjudge.state.doccheck import PacketFile, Problem, TraceResult
 from crossjudge.state.findings import Grounded
-from crossjudge.state.layers import Layer
 from crossjudge.state.report import Report
+
+Layer = Literal["trace", "render", "read"]
 
 
 class Measured(Frozen):

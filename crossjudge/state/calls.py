@@ -1,7 +1,7 @@
 """What passes between a step and a seat."""
 
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -98,3 +98,10 @@ class Reply(Frozen):
     carry: str | None = None
     # The pages that a model with its own search consulted.
     citations: tuple[str, ...] = Field(default=(), exclude_if=lambda urls: not urls)
+
+
+class ToolLimits(Frozen):
+    """How much of the repository one step may read."""
+
+    turns: Annotated[int, Field(ge=0, le=50)] = 8
+    bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000

@@ -5,10 +5,9 @@ from typing import Annotated, ClassVar, Literal, get_args
 from pydantic import Field
 
 from crossjudge.state.base import Frozen, merged
-from crossjudge.state.calls import Failure
+from crossjudge.state.calls import Failure, ToolLimits
 from crossjudge.state.findings import FindingSummary, SourceLine, Status, summarize
 from crossjudge.state.report import Report
-from crossjudge.state.review import ToolLimits
 from crossjudge.state.seats import Seconds
 from crossjudge.state.sources import Checkout, Source, TextFile
 

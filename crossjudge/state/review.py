@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from crossjudge.state.base import Frozen, merged
-from crossjudge.state.calls import Failure
+from crossjudge.state.calls import Failure, ToolLimits
 from crossjudge.state.findings import (
     Draft,
     Finding,
@@ -49,13 +49,6 @@ class Finder(Frozen):
     lens: str
     # Findings that came from a file, for which no one is asked.
     drafts: tuple[Draft, ...] | None = None
-
-
-class ToolLimits(Frozen):
-    """How much of the repository one step may read."""
-
-    turns: Annotated[int, Field(ge=0, le=50)] = 8
-    bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000
 
 
 class ReviewInput(Frozen):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from crossjudge.doccheck import blind_spot
 from crossjudge.doccheck.numbers.records import Outcome, Traced
 from crossjudge.state.document import (
     Block,
@@ -16,7 +17,6 @@ from crossjudge.state.document import (
     Table,
     Tone,
 )
-from crossjudge.state.layers import blind_spot
 from crossjudge.text.wording import plural
 
 if TYPE_CHECKING:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from crossjudge.doccheck.numbers.report import trace_summary, unchecked_blocks
 from crossjudge.reports.compose import finding_card
-from crossjudge.state.audit import AuditFinding, AuditReport
+from crossjudge.state.audit import AuditFinding, AuditReport, Layer
 from crossjudge.state.document import Block, Card, Heading, Layout, Paragraph, Remark
-from crossjudge.state.layers import Layer
 from crossjudge.text.wording import plural, tallied
 
 _TITLES: dict[Layer, str] = {"trace": "Numbers", "render": "Figures", "read": "Reasoning"}

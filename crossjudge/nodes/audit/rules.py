@@ -5,10 +5,9 @@ from hashlib import sha256
 
 from crossjudge.doccheck.numbers.records import Material, Outcome, Traced
 from crossjudge.engine.outcomes import reaches
-from crossjudge.state.audit import AuditFinding, AuditInput, Rendered
+from crossjudge.state.audit import AuditFinding, AuditInput, Layer, Rendered
 from crossjudge.state.doccheck import CURES
 from crossjudge.state.findings import Draft, Grounded
-from crossjudge.state.layers import Layer
 from crossjudge.state.seats import Seat
 from crossjudge.text.documents import whole_file
 from crossjudge.text.drafts import FindingReply
@@ -17,7 +16,7 @@ from crossjudge.text.quotes import ground, resolve_path
 from crossjudge.text.wording import listed, plural
 
 # The report's `trace` still lists every number.
-MOST_TRACE_FINDINGS = 200
+_MOST_TRACE_FINDINGS = 200
 
 
 class ReaderReply(FindingReply):
@@ -29,7 +28,7 @@ def trace_findings(material: Material, outcome: Outcome) -> list[AuditFinding]:
     file = whole_file(material.text)
     return [
         _mechanical("trace", n, ground(_about_number(material.name, each), file), each.text)
-        for n, each in enumerate(failing[:MOST_TRACE_FINDINGS], 1)
+        for n, each in enumerate(failing[:_MOST_TRACE_FINDINGS], 1)
     ]
 
 

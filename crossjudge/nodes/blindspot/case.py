@@ -1,11 +1,12 @@
-"""What follows from a blindspot run's first event: the target, its parts, and who does what."""
+"""A blindspot run's target, its parts, who does what, and what the auditors have found so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from crossjudge.engine.anonymity import neutral_id
 from crossjudge.nodes.blindspot.rules.circularity import circularity_of
+from crossjudge.nodes.blindspot.rules.pairs import Pairing, pair_up
 from crossjudge.state.blindspot import (
     Auditor,
     AuditStatus,
@@ -87,3 +88,21 @@ class Blindspot:
 
     def audits(self, state: BlindspotState) -> tuple[AuditSummary, ...]:
         return state.audits or tuple(self.summary(state, each, over=False) for each in AUDITORS)
+
+
+def why_unmatched(audits: Sequence[AuditSummary]) -> str | None:
+    reasons = {
+        "failed": "the {} audit failed",
+        "pending": "the {} audit has not finished",
+        "unavailable": "there was no {} seat",
+        "not_needed": "no {} audit was needed",
+    }
+    found = [reasons[each.status].format(each.auditor) for each in audits if each.status != "done"]
+    empty = [f"the {each.auditor} audit found nothing" for each in audits if not each.findings]
+    return " and ".join(found or empty) or None
+
+
+def pairing(case: Blindspot, state: BlindspotState) -> Pairing:
+    """By the findings' aliases."""
+    inside, external = ([each.alias for each in case.found(state, side)] for side in AUDITORS)
+    return pair_up(inside, external, (p for each in state.matches.values() for p in each.pairs))

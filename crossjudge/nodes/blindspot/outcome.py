@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from crossjudge.engine.outcomes import failed_seats, reaches
 from crossjudge.engine.protocol import Conclusion
-from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found
+from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found, pairing, why_unmatched
 from crossjudge.nodes.blindspot.rules.circularity import barred_families, residue
 from crossjudge.nodes.blindspot.rules.pairs import Pairing, is_match
-from crossjudge.nodes.blindspot.steps import pairing, why_unmatched
 from crossjudge.state.blindspot import (
     BlindspotFinding,
     BlindspotState,
@@ -35,7 +34,42 @@ _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
 _BUCKET_ORDER = ("external_only", "agreed", "inside_only")
 
 
-def coverage(case: Blindspot, state: BlindspotState) -> list[FileCoverage]:
+def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
+    given, audits = case.input, case.audits(state)
+    found = {each.alias: each for auditor in AUDITORS for each in case.found(state, auditor)}
+    paired = pairing(case, state)
+    findings = _in_reading_order(list(_findings(case, found, paired)))
+    transparency, unread = _transparency(case, state), list(_unread_files(case))
+    return Conclusion(
+        finished=state.counts is not None,
+        blocks=any(finding.blocks for finding in findings),
+        subject_read=not unread and any(audit.status == "done" for audit in audits),
+        notices=[
+            *_failures(case, state),
+            *unread,
+            *_stray_pairs(paired),
+            *_about_the_seats(case, transparency),
+        ],
+        fields={
+            "findings": findings,
+            "target": given.target,
+            "reviewer": given.reviewer,
+            "focus": given.focus,
+            "fail_on": given.fail_on,
+            "parts": len(case.parts),
+            "coverage": _coverage(case, state),
+            "circularity": state.circularity,
+            "audits": audits,
+            "matching": _matching(state, found, paired),
+            "counts": paired.counts,
+            "independent": transparency.residual_bias != "high",
+            "residual_bias": transparency.residual_bias,
+            "transparency": transparency,
+        },
+    )
+
+
+def _coverage(case: Blindspot, state: BlindspotState) -> list[FileCoverage]:
     parts_of: dict[str, list[int]] = {path: [] for path in case.texts}
     for index, part in enumerate(case.parts):
         for path in part.lines:
@@ -63,7 +97,7 @@ def coverage(case: Blindspot, state: BlindspotState) -> list[FileCoverage]:
     return sorted(entries, key=lambda each: each.path)
 
 
-def unread_files(case: Blindspot) -> Iterator[Notice]:
+def _unread_files(case: Blindspot) -> Iterator[Notice]:
     """Those that no seat could be shown in full."""
     overlong = (Unread(path=path, reason="overlong_line") for path in sorted(case.split.overlong))
     unread = [*case.input.unread, *overlong]
@@ -71,41 +105,6 @@ def unread_files(case: Blindspot) -> Iterator[Notice]:
         if paths := [each.path for each in unread if each.reason == obstacle]:
             message = f"Not read in full: {listed(paths)} ({why})."
             yield Notice(code="file_unread", message=message, cure=cure, degrades=True)
-
-
-def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
-    given, audits = case.input, case.audits(state)
-    found = {each.alias: each for auditor in AUDITORS for each in case.found(state, auditor)}
-    paired = pairing(case, state)
-    findings = _in_reading_order(list(_findings(case, found, paired)))
-    transparency, unread = _transparency(case, state), list(unread_files(case))
-    return Conclusion(
-        finished=state.counts is not None,
-        blocks=any(finding.blocks for finding in findings),
-        subject_read=not unread and any(audit.status == "done" for audit in audits),
-        notices=[
-            *_failures(case, state),
-            *unread,
-            *_stray_pairs(paired),
-            *_about_the_seats(case, transparency),
-        ],
-        fields={
-            "findings": findings,
-            "target": given.target,
-            "reviewer": given.reviewer,
-            "focus": given.focus,
-            "fail_on": given.fail_on,
-            "parts": len(case.parts),
-            "coverage": coverage(case, state),
-            "circularity": state.circularity,
-            "audits": audits,
-            "matching": _matching(state, found, paired),
-            "counts": paired.counts,
-            "independent": transparency.residual_bias != "high",
-            "residual_bias": transparency.residual_bias,
-            "transparency": transparency,
-        },
-    )
 
 
 def _findings(

@@ -10,19 +10,17 @@ from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import Form, findings_form
 from crossjudge.engine.tools import RepositoryTools
-from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found
-from crossjudge.nodes.blindspot.rules.pairs import Pairing, pair_up
+from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found, pairing, why_unmatched
 from crossjudge.nodes.blindspot.views import (
-    Anonymous,
     ExternalView,
     InsideView,
     MatcherView,
     PairReply,
+    ShownFinding,
 )
 from crossjudge.state.base import Json
 from crossjudge.state.blindspot import (
     Auditor,
-    AuditSummary,
     BlindspotState,
     Matched,
     Reading,
@@ -64,7 +62,7 @@ async def _test_circularity(step: Step, case: Blindspot, state: BlindspotState) 
 
 async def _audit(step: Step, case: Blindspot, state: BlindspotState) -> Json:
     auditor, part = case.readings[step.branch]
-    prompt = _prompt(case, auditor, part)
+    prompt = _auditor_prompt(case, auditor, part)
     form = findings_form(FindingReply)
     asked = await ask(step, step.playing(auditor), prompt, form, _toolbox(case))
     findings = ground_in(case.texts, [_placed(case, each.draft) for each in asked.answer or ()])
@@ -75,7 +73,7 @@ async def _collect(step: Step, case: Blindspot, state: BlindspotState) -> Json:
     return {"audits": [case.summary(state, auditor, over=True) for auditor in AUDITORS]}
 
 
-def _prompt(case: Blindspot, auditor: Auditor, part: int) -> Prompt:
+def _auditor_prompt(case: Blindspot, auditor: Auditor, part: int) -> Prompt:
     given, files = case.input, case.parts[part].text
     view = (
         InsideView(files=files, reviewer=given.instructions)
@@ -107,18 +105,18 @@ def _placed(case: Blindspot, draft: Draft) -> Draft:
     return draft
 
 
-def _selected(case: Blindspot, state: BlindspotState) -> list[str]:
+def _selection_digest(case: Blindspot, state: BlindspotState) -> list[str]:
     given = case.input
     size = f"{plural(len(given.files), 'file')} in {plural(len(case.parts), 'part')}"
     return [f"{given.target.artifact_type}, {size}; reviewer {given.reviewer.name}"]
 
 
-def _tested(case: Blindspot, state: BlindspotState) -> list[str]:
+def _circularity_digest(case: Blindspot, state: BlindspotState) -> list[str]:
     seats = ", ".join(f"{role} {seat.name}" for role, seat in case.auditors.items())
     return [f"{case.circularity.verdict}; {seats}"]
 
 
-def _found(case: Blindspot, state: BlindspotState) -> list[str]:
+def _audits_digest(case: Blindspot, state: BlindspotState) -> list[str]:
     lines = []
     for audit in case.audits(state):
         if audit.status == "done":
@@ -129,25 +127,13 @@ def _found(case: Blindspot, state: BlindspotState) -> list[str]:
     return lines
 
 
-SELECT = Node("select", "select", _select, digest=_selected)
-CIRCULARITY = Node("circularity", "circularity", _test_circularity, digest=_tested)
+SELECT = Node("select", "select", _select, digest=_selection_digest)
+CIRCULARITY = Node("circularity", "circularity", _test_circularity, digest=_circularity_digest)
 AUDIT = Node("audit", "audit", _audit, branches=lambda case, _: list(case.readings))
-COLLECT = Node("collect", "audit", _collect, digest=_found)
+COLLECT = Node("collect", "audit", _collect, digest=_audits_digest)
 
 
-def why_unmatched(audits: Sequence[AuditSummary]) -> str | None:
-    reasons = {
-        "failed": "the {} audit failed",
-        "pending": "the {} audit has not finished",
-        "unavailable": "there was no {} seat",
-        "not_needed": "no {} audit was needed",
-    }
-    found = [reasons[each.status].format(each.auditor) for each in audits if each.status != "done"]
-    empty = [f"the {each.auditor} audit found nothing" for each in audits if not each.findings]
-    return " and ".join(found or empty) or None
-
-
-def comparisons(case: Blindspot, state: BlindspotState) -> dict[str, list[Found]]:
+def _comparisons(case: Blindspot, state: BlindspotState) -> dict[str, list[Found]]:
     """The matcher's requests. Each inside finding meets each external one in exactly one."""
     if why_unmatched(case.audits(state)):
         return {}
@@ -159,14 +145,8 @@ def comparisons(case: Blindspot, state: BlindspotState) -> dict[str, list[Found]
     return {f"matcher/{number}": each for number, each in enumerate(meetings, 1)}
 
 
-def pairing(case: Blindspot, state: BlindspotState) -> Pairing:
-    """By the findings' aliases."""
-    inside, external = ([each.alias for each in case.found(state, side)] for side in AUDITORS)
-    return pair_up(inside, external, (p for each in state.matches.values() for p in each.pairs))
-
-
 async def _match(step: Step, case: Blindspot, state: BlindspotState) -> Json:
-    shuffled = sorted(comparisons(case, state)[step.branch], key=lambda each: each.alias)
+    shuffled = sorted(_comparisons(case, state)[step.branch], key=lambda each: each.alias)
     view = MatcherView(findings=tuple(_anonymous(case, each) for each in shuffled))
     prompt = Prompt(view, "matcher_system", "findings", ("match",))
     description = "Give your answer: the pairs of findings that have something in common."
@@ -180,7 +160,7 @@ async def _converge(step: Step, case: Blindspot, state: BlindspotState) -> Json:
     return {"counts": pairing(case, state).counts}
 
 
-def _anonymous(case: Blindspot, found: Found) -> Anonymous:
+def _anonymous(case: Blindspot, found: Found) -> ShownFinding:
     finding, seat = found.finding, case.auditors[found.auditor]
     # A name that stands in the source is what the finding is about, not who made it.
     source = "\n".join([finding.path, *(line.text for line in finding.excerpt)])
@@ -188,7 +168,7 @@ def _anonymous(case: Blindspot, found: Found) -> Anonymous:
     def shown(text: str) -> str:
         return without_names(text[:_LONGEST_TEXT], seat, source)
 
-    return Anonymous(
+    return ShownFinding(
         id=found.alias,
         title=shown(finding.title),
         path=finding.path[:_LONGEST_TEXT],
@@ -213,5 +193,5 @@ def _blocks(findings: Sequence[Found], matcher: Seat) -> list[Sequence[Found]]:
     return list(groups(findings, room, size, lambda found: found.alias))
 
 
-MATCH = Node("match", "converge", _match, branches=lambda *known: list(comparisons(*known)))
+MATCH = Node("match", "converge", _match, branches=lambda *known: list(_comparisons(*known)))
 CONVERGE = Node("converge", "converge", _converge)

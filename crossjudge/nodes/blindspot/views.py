@@ -36,7 +36,7 @@ class InsideView(View):
     reviewer: str
 
 
-class Anonymous(Anonymized):
+class ShownFinding(Anonymized):
     """Severity is left out: it is no signal."""
 
     title: str
@@ -50,7 +50,7 @@ class Anonymous(Anonymized):
 class MatcherView(View):
     """Both auditors' findings in one shuffled list."""
 
-    findings: tuple[Anonymous, ...]
+    findings: tuple[ShownFinding, ...]
 
 
 def _id(item: Json, key: str) -> str:

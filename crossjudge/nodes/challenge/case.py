@@ -1,6 +1,7 @@
 """A challenge's target, its parts, who does what, and what has become of each challenge so far."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,6 @@ from crossjudge.engine.protocol import Step
 from crossjudge.engine.sources import Sources
 from crossjudge.engine.tools import RepositoryTools
 from crossjudge.nodes.challenge.rules.filters import is_bypass
-from crossjudge.nodes.challenge.rules.references import placed, readings_of
 from crossjudge.nodes.challenge.rules.severity import FEWEST_FOR_A_PATTERN, Sorted, sort_out
 from crossjudge.state.base import Json
 from crossjudge.state.calls import ToolCall
@@ -30,16 +30,35 @@ from crossjudge.state.challenge import (
     Tested,
 )
 from crossjudge.state.diffs import FileDiff
+from crossjudge.state.findings import Draft
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.text.diffs import parse_diff
 from crossjudge.text.documents import split_texts
 from crossjudge.text.encoding import split_lines
-from crossjudge.text.quotes import resolve_path
+from crossjudge.text.quotes import FileText, find_quote, ground, resolve_path
 from crossjudge.text.splitting import split_diff
 
 if TYPE_CHECKING:
     from crossjudge.providers.repository import Repository
+
+
+_LONGEST_REFERENCE = 1000
+_NUMBERED = re.compile(
+    r"(?P<path>.*?)(?::\s?L?|#L|[,:]?\s*\(?\blines?\s+|^L)(?P<line>\d{1,9})\b", re.I
+)
+_NAMED = re.compile(r"(?P<path>[^\s:#,]+)[\s:#,§>(]*(?P<words>.*)", re.DOTALL)
+_LABEL = re.compile(r"^[\s#§]*(?:(?:section|heading)\b\s*)?", re.IGNORECASE)
+
+
+class Reading(NamedTuple):
+    """One way to understand a place that a seat cites."""
+
+    # Empty for the target itself.
+    path: str
+    line: int | None = None
+    # A heading, a name or a phrase.
+    words: str = ""
 
 
 class Parts(NamedTuple):
@@ -199,6 +218,50 @@ class Grounder:
         given, place = self._target.input, await self.place(reference)
         questions = {each.path for each in (given.symptoms, given.grammar) if each}
         return bool(place.grounded and place.line and place.path not in questions)
+
+
+def readings_of(reference: str) -> Iterator[Reading]:
+    """Likeliest first. The first whose file exists is the one meant."""
+    text = reference[:_LONGEST_REFERENCE].replace("`", "").strip()
+    if numbered := _NUMBERED.match(text):
+        path, line = numbered["path"].strip(), int(numbered["line"])
+        yield Reading(path, line)
+        if " " in path:
+            words = path.split()
+            yield from (Reading(word.strip("(,:"), line) for word in (words[-1], words[0]))
+        return
+    yield Reading(text)
+    if named := _NAMED.match(text):
+        yield Reading(named["path"], words=named["words"])
+    if not (named and re.search(r"/|\.[A-Za-z]\w{0,5}$", named["path"])):
+        yield Reading("", words=text)
+
+
+def placed(reference: str, quote: str | None, reading: Reading, file: FileText | None) -> Place:
+    """A file that is cited as a whole is grounded, with no line."""
+    line, sought = reading.line, quote
+    words = _LABEL.sub("", reading.words).strip("\"'“”() ")
+    if file and line is None and not quote and words:
+        folded = {number: text.casefold() for number, text in file.new.items()}
+        starts = [span.start for span in find_quote(words.casefold(), folded)]
+        starts += [n for n, text in folded.items() if text.strip("# ") == words.casefold()]
+        headings = [number for number in starts if folded[number].startswith("#")]
+        line, sought = (min(headings or starts), None) if starts else (None, words)
+    as_a_whole = file is not None and line is None and not sought
+    # Only the place and the quote matter to `ground`.
+    cited = {"path": reading.path, "line": line or 0, "quote": sought, "title": reference}
+    held = ground(Draft(**cited, severity="minor", category="bug", rationale=""), file)  # type: ignore[arg-type]
+    return Place(
+        reference=reference,
+        path=held.path,
+        line=held.line or None,
+        quote=quote,
+        grounded=held.grounded or as_a_whole,
+        grounding=None if as_a_whole or (held.grounded and not line) else held.grounding,
+        side=held.side,
+        excerpt=held.excerpt,
+        fingerprint=held.fingerprint,
+    )
 
 
 def sorted_out(target: Target, state: ChallengeState) -> Sorted:

@@ -29,11 +29,11 @@ from crossjudge.providers import git
 from crossjudge.providers.files import read_bytes
 from crossjudge.providers.folders import capture_texts
 from crossjudge.providers.git import find_root, head_commit
+from crossjudge.state.calls import ToolLimits
 from crossjudge.state.challenge import ChallengeInput, Checklist, Commands, Entry
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Report, Subject
-from crossjudge.state.review import ToolLimits
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.state.sources import Checkout, Source, TextFile

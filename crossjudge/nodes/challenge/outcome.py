@@ -35,7 +35,115 @@ from crossjudge.text.wording import listed, plural
 _ONE_FAMILY = "no seat is of another family than the attacker's"
 
 
-def failures_of(target: Target, state: ChallengeState, side: Side) -> list[Failure]:
+async def _converge(step: Step, target: Target, state: ChallengeState) -> Json:
+    return {"converged": True}
+
+
+CONVERGE = Node("converge", "converge", _converge)
+
+
+def conclude(target: Target, state: ChallengeState) -> Conclusion:
+    declined, results = target.declined(state), sorted_out(target, state)
+    cross_check = _cross_check(target, state, results)
+    variant_fields, unanswered = _variants(target, state, cross_check)
+    faults = [_unsupported(declined)] if declined else [*_gaps(target, state), *unanswered]
+    standing = [*results.findings, *results.decisions]
+    attacks = [] if declined else target.attacks(state).values()
+    sides: set[Side] = {side for side, _ in target.attack_branches.values()}
+    read_by_one = any(not _failures_of(target, state, side) for side in sides)
+    return Conclusion(
+        finished=state.converged,
+        blocks=state.converged and any(each.blocks for each in standing),
+        # No flag may turn a missing row or an unverified symptom into a pass.
+        subject_read=read_by_one and not (declined or unanswered or _unread(target)),
+        notices=[*faults, *([] if declined else _remarks(target, state, results))],
+        fields={
+            "target": target.input.target,
+            "status": "unsupported" if declined else "in_scope",
+            "reason": declined and declined.reason,
+            "owner": declined and declined.owner,
+            "summary": _summary(target, state, "attacker"),
+            "findings": results.findings,
+            "refuted": results.refuted,
+            "solid": list(dict.fromkeys(line for each in attacks for line in each.solid)),
+            "decisions": results.decisions,
+            "cross_check": cross_check,
+            "tiers": {tier: sum(f.tier == tier for f in results.findings) for tier in TIERS},
+            "confidence": _confidence(target, state, faults),
+            "independent": target.is_independent,
+            "parts": len(target.parts.texts),
+            "blast_radius": state.blast_radius,
+            **variant_fields,
+        },
+    )
+
+
+def _unsupported(declined: Decline) -> Notice:
+    return Notice(
+        code="unsupported",
+        message=f"Nothing was challenged: {declined.reason.rstrip('.')}.",
+        cure="Give a plan, a design or a diff.",
+        degrades=True,
+    )
+
+
+def _summary(target: Target, state: ChallengeState, side: Side) -> str:
+    return "\n\n".join(filter(None, (a.summary for a in target.attacks(state, side).values())))
+
+
+def _cross_check(target: Target, state: ChallengeState, results: Sorted) -> CrossCheck:
+    standing = [*results.findings, *results.decisions]
+    own = (c for each in standing for c in (each, *each.merged) if c.source == "cross_check")
+    probes = (state.probing or Probing()).challenges
+    found = {
+        "summary": _summary(target, state, "cross_check") or None,
+        "findings": tuple(each.id for each in own),
+        "converges": tuple(convergences(standing)),
+        "probes": len(probes) if target.input.grammar else None,
+    }
+    return _cross_check_status(target, state).model_copy(update=found)
+
+
+def _cross_check_status(target: Target, state: ChallengeState) -> CrossCheck:
+    """Its status alone."""
+    if not (seat := target.roles.get("cross_check")):
+        return CrossCheck(status="skipped")
+    if not target.is_cross_checked:
+        return CrossCheck(status="unavailable", error=_ONE_FAMILY)
+    if state.ids is None:
+        return CrossCheck(status="pending", seat=seat.name)
+    if not (failures := _failures_of(target, state, "cross_check")):
+        return CrossCheck(status="done", seat=seat.name)
+    unready = failures[0].code == "not_ready"
+    return CrossCheck(
+        status="unavailable" if unready else "failed", seat=seat.name, error=failures[0].message
+    )
+
+
+def _variants(
+    target: Target, state: ChallengeState, cross_check: CrossCheck
+) -> tuple[Json, list[Notice]]:
+    """Their fields of the report, and what they leave unanswered."""
+    given, attacks = target.input, target.attacks(state).values()
+    fields: Json = dict.fromkeys(("symptoms", "cause", "coverage", "probes"))
+    notices: list[Notice] = []
+    if given.symptoms:
+        answers = [answer for attack in attacks for answer in attack.symptoms]
+        symptoms = list(symptom_statuses(given.symptoms, answers, tested(target, state)))
+        causes = (attack.cause for attack in attacks if attack.cause)
+        cause = min(causes, key=lambda each: each.verdict != "mismatch", default=None)
+        fields |= {"symptoms": symptoms, "cause": cause}
+        notices += _fix_gaps(symptoms, cause)
+    if given.grammar:
+        cells = [cell for attack in attacks for cell in attack.cells]
+        coverage = coverage_of(given.grammar, cells, given.readers)
+        probing = state.probing or Probing()
+        fields |= {"coverage": coverage, "probes": probing.probes}
+        notices += _filter_gaps(target, coverage, probing, cross_check)
+    return fields, notices if state.converged else []
+
+
+def _failures_of(target: Target, state: ChallengeState, side: Side) -> list[Failure]:
     def failure(attack: Attack | None) -> Failure | None:
         if attack and attack.declined and not target.declined(state):
             message = f"it declined ({attack.declined.reason.rstrip('.')})"
@@ -46,29 +154,13 @@ def failures_of(target: Target, state: ChallengeState, side: Side) -> list[Failu
     return [found for name in branches if (found := failure(state.attacks.get(name)))]
 
 
-def cross_check_of(target: Target, state: ChallengeState) -> CrossCheck:
-    """Its status alone."""
-    if not (seat := target.roles.get("cross_check")):
-        return CrossCheck(status="skipped")
-    if not target.is_cross_checked:
-        return CrossCheck(status="unavailable", error=_ONE_FAMILY)
-    if state.ids is None:
-        return CrossCheck(status="pending", seat=seat.name)
-    if not (failures := failures_of(target, state, "cross_check")):
-        return CrossCheck(status="done", seat=seat.name)
-    unready = failures[0].code == "not_ready"
-    return CrossCheck(
-        status="unavailable" if unready else "failed", seat=seat.name, error=failures[0].message
-    )
-
-
-def unread(target: Target) -> list[str]:
+def _unread(target: Target) -> list[str]:
     hidden = (f for f in target.changed if f.unread or (f.binary and not is_binary_format(f.path)))
     return sorted({*target.parts.overlong, *(file.path for file in hidden)})
 
 
-def gaps(target: Target, state: ChallengeState) -> Iterator[Notice]:
-    if paths := unread(target):
+def _gaps(target: Target, state: ChallengeState) -> Iterator[Notice]:
+    if paths := _unread(target):
         yield Notice(
             code="file_unread",
             message=f"Not read in full: {listed(paths)}.",
@@ -86,13 +178,13 @@ def gaps(target: Target, state: ChallengeState) -> Iterator[Notice]:
     if state.ids is not None:
         sides: dict[Side, str] = {"attacker": "attack", "cross_check": "the cross-check"}
         for side, stage in sides.items():
-            failures = failures_of(target, state, side)
+            failures = _failures_of(target, state, side)
             yield from failed_seats(stage, [(target.roles[side].name, each) for each in failures])
     if state.converged:
         yield from _untested(target, state)
 
 
-def fix_gaps(symptoms: Sequence[Symptom], cause: Cause | None) -> Iterator[Notice]:
+def _fix_gaps(symptoms: Sequence[Symptom], cause: Cause | None) -> Iterator[Notice]:
     left = [each.id for each in symptoms if each.status == "unverified"]
     if left := [*left, *([] if cause else ["the stated cause"])]:
         yield Notice(
@@ -103,7 +195,7 @@ def fix_gaps(symptoms: Sequence[Symptom], cause: Cause | None) -> Iterator[Notic
         )
 
 
-def filter_gaps(
+def _filter_gaps(
     target: Target, coverage: Coverage, probing: Probing, cross_check: CrossCheck
 ) -> Iterator[Notice]:
     if rows := [f"{e.id} ({e.title})" for e in coverage.sections if e.id in coverage.missing]:
@@ -157,98 +249,6 @@ def _untested(target: Target, state: ChallengeState) -> Iterator[Notice]:
                     missing[seat, results[key].failure if key in results else NEVER_ASKED] += 1
     unruled = [Unruled(*why, Counter(challenge=count)) for why, count in missing.items()]
     return missing_rulings("refute", unruled, fork="from refute with another seat")
-
-
-async def _converge(step: Step, target: Target, state: ChallengeState) -> Json:
-    return {"converged": True}
-
-
-CONVERGE = Node("converge", "converge", _converge)
-
-
-def conclude(target: Target, state: ChallengeState) -> Conclusion:
-    declined, results = target.declined(state), sorted_out(target, state)
-    cross_check = _cross_check(target, state, results)
-    variant_fields, unanswered = _variants(target, state, cross_check)
-    faults = [_unsupported(declined)] if declined else [*gaps(target, state), *unanswered]
-    standing = [*results.findings, *results.decisions]
-    attacks = [] if declined else target.attacks(state).values()
-    sides: set[Side] = {side for side, _ in target.attack_branches.values()}
-    read_by_one = any(not failures_of(target, state, side) for side in sides)
-    return Conclusion(
-        finished=state.converged,
-        blocks=state.converged and any(each.blocks for each in standing),
-        # No flag may turn a missing row or an unverified symptom into a pass.
-        subject_read=read_by_one and not (declined or unanswered or unread(target)),
-        notices=[*faults, *([] if declined else _remarks(target, state, results))],
-        fields={
-            "target": target.input.target,
-            "status": "unsupported" if declined else "in_scope",
-            "reason": declined and declined.reason,
-            "owner": declined and declined.owner,
-            "summary": _summary(target, state, "attacker"),
-            "findings": results.findings,
-            "refuted": results.refuted,
-            "solid": list(dict.fromkeys(line for each in attacks for line in each.solid)),
-            "decisions": results.decisions,
-            "cross_check": cross_check,
-            "tiers": {tier: sum(f.tier == tier for f in results.findings) for tier in TIERS},
-            "confidence": _confidence(target, state, faults),
-            "independent": target.is_independent,
-            "parts": len(target.parts.texts),
-            "blast_radius": state.blast_radius,
-            **variant_fields,
-        },
-    )
-
-
-def _unsupported(declined: Decline) -> Notice:
-    return Notice(
-        code="unsupported",
-        message=f"Nothing was challenged: {declined.reason.rstrip('.')}.",
-        cure="Give a plan, a design or a diff.",
-        degrades=True,
-    )
-
-
-def _summary(target: Target, state: ChallengeState, side: Side) -> str:
-    return "\n\n".join(filter(None, (a.summary for a in target.attacks(state, side).values())))
-
-
-def _cross_check(target: Target, state: ChallengeState, results: Sorted) -> CrossCheck:
-    standing = [*results.findings, *results.decisions]
-    own = (c for each in standing for c in (each, *each.merged) if c.source == "cross_check")
-    probes = (state.probing or Probing()).challenges
-    found = {
-        "summary": _summary(target, state, "cross_check") or None,
-        "findings": tuple(each.id for each in own),
-        "converges": tuple(convergences(standing)),
-        "probes": len(probes) if target.input.grammar else None,
-    }
-    return cross_check_of(target, state).model_copy(update=found)
-
-
-def _variants(
-    target: Target, state: ChallengeState, cross_check: CrossCheck
-) -> tuple[Json, list[Notice]]:
-    """Their fields of the report, and what they leave unanswered."""
-    given, attacks = target.input, target.attacks(state).values()
-    fields: Json = dict.fromkeys(("symptoms", "cause", "coverage", "probes"))
-    notices: list[Notice] = []
-    if given.symptoms:
-        answers = [answer for attack in attacks for answer in attack.symptoms]
-        symptoms = list(symptom_statuses(given.symptoms, answers, tested(target, state)))
-        causes = (attack.cause for attack in attacks if attack.cause)
-        cause = min(causes, key=lambda each: each.verdict != "mismatch", default=None)
-        fields |= {"symptoms": symptoms, "cause": cause}
-        notices += fix_gaps(symptoms, cause)
-    if given.grammar:
-        cells = [cell for attack in attacks for cell in attack.cells]
-        coverage = coverage_of(given.grammar, cells, given.readers)
-        probing = state.probing or Probing()
-        fields |= {"coverage": coverage, "probes": probing.probes}
-        notices += filter_gaps(target, coverage, probing, cross_check)
-    return fields, notices if state.converged else []
 
 
 def _remarks(target: Target, state: ChallengeState, results: Sorted) -> Iterator[Notice]:

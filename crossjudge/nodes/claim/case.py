@@ -4,8 +4,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossjudge.nodes.claim.rules import INTERNAL_DOMAINS, needs_a_check
-from crossjudge.state.claim import ClaimInput, ClaimState, Mode, Scored
+from crossjudge.nodes.claim.rules import (
+    INTERNAL_DOMAINS,
+    needs_a_check,
+)
+from crossjudge.state.claim import (
+    ClaimInput,
+    ClaimState,
+    CommandRun,
+    Mode,
+    Scored,
+)
 from crossjudge.state.runs import RunStart
 
 if TYPE_CHECKING:
@@ -56,3 +65,7 @@ def for_evidence(state: ClaimState) -> dict[str, Scored]:
 def for_observing(state: ClaimState) -> dict[str, Scored]:
     due = numbered(state).items()
     return {id: each for id, each in due if needs_a_check(each) and is_direct(state, each)}
+
+
+def commands_of(state: ClaimState) -> list[CommandRun]:
+    return sorted(state.commands.values(), key=lambda command: int(command.id))

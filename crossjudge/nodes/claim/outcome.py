@@ -12,6 +12,7 @@ from crossjudge.engine.outcomes import (
 from crossjudge.engine.protocol import Conclusion, Node, Step
 from crossjudge.nodes.claim.case import (
     Claim,
+    commands_of,
     for_evidence,
     for_observing,
     is_direct,
@@ -26,7 +27,7 @@ from crossjudge.nodes.claim.rules import (
     is_observed,
     rubric_verdict,
 )
-from crossjudge.nodes.claim.steps import NO_SOURCE, commands_of
+from crossjudge.nodes.claim.steps import NO_SOURCE
 from crossjudge.state.base import Json
 from crossjudge.state.claim import ClaimState, Fact, Mode, Remarked, SubClaim
 from crossjudge.state.report import Notice

@@ -76,6 +76,21 @@ _FORUMS_AND_BLOGS = (
 _FORUM_OR_BLOG_HOST = re.compile(r"(forums?|community|discuss|discourse|blogs?)\.")
 
 
+class Decision(NamedTuple):
+    rule: Rule
+    final_score: float
+    blocks: bool
+
+
+class Seen(NamedTuple):
+    """A source that a search returned, or that was opened."""
+
+    location: str
+    # Where it really led.
+    final_location: str
+    texts: Sequence[str]
+
+
 def score(assessment: Assessment, observations: Sequence[Observation], *, familiar: bool) -> Scored:
     kind, source, limits = assessment.evidence_type, None, []
     if kind in ("direct_obs", "compare_obs") or assessment.contradicted:
@@ -144,24 +159,6 @@ def rubric_verdict(sub_claims: Sequence[Scored]) -> RubricVerdict:
     return "pass" if lowest >= PASSES_FROM else "needs_more_info"
 
 
-def _source_of(assessment: Assessment, observations: Sequence[Observation]) -> str | None:
-    """A command that failed can contradict a sub-claim, but never bear one out."""
-    usable = (each for each in observations if each.succeeded or assessment.contradicted)
-    quote = assessment.observation or ""
-    return next((each.source for each in usable if is_quoted_in(quote, each.text)), None)
-
-
-def _capped(sub_claim: Scored, cap: int, why: str) -> Scored:
-    changes = {"score": min(sub_claim.score, float(cap)), "limits": (*sub_claim.limits, why)}
-    return sub_claim.model_copy(update=changes)
-
-
-class Decision(NamedTuple):
-    rule: Rule
-    final_score: float
-    blocks: bool
-
-
 def by_evidence(sub_claim: Scored, testimony: Testimony | None) -> Decision:
     """`testimony` is None if the judge failed, or had no source."""
     if testimony is None:
@@ -186,15 +183,6 @@ def decided(rule: Rule, sub_claim: Scored, score: float | None = None) -> Decisi
     return Decision(
         rule, final, sub_claim.criticality == "critical" and (refuted or final < BLOCKS_BELOW)
     )
-
-
-class Seen(NamedTuple):
-    """A source that a search returned, or that was opened."""
-
-    location: str
-    # Where it really led.
-    final_location: str
-    texts: Sequence[str]
 
 
 def is_web(location: str) -> bool:
@@ -263,6 +251,18 @@ def domains_to_try(testimony: Testimony, sources: Sources) -> tuple[str, ...]:
     hosts = (_address(name if is_web(name) else f"https://{name}")[0] for name in names)
     valid = (host for host in hosts if re.fullmatch(r"([a-z0-9-]+\.)+[a-z]{2,}", host))
     return tuple(dict.fromkeys(valid))[:10]
+
+
+def _source_of(assessment: Assessment, observations: Sequence[Observation]) -> str | None:
+    """A command that failed can contradict a sub-claim, but never bear one out."""
+    usable = (each for each in observations if each.succeeded or assessment.contradicted)
+    quote = assessment.observation or ""
+    return next((each.source for each in usable if is_quoted_in(quote, each.text)), None)
+
+
+def _capped(sub_claim: Scored, cap: int, why: str) -> Scored:
+    changes = {"score": min(sub_claim.score, float(cap)), "limits": (*sub_claim.limits, why)}
+    return sub_claim.model_copy(update=changes)
 
 
 def _matches(location: str, patterns: Sequence[str]) -> bool:

@@ -18,7 +18,7 @@ from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import Form
 from crossjudge.ledger.blobs import Raw
 from crossjudge.nodes.claim.allow_list import is_allowed
-from crossjudge.nodes.claim.case import Claim, for_evidence, for_observing, numbered
+from crossjudge.nodes.claim.case import Claim, commands_of, for_evidence, for_observing, numbered
 from crossjudge.nodes.claim.research import Research
 from crossjudge.nodes.claim.rules import (
     domains_to_try,
@@ -184,14 +184,14 @@ async def _ask_for_evidence(
     return held_to(Testimony(**asked.answer.model_dump()), research.seen, sources)
 
 
-def _digest(claim: Claim, state: ClaimState) -> list[str]:
+def _evidence_digest(claim: Claim, state: ClaimState) -> list[str]:
     inquiries = (state.inquiries[id] for id in for_evidence(state))
     counts = Counter(each.testimony.support if each.testimony else "failed" for each in inquiries)
     return [tallied(counts)] if counts else []
 
 
 INQUIRE = Node("inquire", "evidence", _inquire, branches=lambda _, state: list(for_evidence(state)))
-GATHER = Node("gather", "evidence", _gather, digest=_digest)
+GATHER = Node("gather", "evidence", _gather, digest=_evidence_digest)
 
 
 async def _propose(step: Step, claim: Claim, state: ClaimState) -> Json:
@@ -276,10 +276,6 @@ async def _reassess(step: Step, claim: Claim, state: ClaimState) -> Json:
         again[id] = rescored(new.model_copy(update=fixed))
     added = (rescored(each) for each in others if each.contradicted)
     return {"reassessment": Rubric(familiar=reply.familiar, sub_claims=(*again.values(), *added))}
-
-
-def commands_of(state: ClaimState) -> list[CommandRun]:
-    return sorted(state.commands.values(), key=lambda command: int(command.id))
 
 
 def _permitted(claim: Claim, state: ClaimState) -> list[str]:

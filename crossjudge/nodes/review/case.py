@@ -1,4 +1,4 @@
-"""A review's change, its parts, who does what, and how the judges have ruled so far."""
+"""A review's change, its parts, who does what, and what the seats have said so far."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,8 +15,15 @@ from crossjudge.engine.tools import RepositoryTools, within
 from crossjudge.ledger.blobs import Raw
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
-from crossjudge.state.findings import Verdict
-from crossjudge.state.review import Finder, JudgeSummary, Lead, ReviewInput, ReviewState
+from crossjudge.state.findings import CATEGORIES, SEVERITIES, Grounded, Verdict
+from crossjudge.state.review import (
+    FamilyDigest,
+    Finder,
+    JudgeSummary,
+    Lead,
+    ReviewInput,
+    ReviewState,
+)
 from crossjudge.state.runs import RunStart
 from crossjudge.text.diffs import parse_diff
 from crossjudge.text.encoding import split_lines
@@ -142,18 +149,6 @@ class Review:
         return range(len(self.parts))
 
 
-def sources_of(step: Step, review: Review) -> Sources:
-    repository = (lambda: review.repository) if review.input.checkout else None
-    return Sources(step, repository, changed=review.by_path)
-
-
-def toolbox(review: Review, part: int) -> RepositoryTools | None:
-    if not review.input.checkout:
-        return None
-    limits = review.input.tools
-    return _PartTools(lambda: review.repository, limits.turns, limits.bytes, review, part)
-
-
 @dataclass
 class _PartTools(RepositoryTools):
     review: Review
@@ -194,6 +189,18 @@ class _PartTools(RepositoryTools):
         return shown
 
 
+def sources_of(step: Step, review: Review) -> Sources:
+    repository = (lambda: review.repository) if review.input.checkout else None
+    return Sources(step, repository, changed=review.by_path)
+
+
+def toolbox(review: Review, part: int) -> RepositoryTools | None:
+    if not review.input.checkout:
+        return None
+    limits = review.input.tools
+    return _PartTools(lambda: review.repository, limits.turns, limits.bytes, review, part)
+
+
 def verdicts_on(review: Review, state: ReviewState, found: Found) -> list[Verdict]:
     """A strict verdict replaces the judge's first."""
     verdicts = []
@@ -208,6 +215,24 @@ def verdicts_on(review: Review, state: ReviewState, found: Found) -> list[Verdic
 
 def judge_summaries(review: Review, state: ReviewState) -> list[JudgeSummary]:
     return [_summary(review, state, judge) for judge in review.input.judges]
+
+
+def family_digests(review: Review, state: ReviewState) -> list[FamilyDigest]:
+    """Families that never answered are left out: they did not find nothing."""
+    findings: dict[str, list[Grounded]] = {}
+    for branch, (finder, _) in review.searches.items():
+        if (discovery := state.discoveries.get(branch)) and not discovery.failure:
+            found = findings.setdefault(review.family(finder), [])
+            found.extend(lead.finding for lead in discovery.leads)
+    return [
+        FamilyDigest(
+            family=family,
+            findings=len(found),
+            by_severity={each: sum(f.severity == each for f in found) for each in SEVERITIES},
+            by_category={each: sum(f.category == each for f in found) for each in CATEGORIES},
+        )
+        for family, found in findings.items()
+    ]
 
 
 def _summary(review: Review, state: ReviewState, judge: str) -> JudgeSummary:

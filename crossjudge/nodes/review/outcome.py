@@ -16,9 +16,8 @@ from crossjudge.engine.outcomes import (
     status_of,
 )
 from crossjudge.engine.protocol import Conclusion, Node, Step
-from crossjudge.nodes.review.case import Found, Review, judge_summaries, verdicts_on
+from crossjudge.nodes.review.case import Found, Review, family_digests, judge_summaries, verdicts_on
 from crossjudge.nodes.review.decoys.results import decoy_notices, decoy_results
-from crossjudge.nodes.review.steps import family_digests
 from crossjudge.state.base import Json
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.findings import SEVERITIES, Finding
@@ -33,7 +32,84 @@ _NO_CONTENT = "the diff leaves out its contents, and it may be source"
 _STATUS_ORDER = ("confirmed", "unconfirmed", "rejected")
 
 
-def coverage(review: Review, state: ReviewState) -> list[Coverage]:
+async def _converge(step: Step, review: Review, state: ReviewState) -> Json:
+    ids = state.ids or {}
+    found = {ids[each.lead.id]: each for each in review.found(state)}
+    return {
+        "statuses": {
+            id: status_of(verdict.verdict for verdict in verdicts_on(review, state, each))
+            for id, each in found.items()
+        },
+        "same_as": same_defects(
+            [Candidate(id, each.finder.name, each.lead.finding) for id, each in found.items()]
+        ),
+    }
+
+
+CONVERGE = Node("converge", "converge", _converge)
+
+
+def conclude(review: Review, state: ReviewState) -> Conclusion:
+    findings = _in_reading_order([_finding(review, state, each) for each in review.found(state)])
+    judges = judge_summaries(review, state)
+    notices = list(_gaps(review, state, judges))
+    if state.statuses is not None:
+        notices += _undecided(review, findings)
+    return Conclusion(
+        finished=state.statuses is not None,
+        blocks=any(finding.blocks for finding in findings),
+        subject_read=_subject_read(review, state),
+        notices=[*notices, *decoy_notices(review, state, judges), *_remarks(review, state, judges)],
+        fields={
+            "findings": findings,
+            "source": review.input.source,
+            "fail_on": review.input.fail_on,
+            "independent": not review.input.single_family,
+            "parts": len(review.parts),
+            "discovery": family_digests(review, state),
+            "judges": judges,
+            "coverage": _coverage(review, state),
+            "decoys": list(decoy_results(review, state)),
+        },
+    )
+
+
+def _finding(review: Review, state: ReviewState, found: Found) -> Finding:
+    grounded = found.lead.finding
+    id = (state.ids or {}).get(found.lead.id, found.lead.id)
+    verdicts = verdicts_on(review, state, found)
+    status = "unconfirmed" if state.statuses is None else state.statuses[id]
+    killer = next((v for v in verdicts if v.verdict == "refute" and status == "rejected"), None)
+    waiver = next((w for w in review.input.waivers if w.fingerprint == grounded.fingerprint), None)
+    counts = reaches(grounded.severity, review.input.fail_on) and not waiver
+    return Finding(
+        **dict(grounded),
+        id=id,
+        origin=found.finder.seat,
+        family=review.family(found.finder),
+        status=status,
+        verdicts=tuple(verdicts),
+        killed_by=killer.seat if killer else None,
+        kill_reason=killer.reason if killer else None,
+        same_as=state.same_as.get(id, ()),
+        waiver=waiver,
+        blocks=status == "confirmed" and counts,
+        reused=found.reused,
+    )
+
+
+def _in_reading_order(findings: Sequence[Finding]) -> list[Finding]:
+    """By status; then defects that several finders saw, together; then gravest first."""
+
+    def rank(finding: Finding) -> tuple[int, bool, int, str, int, str]:
+        status, severity = _STATUS_ORDER.index(finding.status), SEVERITIES.index(finding.severity)
+        return status, not finding.same_as, severity, finding.path, finding.line, finding.id
+
+    ranks = {finding.id: rank(finding) for finding in findings}
+    return sorted(findings, key=lambda f: (min(ranks[id] for id in (f.id, *f.same_as)), rank(f)))
+
+
+def _coverage(review: Review, state: ReviewState) -> list[Coverage]:
     readers = _readers(review)
     unread_by = [
         {review.family(finder) for finder in readers}
@@ -61,7 +137,7 @@ def coverage(review: Review, state: ReviewState) -> list[Coverage]:
     return [entry(file) for file in review.files]
 
 
-def subject_read(review: Review, state: ReviewState) -> bool:
+def _subject_read(review: Review, state: ReviewState) -> bool:
     """Whether one seat, at least, read all that there was to read."""
     if any(_unreadable(review, file) for file in review.files):
         return False
@@ -71,7 +147,7 @@ def subject_read(review: Review, state: ReviewState) -> bool:
     )
 
 
-def gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> Iterator[Notice]:
+def _gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> Iterator[Notice]:
     """Stages that a paused run has not reached are not reported as having failed."""
     yield from _unread_files(review)
     yield from _unchecked_finders(review)
@@ -141,83 +217,6 @@ def _readers(review: Review) -> list[Finder]:
 def _has_read(review: Review, state: ReviewState, finder: Finder, part: int) -> bool:
     discovery = state.discoveries.get(review.branch(finder.name, part))
     return discovery is not None and discovery.failure is None
-
-
-async def _converge(step: Step, review: Review, state: ReviewState) -> Json:
-    ids = state.ids or {}
-    found = {ids[each.lead.id]: each for each in review.found(state)}
-    return {
-        "statuses": {
-            id: status_of(verdict.verdict for verdict in verdicts_on(review, state, each))
-            for id, each in found.items()
-        },
-        "same_as": same_defects(
-            [Candidate(id, each.finder.name, each.lead.finding) for id, each in found.items()]
-        ),
-    }
-
-
-CONVERGE = Node("converge", "converge", _converge)
-
-
-def conclude(review: Review, state: ReviewState) -> Conclusion:
-    findings = _in_reading_order([_finding(review, state, each) for each in review.found(state)])
-    judges = judge_summaries(review, state)
-    notices = list(gaps(review, state, judges))
-    if state.statuses is not None:
-        notices += _undecided(review, findings)
-    return Conclusion(
-        finished=state.statuses is not None,
-        blocks=any(finding.blocks for finding in findings),
-        subject_read=subject_read(review, state),
-        notices=[*notices, *decoy_notices(review, state, judges), *_remarks(review, state, judges)],
-        fields={
-            "findings": findings,
-            "source": review.input.source,
-            "fail_on": review.input.fail_on,
-            "independent": not review.input.single_family,
-            "parts": len(review.parts),
-            "discovery": family_digests(review, state),
-            "judges": judges,
-            "coverage": coverage(review, state),
-            "decoys": list(decoy_results(review, state)),
-        },
-    )
-
-
-def _finding(review: Review, state: ReviewState, found: Found) -> Finding:
-    grounded = found.lead.finding
-    id = (state.ids or {}).get(found.lead.id, found.lead.id)
-    verdicts = verdicts_on(review, state, found)
-    status = "unconfirmed" if state.statuses is None else state.statuses[id]
-    killer = next((v for v in verdicts if v.verdict == "refute" and status == "rejected"), None)
-    waiver = next((w for w in review.input.waivers if w.fingerprint == grounded.fingerprint), None)
-    counts = reaches(grounded.severity, review.input.fail_on) and not waiver
-    return Finding(
-        **dict(grounded),
-        id=id,
-        origin=found.finder.seat,
-        family=review.family(found.finder),
-        status=status,
-        verdicts=tuple(verdicts),
-        killed_by=killer.seat if killer else None,
-        kill_reason=killer.reason if killer else None,
-        same_as=state.same_as.get(id, ()),
-        waiver=waiver,
-        blocks=status == "confirmed" and counts,
-        reused=found.reused,
-    )
-
-
-def _in_reading_order(findings: Sequence[Finding]) -> list[Finding]:
-    """By status; then defects that several finders saw, together; then gravest first."""
-
-    def rank(finding: Finding) -> tuple[int, bool, int, str, int, str]:
-        status, severity = _STATUS_ORDER.index(finding.status), SEVERITIES.index(finding.severity)
-        return status, not finding.same_as, severity, finding.path, finding.line, finding.id
-
-    ranks = {finding.id: rank(finding) for finding in findings}
-    return sorted(findings, key=lambda f: (min(ranks[id] for id in (f.id, *f.same_as)), rank(f)))
 
 
 def _undecided(review: Review, findings: Sequence[Finding]) -> Iterator[Notice]:

@@ -12,16 +12,22 @@ from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import findings_form
 from crossjudge.engine.sources import Sources
-from crossjudge.nodes.review.case import Found, Review, judge_summaries, sources_of, toolbox
+from crossjudge.nodes.review.case import (
+    Found,
+    Review,
+    family_digests,
+    judge_summaries,
+    sources_of,
+    toolbox,
+)
 from crossjudge.nodes.review.decoys.results import make_decoys
 from crossjudge.nodes.review.views import Allegation, FinderView, JudgeView
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
-from crossjudge.state.findings import CATEGORIES, SEVERITIES, Draft, Grounded, Verdict
+from crossjudge.state.findings import Draft, Grounded, Verdict
 from crossjudge.state.review import (
     Decoy,
     Discovery,
-    FamilyDigest,
     Finder,
     Lead,
     PartSummary,
@@ -60,7 +66,7 @@ async def _collect(step: Step, review: Review, state: ReviewState) -> Json:
     return {"ids": ids}
 
 
-def finder_prompt(review: Review, templates: dict[str, str], finder: Finder, part: int) -> Prompt:
+def _finder_prompt(review: Review, templates: dict[str, str], finder: Finder, part: int) -> Prompt:
     conventions = review.input.conventions if finder.lens == "conventions" else ""
     view = FinderView(
         diff=review.parts[part].text, lens=templates[f"lens/{finder.lens}"], conventions=conventions
@@ -71,7 +77,7 @@ def finder_prompt(review: Review, templates: dict[str, str], finder: Finder, par
 async def _search(
     step: Step, review: Review, state: ReviewState, finder: Finder, part: int
 ) -> Discovery:
-    prompt = finder_prompt(review, step.start.templates, finder, part)
+    prompt = _finder_prompt(review, step.start.templates, finder, part)
     seat = step.seats[finder.seat]
     asked = await ask(step, seat, prompt, findings_form(FindingReply), toolbox(review, part))
     if asked.answer is None:
@@ -119,24 +125,6 @@ def _nearest_part(review: Review, finding: Draft) -> int:
         return min(gaps, default=0)
 
     return min(review.parts_of.get(finding.path, ()), key=distance, default=0)
-
-
-def family_digests(review: Review, state: ReviewState) -> list[FamilyDigest]:
-    """Families that never answered are left out: they did not find nothing."""
-    findings: dict[str, list[Grounded]] = {}
-    for branch, (finder, _) in review.searches.items():
-        if (discovery := state.discoveries.get(branch)) and not discovery.failure:
-            found = findings.setdefault(review.family(finder), [])
-            found.extend(lead.finding for lead in discovery.leads)
-    return [
-        FamilyDigest(
-            family=family,
-            findings=len(found),
-            by_severity={each: sum(f.severity == each for f in found) for each in SEVERITIES},
-            by_category={each: sum(f.category == each for f in found) for each in CATEGORIES},
-        )
-        for family, found in findings.items()
-    ]
 
 
 def _finders_digest(review: Review, state: ReviewState) -> list[str]:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crossjudge.nodes.challenge.case import placed, readings_of
 from crossjudge.nodes.challenge.rules.checklists import (
     key_of,
     sections_in,
@@ -13,7 +14,6 @@ from crossjudge.nodes.challenge.rules.checklists import (
     symptoms_in,
 )
 from crossjudge.nodes.challenge.rules.filters import classified
-from crossjudge.nodes.challenge.rules.references import placed, readings_of
 from crossjudge.nodes.challenge.rules.replies import refutations_form
 from crossjudge.nodes.challenge.rules.severity import convergences, sort_out, tier_of
 from crossjudge.state import challenge as models

@@ -34,8 +34,7 @@ from crossjudge.nodes.blindspot.intake.seats import (
 from crossjudge.nodes.blindspot.intake.targets import author_of, take_target, ties_of
 from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.blindspot.rules.circularity import barred_families, circularity_of
-from crossjudge.nodes.blindspot.rules.reviewers import DEFAULT_FOCUS, suggest
-from crossjudge.nodes.blindspot.rules.targets import KINDS
+from crossjudge.nodes.blindspot.rules.selection import DEFAULT_FOCUS, KINDS, suggest
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
 from crossjudge.state.blindspot import BlindspotInput, Target, TargetKind
 from crossjudge.state.blindspot import BlindspotReport as BlindspotReport

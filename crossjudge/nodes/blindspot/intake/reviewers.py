@@ -15,15 +15,14 @@ from crossjudge.nodes.blindspot.intake.skills import (
     skills_under,
     text_at,
 )
-from crossjudge.nodes.blindspot.rules.reviewers import (
-    Suggestion,
-    category_of,
+from crossjudge.nodes.blindspot.rules.selection import Suggestion, category_of, named
+from crossjudge.nodes.blindspot.rules.skills import (
+    BrokenSkillError,
     invocation,
     invokes,
     is_blindspot,
-    named,
+    read_skill,
 )
-from crossjudge.nodes.blindspot.rules.skills import BrokenSkillError, read_skill
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
 from crossjudge.state.blindspot import Reviewer, ReviewerSource
 from crossjudge.state.errors import UsageError

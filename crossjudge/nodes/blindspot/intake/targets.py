@@ -11,8 +11,8 @@ from crossjudge.nodes.blindspot.intake.reviewers import Candidate
 from crossjudge.nodes.blindspot.intake.skills import claude_home, existing, real
 from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.blindspot.rules.circularity import authorship
+from crossjudge.nodes.blindspot.rules.selection import kind_of, prompts_in
 from crossjudge.nodes.blindspot.rules.skills import references
-from crossjudge.nodes.blindspot.rules.targets import kind_of, prompts_in
 from crossjudge.providers.files import check_not_input
 from crossjudge.providers.folders import RECORDS, Captured, capture_texts
 from crossjudge.providers.git.history import commits_touching

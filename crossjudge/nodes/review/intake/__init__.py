@@ -31,6 +31,7 @@ from crossjudge.nodes.review.intake.panel import (
 )
 from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.files import read_bytes
+from crossjudge.state.calls import ToolLimits
 from crossjudge.state.config import WaiverFile
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import DamagedLogError as DamagedLogError
@@ -40,7 +41,7 @@ from crossjudge.state.findings import Waiver
 from crossjudge.state.listings import Estimate
 from crossjudge.state.report import Notice, Report
 from crossjudge.state.review import DecoyCount as DecoyCount
-from crossjudge.state.review import Finder, ReviewInput, ReviewSettings, ToolLimits
+from crossjudge.state.review import Finder, ReviewInput, ReviewSettings
 from crossjudge.state.runs import Reuse as Reuse
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
