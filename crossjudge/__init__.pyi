@@ -60,4 +60,5 @@ from .state.report import Report as Report
 from .state.rethink import RethinkReport as RethinkReport
 from .state.review import ReviewReport as ReviewReport
 from .state.walk import WalkReport as WalkReport
-from .version import __version__ as __version__
+
+__version__: str

@@ -32,7 +32,7 @@ def commands():
 
 
 def python():
-    for name in set(crossjudge.__all__) - {"__version__"}:
+    for name in crossjudge.__all__:
         yield f"python {name}"
         if inspect.isfunction(thing := getattr(crossjudge, name)):
             for place, each in enumerate(inspect.signature(thing).parameters.values()):
