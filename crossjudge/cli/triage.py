@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from crossjudge.api.walk import Walk
+from crossjudge.api.decisions import Walk
 from crossjudge.cli.console import style_for
 from crossjudge.cli.screen import Screen, clipped, folded
 from crossjudge.config.sync import blocking

@@ -67,7 +67,7 @@ def walk(
 
 
 def _triaged(report: "WalkReport", ledger: str | None) -> "WalkReport":
-    from crossjudge.api.walk import Walk
+    from crossjudge.api.decisions import Walk
     from crossjudge.cli.screen import Screen
     from crossjudge.cli.triage import Triage
     from crossjudge.config.ledgers import open_ledger
@@ -88,8 +88,8 @@ def _triaged(report: "WalkReport", ledger: str | None) -> "WalkReport":
 
 def _listing(report: "WalkReport", ledger: str | None) -> "Document":
     """The report, after the undecided findings in full."""
+    from crossjudge.api.decisions import Walk
     from crossjudge.api.reports import document_of
-    from crossjudge.api.walk import Walk
     from crossjudge.config.ledgers import open_ledger
     from crossjudge.nodes.walk.report import card
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from crossjudge.api.walk import decisions_of
+from crossjudge.api.decisions import decisions_of
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of, well_formed
 from crossjudge.evaluation import seat_figures as rules

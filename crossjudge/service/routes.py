@@ -12,10 +12,10 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from crossjudge.api import runs, transfer
+from crossjudge.api.decisions import arecord_decision, decisions_of
 from crossjudge.api.reports import render
 from crossjudge.api.run_list import summary_of
 from crossjudge.api.verify import verify as verify_run
-from crossjudge.api.walk import arecord_decision, decisions_of
 from crossjudge.graphs.registry import protocol_named
 from crossjudge.ledger.events import Event, Sealed, payload_as
 from crossjudge.ledger.lookup import Ledger

@@ -13,7 +13,7 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from crossjudge import compare, events, export_run, import_run, inspect, stats, walk
-from crossjudge.api.walk import decisions_of
+from crossjudge.api.decisions import decisions_of
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.graphs.registry import protocol_named
 from crossjudge.service.viewer.routes import reading

@@ -1,0 +1,277 @@
+"""A person's decisions on a run's findings, which a walk's run records.
+
+They are recorded as one sealed pass, all or nothing, with no model and no LangGraph.
+"""
+
+import secrets
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+from crossjudge.api.runs import report_of
+from crossjudge.engine.execution import Execution, pass_data, run_data
+from crossjudge.engine.seal import seal_for, settings_of, start_of
+from crossjudge.graphs.walk import PROTOCOL
+from crossjudge.ledger.events import Event
+from crossjudge.ledger.journal import Journal, Observer
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger
+from crossjudge.ledger.recorder import Recorder
+from crossjudge.ledger.store import RunBusyError, Store
+from crossjudge.nodes.walk.intake import latest_walk, recorded_files, walked_log
+from crossjudge.nodes.walk.rules import (
+    carried,
+    consultant,
+    items_of,
+    needs_opinion,
+    source_for,
+)
+from crossjudge.nodes.walk.steps import DECIDE, DECISION
+from crossjudge.state.base import Json
+from crossjudge.state.errors import DamagedLogError, UsageError, suggestion
+from crossjudge.state.report import Origin
+from crossjudge.state.runs import PassStart, RunStart
+from crossjudge.state.seats import Dollars, Seat
+from crossjudge.state.walk import (
+    CHOICES,
+    LONGEST_NOTE,
+    Choice,
+    Decision,
+    Referral,
+    WalkInput,
+    WalkReport,
+    Worklist,
+)
+from crossjudge.text import encoding
+from crossjudge.text.secrets import Masker
+from crossjudge.text.wording import listed
+from crossjudge.version import __version__
+
+_LOCK_SECONDS = 10
+
+
+async def record_pass(
+    store: Store, run: str, decisions: Sequence[Decision], start: RunStart | None = None
+) -> RunLog:
+    """The caller holds the run's writer lock. With `start`, the run is new."""
+    held = _Held(store)
+    journal = Journal(cast(Store, held), run, lambda _: None)
+    log = journal.log
+    if start:
+        await journal.append("run_started", "", run_data(start, PROTOCOL))
+    else:
+        latest = settings_of(log, start_of(log))
+        settings = PassStart(package_version=__version__, seats=latest.seats, budget=latest.budget)
+        await journal.append("pass_started", "", pass_data(settings))
+    recorder = Recorder(log, journal)
+    for number, decision in enumerate(decisions, len(list(log.attempts(DECISION)))):
+        made = partial(_dumped, decision)
+        await recorder.value(DECIDE.place(""), DECISION, {"number": number}, made)
+    execution = Execution(PROTOCOL, log, journal)
+    # The steps only read what is recorded, so a seat that failed is not called again.
+    execution.recorder = Recorder(log)
+    await execution.run_in_turn()
+    await journal.append("sealed", "", seal_for(execution.report()))
+    store.append(held.new_events, held.new_blobs)
+    return log
+
+
+async def _dumped(decision: Decision) -> Json:
+    return decision.model_dump(mode="json")
+
+
+class _Held:
+    """A store that keeps what is appended in memory, for one commit at the end."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.new_events: list[Event] = []
+        self.new_blobs: dict[str, bytes] = {}
+
+    def append(self, events: Sequence[Event], blobs: Mapping[str, bytes], **_: Any) -> None:
+        self.new_events += events
+        self.new_blobs.update(blobs)
+
+    def blob(self, name: str) -> bytes | None:
+        return self.new_blobs.get(name) or self._store.blob(name)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._store, name)
+
+
+class Panel(NamedTuple):
+    """The seats that may give second opinions."""
+
+    seats: Sequence[Seat] = ()
+    budget: Dollars | None = None
+    config_file: str | None = None
+
+
+class Walk:
+    """Making one writes nothing."""
+
+    def __init__(self, ledger: Ledger, run: str) -> None:
+        self.ledger = ledger
+        self.source = log = walked_log(ledger, run)
+        if not log.seal:
+            cure = f"Wait for it, or finish it with: crossjudge resume {log.run}"
+            raise UsageError(f"Run {log.run} is unfinished, so its findings may change.", cure)
+        self.walked = Origin(run=log.run, head=log.seal.hash)
+        self._report = report_of(log)
+        self._files = recorded_files(log)
+        self.items = items_of(self._report.to_decide(), self._files)
+        self._checked: RunLog | None = None
+
+    def decisions(self) -> dict[str, Decision]:
+        earlier = _last_sealed(log).findings if (log := self._latest()) else ()
+        return {each.finding: each for each in carried(earlier, self.items)}
+
+    def decision(
+        self, finding: str, choice: Choice, note: str | None = None, by: str | None = None
+    ) -> Decision:
+        """Checks it, and records nothing."""
+        if finding not in (ids := [item.id for item in self.items]):
+            cure = f"Its findings: {listed(ids, most=20) or 'none'}."
+            raise UsageError(f"Run {self.walked.run} has no finding '{finding}'.", cure)
+        if choice not in CHOICES:
+            raise UsageError(f"'{choice}' is no decision.", suggestion(str(choice), CHOICES))
+        if len(note or "") > LONGEST_NOTE:
+            raise UsageError(f"The note is over {LONGEST_NOTE:,} characters.", "Shorten it.")
+        if note:
+            note = Masker().text(note.strip())
+        return Decision(
+            finding=finding, decision=choice, note=note, by=by and encoding.well_formed(by)
+        )
+
+    async def record(self, decisions: Sequence[Decision], panel: Panel | None = None) -> WalkReport:
+        """Starts the walk's run if there is none for these findings and this panel."""
+        store, run = self.ledger.store, self.walked.run
+        async with self._holding(f"walk-of-{run}"):
+            log, start = self._latest(), None
+            if not (log and self._goes_on(log, panel)):
+                start = self._start(panel or self._own_panel(), log)
+                decisions = [*self.decisions().values(), *decisions]
+            name = log.run if log and not start else secrets.token_hex(6)
+            if start or decisions or not (log and log.seal):
+                async with self._holding(name):
+                    log = self._checked = await record_pass(store, name, decisions, start)
+        assert log
+        return _last_sealed(log)
+
+    async def publish(self, report: WalkReport, observer: Observer | None = None) -> None:
+        from crossjudge.api.start import publish
+
+        assert self._checked
+        await publish(self.ledger, report, start_of(self._checked), observer or Observer())
+
+    def _latest(self) -> RunLog | None:
+        if not (name := latest_walk(self.ledger, self.walked.run)):
+            return None
+        # Hashing the whole log again at each key would make a long walk slower and slower.
+        if not (self._checked and self._checked.events[-1].hash == self._head_of(name)):
+            self._checked = self.ledger.log(name)
+        return self._checked
+
+    def _head_of(self, run: str) -> str | None:
+        return ends.last.hash if (ends := self.ledger.store.ends(run)) else None
+
+    def _goes_on(self, log: RunLog, panel: Panel | None) -> bool:
+        start = start_of(log)
+        run, head = self.walked.run, self.walked.head
+        same = start.input["head"] == head and start.protocol_version == PROTOCOL.version
+        if not same and self._head_of(run) != head:
+            cause = f"Run {run} was resumed, so its findings may have changed."
+            raise UsageError(cause, "Walk it again; your decisions are kept.")
+        return same and (not panel or _names(self._start(panel, log)) == _names(start))
+
+    def _own_panel(self) -> Panel:
+        """A run from a file must not choose where keys go."""
+        if self.ledger.store.is_imported(self.walked.run):
+            return Panel()
+        latest = settings_of(self.source, start := start_of(self.source))
+        return Panel(latest.seats, latest.budget, start.config_file)
+
+    def _start(self, panel: Panel, earlier: RunLog | None) -> RunStart:
+        referrals = {
+            item.id: Referral(
+                seat=consultant(item, self.items, panel.seats), source=source_for(item, self._files)
+            )
+            for item in self.items
+            if needs_opinion(item)
+        }
+        given = WalkInput(
+            run=self.walked.run,
+            head=self.walked.head,
+            protocol=self._report.protocol,
+            outcome=self._report.outcome,
+            docket=Worklist(items=self.items, referrals=referrals),
+            carried_from=earlier.run if earlier else None,
+        )
+        asked = {referral.seat for referral in referrals.values()}
+        return RunStart(
+            package_version=__version__,
+            protocol=PROTOCOL.name,
+            protocol_version=PROTOCOL.version,
+            title=f"walk of {self.walked.run}",
+            subject=self._report.subject,
+            seats=tuple(seat for seat in panel.seats if seat.name in asked),
+            budget=panel.budget,
+            templates=PROTOCOL.templates() if any(asked) else {},
+            input=given.model_dump(mode="json"),
+            config_file=panel.config_file,
+        )
+
+    @asynccontextmanager
+    async def _holding(self, name: str) -> AsyncIterator[None]:
+        import asyncio
+
+        deadline = time.monotonic() + _LOCK_SECONDS
+        async with AsyncExitStack() as stack:
+            while True:
+                try:
+                    stack.enter_context(self.ledger.store.writer(name))
+                    break
+                except RunBusyError:
+                    if time.monotonic() > deadline:
+                        raise
+                await asyncio.sleep(0.05)
+            yield
+
+
+async def arecord_decision(
+    ledger: Ledger,
+    run: str,
+    finding: str,
+    decision: Choice,
+    note: str | None = None,
+    by: str | None = None,
+) -> WalkReport:
+    """Returns once the decision is committed. It replaces any earlier one on the finding."""
+    walk = Walk(ledger, run)
+    report = await walk.record([walk.decision(finding, decision, note, by)])
+    await walk.publish(report)
+    return report
+
+
+def decisions_of(ledger: Ledger, run: str) -> dict[str, Decision]:
+    """The latest decision on each finding, by its id."""
+    log = walked_log(ledger, run)
+    if not (log.seals and (name := latest_walk(ledger, log.run))):
+        return {}
+    report = report_of(log.at(log.seals[-1].hash))
+    made = carried(_last_sealed(ledger.log(name)).findings, items_of(report.to_decide(), {}))
+    return {each.finding: each for each in made}
+
+
+def _last_sealed(log: RunLog) -> WalkReport:
+    """Decisions come only in sealed passes, so this holds them all."""
+    with suppress(IndexError):
+        if isinstance(report := report_of(log.at(log.seals[-1].hash)), WalkReport):
+            return report
+    raise DamagedLogError(f"Run {log.run} is not laid out as a walk.", "Check it with verify.")
+
+
+def _names(start: RunStart) -> list[tuple[str, str, str]]:
+    return [(seat.name, seat.label, seat.family) for seat in start.seats]
