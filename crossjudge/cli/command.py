@@ -1,14 +1,15 @@
-"""What every command does alike, and making its flags from a class of options."""
+"""Making a command from a function and its class of options."""
 
 import os
 import re
 from collections.abc import Callable, Iterator
-from inspect import Parameter, Signature, signature
+from inspect import Parameter, Signature, cleandoc, signature
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 from typer.core import TyperCommand
+from typer.main import get_command
 
 from crossjudge.config.options import Declared, RunOptions, declared
 
@@ -16,7 +17,26 @@ from crossjudge.config.options import Declared, RunOptions, declared
 _COMMON = {"allow_degraded", "format", "output", *(each.name for each in declared(RunOptions))}
 
 
-class Command(TyperCommand):
+def command_for(name: str, function: Callable[..., None]) -> Any:
+    """A parameter named `options` stands for the flags that its class declares. The others are
+    Typer's, for what only the command line has."""
+    alone = Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    alone.command(name, cls=_Command, help=help_of(function))(_with_flags(function))
+    return get_command(alone)
+
+
+def help_of(function: Callable[..., None]) -> str:
+    return cleandoc(function.__doc__ or function.__annotations__["options"].__doc__)
+
+
+def flag_of(kind: type[Any], name: str) -> Any:
+    """For a command that takes just some of the options in `kind`."""
+    return _flag(next(each for each in declared(kind) if each.name == name))
+
+
+class _Command(TyperCommand):
+    """It keeps its inputs, and spells its help plainly."""
+
     def invoke(self, ctx: Any) -> Any:
         if output := ctx.params.get("output"):
             from crossjudge.providers.files import check_not_input
@@ -34,31 +54,21 @@ class Command(TyperCommand):
         return re.sub(r"(?m)^(  [A-Z]\S*) <(?:str|path|list\[\w+\])>", _padded, text)
 
 
-def with_options(kind: type[Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Gives a command the flags that `kind` declares, and hands it a `kind` as its first argument.
-
-    Its other parameters are Typer's, for what only the command line has.
-    """
+def _with_flags(function: Callable[..., None]) -> Callable[..., None]:
+    own = dict(signature(function).parameters)
+    if "options" not in own:
+        return function
+    kind = own.pop("options").annotation
     options = list(declared(kind))
 
-    def decorate(act: Callable[..., None]) -> Callable[..., None]:
-        def command(**given: Any) -> None:
-            values = {each.name: _value(each, given.pop(each.name)) for each in options}
-            act(kind(**values), **given)
+    def command(**given: Any) -> None:
+        values = {each.name: _value(each, given.pop(each.name)) for each in options}
+        function(kind(**values), **given)
 
-        _, *own = signature(act).parameters.values()
-        parameters = [*map(_parameter, options), *(p.replace(kind=p.KEYWORD_ONLY) for p in own)]
-        parameters.sort(key=lambda each: each.name in _COMMON)
-        command.__name__, command.__doc__ = act.__name__, act.__doc__ or kind.__doc__
-        command.__dict__["__signature__"] = Signature(parameters)
-        return command
-
-    return decorate
-
-
-def flag_of(kind: type[Any], name: str) -> Any:
-    """For a command that takes just some of the options in `kind`."""
-    return _flag(next(each for each in declared(kind) if each.name == name))
+    extras = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in own.values()]
+    parameters = sorted([*map(_parameter, options), *extras], key=lambda p: p.name in _COMMON)
+    command.__dict__["__signature__"] = Signature(parameters)
+    return command
 
 
 def _parameter(option: Declared) -> Parameter:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from crossjudge.state.errors import UsageError
-from crossjudge.text.wording import visible
 
 if TYPE_CHECKING:
     from crossjudge.reports import Format
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
 
 
 def say(text: str, *, masked: bool = False) -> None:
+    from crossjudge.text.wording import visible
+
     if masked:
         from crossjudge.text.secrets import Masker
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
-from crossjudge.cli.command import flag_of, with_options
+from crossjudge.cli.command import flag_of
 from crossjudge.cli.console import check_output, emit, emit_result, say
 from crossjudge.config.options import Location
 from crossjudge.doccheck.options import TIMEOUT, FigureOptions, TraceOptions
@@ -28,7 +28,6 @@ def data_paths(data: Sequence[Location], more: list[Path] | None) -> list[Locati
     return [*data, *(more or ())]
 
 
-@with_options(TraceOptions)
 def trace(
     options: TraceOptions,
     more_data: MoreData = None,
@@ -81,7 +80,6 @@ def lint(
     raise Exit(1 if result.phrases else 0)
 
 
-@with_options(FigureOptions)
 def render(
     options: FigureOptions,
     script: Annotated[

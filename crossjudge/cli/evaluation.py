@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from crossjudge.cli import options as shared
-from crossjudge.cli.command import with_options
 from crossjudge.cli.console import announce, check_output, emit_result, say
 from crossjudge.evaluation.options import EvalOptions
 
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from crossjudge.evaluation.models import Evaluation
 
 
-@with_options(EvalOptions)
 def eval_(
     options: EvalOptions,
     plot: Annotated[

@@ -11,7 +11,6 @@ from typer import Option
 
 from crossjudge.cli import doccheck
 from crossjudge.cli import options as shared
-from crossjudge.cli.command import with_options
 from crossjudge.cli.console import emit_result, say
 from crossjudge.config.options import RunOptions
 from crossjudge.nodes.audit.options import AuditOptions
@@ -38,15 +37,14 @@ def _plain_command(name: str, kind: type[RunOptions]) -> Callable[..., None]:
 
         run_to_exit(lambda seen: _run(name, options, seen), format, output, allow_degraded)
 
-    command.__name__ = name
-    return with_options(kind)(command)
+    command.__annotations__["options"] = kind
+    return command
 
 
 rethink = _plain_command("rethink", RethinkOptions)
 challenge = _plain_command("challenge", ChallengeOptions)
 
 
-@with_options(ReviewOptions)
 def review(
     options: ReviewOptions,
     reuse_from: Annotated[
@@ -72,7 +70,6 @@ def review(
         run_to_exit(lambda seen: _run("review", options, seen), format, output, allow_degraded)
 
 
-@with_options(ClaimOptions)
 def claim(
     options: ClaimOptions,
     each: Annotated[bool, Option("--each", help="Check each line as a claim of its own.")] = False,
@@ -94,7 +91,6 @@ def claim(
     run_to_exit(lambda seen: _run("claim", options, seen), format, output, allow_degraded)
 
 
-@with_options(BlindspotOptions)
 def blindspot(
     options: BlindspotOptions,
     allow_degraded: shared.AllowDegraded = False,
@@ -111,7 +107,6 @@ def blindspot(
     run_to_exit(start, format, output, allow_degraded)
 
 
-@with_options(AuditOptions)
 def audit(
     options: AuditOptions,
     more_data: doccheck.MoreData = None,

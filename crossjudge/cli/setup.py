@@ -8,7 +8,6 @@ from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
 from crossjudge.cli.console import check_output, emit, emit_report, emit_result, program, say
-from crossjudge.text.wording import visible
 
 _AFTER_DEMO = """
 That was the real {protocol} graph, with scripted seats in place of models. The run is recorded:
@@ -79,6 +78,7 @@ def init(
     """Find keys, agent CLIs and Ollama, and write a config."""
     from crossjudge.api import init_config
     from crossjudge.config.settings import user_config_path
+    from crossjudge.text.wording import visible
 
     path, seated, spare = init_config.init(
         config or (user_config_path() if user else None), force=force

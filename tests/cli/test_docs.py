@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 import crossjudge as api
-from crossjudge.cli.app import app
+from crossjudge.cli.app import NAMES
 from crossjudge.graphs.registry import BUILT_IN, protocol_named
 from crossjudge.state import config, findings, seats
 from tests.support import ROOT
@@ -34,8 +34,7 @@ def blocks(language, text=MANUAL):
 def test_the_command_reference_is_the_help(monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     expected = COMMANDS_INTRODUCTION + "".join(
-        f"\n## {command.name}\n\n```text\n{crossjudge(command.name, '--help').out}```\n"
-        for command in app.registered_commands
+        f"\n## {name}\n\n```text\n{crossjudge(name, '--help').out}```\n" for name in NAMES
     )
     page = ROOT / "docs" / "commands.md"
     if os.environ.get("UPDATE_DOCS"):
