@@ -7,13 +7,7 @@ from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from langchain_core.messages import (
-    AIMessage,
-    BaseMessage,
-    HumanMessage,
-    SystemMessage,
-    ToolMessage,
-)
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from crossjudge.engine.replies import Answer, ModelRequest, fault_in
 from crossjudge.ledger.blobs import Raw

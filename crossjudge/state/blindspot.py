@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from crossjudge.state.base import Frozen, merged
-from crossjudge.state.calls import Failure
+from crossjudge.state.calls import Failure, ReadingSettings
 from crossjudge.state.findings import Grounded, Threshold
 from crossjudge.state.report import Report
 from crossjudge.state.sources import Skipped, TextFile, Unread
@@ -215,7 +215,7 @@ class BlindspotReport(Report):
     transparency: Transparency
 
 
-class BlindspotSettings(Frozen):
+class BlindspotSettings(ReadingSettings):
     inside: str | None = None
     external: str | None = None
     matcher: str | None = None
@@ -228,6 +228,3 @@ class BlindspotSettings(Frozen):
     fail_on: Threshold = "never"
     exclude: tuple[str, ...] = ()
     max_bytes: Annotated[int, Field(gt=0, le=50_000_000)] = 20_000_000
-    part_tokens: Annotated[int, Field(ge=200)] | None = None
-    tool_turns: Annotated[int, Field(ge=0, le=50)] = 8
-    tool_bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000

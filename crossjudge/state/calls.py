@@ -35,6 +35,8 @@ FailureCode = Literal[
     "empty",
     "malformed",
 ]
+_Turns = Annotated[int, Field(ge=0, le=50)]
+_Bytes = Annotated[int, Field(ge=0, le=10_000_000)]
 
 
 class Failure(Frozen):
@@ -103,5 +105,13 @@ class Reply(Frozen):
 class ToolLimits(Frozen):
     """How much of the repository one step may read."""
 
-    turns: Annotated[int, Field(ge=0, le=50)] = 8
-    bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000
+    turns: _Turns = 8
+    bytes: _Bytes = 100_000
+
+
+class ReadingSettings(Frozen):
+    """The config keys of a protocol whose seats read a subject in parts, with tools."""
+
+    part_tokens: Annotated[int, Field(ge=200)] | None = None
+    tool_turns: _Turns = 8
+    tool_bytes: _Bytes = 100_000

@@ -2,10 +2,8 @@
 
 from typing import Annotated, ClassVar, Literal, get_args
 
-from pydantic import Field
-
 from crossjudge.state.base import Frozen, merged
-from crossjudge.state.calls import Failure, ToolLimits
+from crossjudge.state.calls import Failure, ReadingSettings, ToolLimits
 from crossjudge.state.findings import FindingSummary, SourceLine, Status, summarize
 from crossjudge.state.report import Report
 from crossjudge.state.seats import Seconds
@@ -367,15 +365,12 @@ class ChallengeReport(Report):
         return super().exit_code(allow_degraded=allow_degraded)
 
 
-class ChallengeSettings(Frozen):
+class ChallengeSettings(ReadingSettings):
     attacker: str | None = None
     refuter: str | None = None
     cross_check: str | None = None
     single_family: bool = False
     templates: dict[str, str] = {}
-    part_tokens: Annotated[int, Field(ge=200)] | None = None
-    tool_turns: Annotated[int, Field(ge=0, le=50)] = 8
-    tool_bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000
     # The rest are for a filter.
     readers: tuple[str, ...] = ()
     classifier: tuple[str, ...] | str = ()

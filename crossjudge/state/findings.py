@@ -92,7 +92,7 @@ class FindingSummary(Frozen):
     A finding gives these names as keys, fields or properties, and may lack any. Never stored.
     """
 
-    model_config = ConfigDict(extra="ignore", from_attributes=True)
+    model_config = ConfigDict(extra="ignore", from_attributes=True, coerce_numbers_to_str=True)
 
     id: str = ""
     title: str = "A finding"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from crossjudge.state.base import Frozen, merged
-from crossjudge.state.calls import Failure, ToolLimits
+from crossjudge.state.calls import Failure, ReadingSettings, ToolLimits
 from crossjudge.state.findings import (
     Draft,
     Finding,
@@ -172,7 +172,7 @@ class FinderSettings(Frozen):
     lens: str = "all"
 
 
-class ReviewSettings(Frozen):
+class ReviewSettings(ReadingSettings):
     finders: Annotated[tuple[FinderSettings, ...], Field(min_length=1)] | None = None
     judges: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     fail_on: Threshold = "important"
@@ -182,9 +182,6 @@ class ReviewSettings(Frozen):
     max_bytes: Count = 1_000_000
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    part_tokens: Annotated[int, Field(ge=200)] | None = None
-    tool_turns: Annotated[int, Field(ge=0, le=50)] = 8
-    tool_bytes: Annotated[int, Field(ge=0, le=10_000_000)] = 100_000
 
     @field_validator("finders", mode="before")
     @classmethod

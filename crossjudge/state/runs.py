@@ -1,16 +1,12 @@
 """What a run is started with. The first event holds it."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.report import Notice, Question, Subject
 from crossjudge.state.seats import Dollars, Seat
-
-if TYPE_CHECKING:
-    pass
-
 
 FORMAT_VERSION = 1
 
@@ -56,6 +52,11 @@ class RunStart(PassStart):
     config_file: str | None = None
     reuse: Reuse | None = None
     notices: tuple[Notice, ...] = ()
+
+    @property
+    def seats_by_role(self) -> dict[str, Seat]:
+        seats = {seat.name: seat for seat in self.seats}
+        return {role: seats[name] for role, name in self.roles.items()}
 
 
 class Role(NamedTuple):

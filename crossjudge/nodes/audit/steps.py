@@ -46,7 +46,7 @@ class Audit:
 
     @property
     def reader(self) -> Seat:
-        return next(seat for seat in self.start.seats if seat.name == self.start.roles["reader"])
+        return self.start.seats_by_role["reader"]
 
     @property
     def is_independent(self) -> bool | None:

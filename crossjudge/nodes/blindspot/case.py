@@ -35,8 +35,7 @@ class Blindspot:
         self.input = BlindspotInput.model_validate(start.input)
         self.texts = {file.path: file.text for file in self.input.files}
         self._shown = start.subject.shown_sha256
-        seats = {seat.name: seat for seat in start.seats}
-        self.roles = {role: seats[name] for role, name in start.roles.items()}
+        self.roles = start.seats_by_role
         self.circularity = circularity_of(self.input.ties, self.roles["inside"].family)
         self.is_circular = self.circularity.verdict != "none"
         due = AUDITORS if self.is_circular else AUDITORS[:1]

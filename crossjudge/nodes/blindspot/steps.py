@@ -19,13 +19,7 @@ from crossjudge.nodes.blindspot.views import (
     ShownFinding,
 )
 from crossjudge.state.base import Json
-from crossjudge.state.blindspot import (
-    Auditor,
-    BlindspotState,
-    Matched,
-    Reading,
-    Selection,
-)
+from crossjudge.state.blindspot import Auditor, BlindspotState, Matched, Reading, Selection
 from crossjudge.state.findings import SEVERITIES, Draft
 from crossjudge.state.seats import Seat
 from crossjudge.text.documents import ground_in

@@ -79,8 +79,7 @@ class CountedTools(RepositoryTools):
 class Target:
     def __init__(self, start: RunStart) -> None:
         self.input = ChallengeInput.model_validate(start.input)
-        seats = {seat.name: seat for seat in start.seats}
-        self.roles = {role: seats[name] for role, name in start.roles.items()}
+        self.roles = start.seats_by_role
 
     @cached_property
     def changed(self) -> list[FileDiff]:

@@ -24,12 +24,7 @@ from crossjudge.nodes.challenge.rules.severity import (
     needs_strictness,
     to_rate_again,
 )
-from crossjudge.nodes.challenge.views import (
-    Allegation,
-    attack_prompt,
-    refuter_prompt,
-    target_view,
-)
+from crossjudge.nodes.challenge.views import Allegation, attack_prompt, refuter_prompt, target_view
 from crossjudge.state.base import Json
 from crossjudge.state.challenge import (
     RULINGS,
@@ -46,7 +41,6 @@ from crossjudge.state.errors import UsageError
 from crossjudge.text.wording import plural, tallied
 
 _LETTERS = {"attacker": "A", "cross_check": "X"}
-
 _STRICTLY, _RATE = "strictly/", "rate/"
 
 
@@ -158,10 +152,10 @@ async def _tried(step: Step, target: Target, written: Sequence[Probe]) -> Probin
         from crossjudge.nodes.challenge.classifier import ClassifierRunner, CommandError
 
         await effect.begin()
-        prober = ClassifierRunner(commands, target.input.key_names)
+        runner = ClassifierRunner(commands, target.input.key_names)
         try:
-            given = await prober.generated() if commands.generator else written
-            probes = await prober.classify(list({(p.input, p.expected): p for p in given}.values()))
+            given = await runner.generated() if commands.generator else written
+            probes = await runner.classify(list({(p.input, p.expected): p for p in given}.values()))
             errors = dict.fromkeys(each.error for each in probes if each.error)
             tried = Probing(probes=tuple(probes), problems=tuple(errors))
         except CommandError as error:
@@ -240,10 +234,7 @@ async def _cross_examine(
 
 def _allegation(target: Target, branch: str, challenge: Challenge) -> Allegation:
     side, part = target.attack_branches[branch]
-
-    def anonymized(text: str) -> str:
-        return without_names(text, target.roles[side], target.parts.texts[part])
-
+    anonymized = partial(without_names, seat=target.roles[side], subject=target.parts.texts[part])
     found = "The place exists." if challenge.grounded else f"Not found: {challenge.grounding}."
     return Allegation(
         id=challenge.id,

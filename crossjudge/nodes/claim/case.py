@@ -4,17 +4,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossjudge.nodes.claim.rules import (
-    INTERNAL_DOMAINS,
-    needs_a_check,
-)
-from crossjudge.state.claim import (
-    ClaimInput,
-    ClaimState,
-    CommandRun,
-    Mode,
-    Scored,
-)
+from crossjudge.nodes.claim.rules import INTERNAL_DOMAINS, needs_a_check
+from crossjudge.state.claim import ClaimInput, ClaimState, CommandRun, Mode, Scored
 from crossjudge.state.runs import RunStart
 
 if TYPE_CHECKING:
@@ -24,8 +15,7 @@ if TYPE_CHECKING:
 class Claim:
     def __init__(self, start: RunStart) -> None:
         self.input = ClaimInput.model_validate(start.input)
-        seats = {seat.name: seat for seat in start.seats}
-        self.roles = {role: seats[name] for role, name in start.roles.items()}
+        self.roles = start.seats_by_role
 
     @cached_property
     def library(self) -> "Library":

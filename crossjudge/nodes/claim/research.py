@@ -5,9 +5,8 @@ from pathlib import Path
 
 from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Step
-from crossjudge.engine.tools import tool, whole_number, within
+from crossjudge.engine.tools import recorded_read, tool, whole_number, within
 from crossjudge.ledger.blobs import Raw
-from crossjudge.ledger.recorder import Effect, Result
 from crossjudge.nodes.claim.case import Claim
 from crossjudge.nodes.claim.rules import Seen, is_web, key_of
 from crossjudge.state.base import Json
@@ -129,22 +128,14 @@ class Research:
 async def _recorded(
     step: Step, kind: str, request: Json, action: Callable[[], Awaitable[Json]]
 ) -> Json:
-    """A search that fails is never "nothing found": it fails the judge, until a resume."""
-
-    async def perform(effect: Effect) -> Result:
-        await effect.begin()
+    async def read() -> Json:
         try:
-            value = await action()
+            return await action()
         except EvidenceError as error:
             message = f"the search failed: {error.cause}"
-            failure = Failure(code="connection", message=message, cure=error.cure)
-            return await effect.end(ok=False, value=failure.model_dump(mode="json"))
-        return await effect.end(ok=True, value=value)
+            raise SeatError(Failure(code="connection", message=message, cure=error.cure)) from None
 
-    result = await step.recorder.perform(step.place, kind, request, perform)
-    if not result.ok:
-        raise SeatError(Failure.model_validate(result.value))
-    return dict(result.value)
+    return dict(await recorded_read(step, kind, request, read))
 
 
 def _window(page: Json, offset: int, room: int) -> str:

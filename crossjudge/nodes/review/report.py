@@ -4,17 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from crossjudge.reports.compose import defects, finders_remarks, finding_card
-from crossjudge.state.document import (
-    Block,
-    Card,
-    Heading,
-    Layout,
-    Remark,
-    Table,
-    Tone,
-)
+from crossjudge.state.document import Block, Card, Heading, Layout, Remark, Table, Tone
 from crossjudge.state.findings import Finding, Status, Vote
-from crossjudge.state.review import JudgeSummary, ReviewReport
+from crossjudge.state.review import FamilyDigest, JudgeSummary, ReviewReport
 from crossjudge.text.wording import plural, tallied
 
 _SECTIONS: dict[Status, str] = {
@@ -99,6 +91,16 @@ def _summary(report: ReviewReport, grouped: Sequence[Sequence[Finding]]) -> str:
     return f"Nothing blocks. {found}"
 
 
+def _family_row(each: FamilyDigest) -> tuple[str, ...]:
+    return each.family, str(each.findings), tallied(each.by_severity), tallied(each.by_category)
+
+
+def _judge_row(judge: JudgeSummary) -> tuple[str, ...]:
+    counts = map(str, (judge.confirmed, judge.refuted, judge.abstained, judge.unrecognized))
+    rate = "-" if judge.confirm_rate is None else f"{judge.confirm_rate:.0%}"
+    return judge.seat, *counts, rate, "yes" if judge.escalated else "no"
+
+
 def _decoy_row(judge: JudgeSummary, report: ReviewReport) -> tuple[str, ...]:
     own = (each for each in report.decoys if each.judge == judge.seat)
     strict = [each.strict_verdict for each in own if each.strict_verdict]
@@ -110,41 +112,13 @@ def _decoy_row(judge: JudgeSummary, report: ReviewReport) -> tuple[str, ...]:
 def _tables(report: ReviewReport) -> Iterator[Block]:
     if report.findings:
         yield Heading("Round 1: blind discovery")
-        yield Table(
-            ("family", "findings", "severity", "category"),
-            [
-                (
-                    each.family,
-                    str(each.findings),
-                    tallied(each.by_severity),
-                    tallied(each.by_category),
-                )
-                for each in report.discovery
-            ],
-        )
+        header = ("family", "findings", "severity", "category")
+        yield Table(header, list(map(_family_row, report.discovery)))
     if any(judge.judged or judge.abstained or judge.unrecognized for judge in report.judges):
         yield Heading("Round 2: cross-examination")
+        counted = ("confirmed", "refuted", "abstained", "unrecognized")
         yield Table(
-            (
-                "judge",
-                "confirmed",
-                "refuted",
-                "abstained",
-                "unrecognized",
-                "confirm rate",
-                "strict",
-            ),
-            [
-                (
-                    judge.seat,
-                    *map(
-                        str, (judge.confirmed, judge.refuted, judge.abstained, judge.unrecognized)
-                    ),
-                    "-" if judge.confirm_rate is None else f"{judge.confirm_rate:.0%}",
-                    "yes" if judge.escalated else "no",
-                )
-                for judge in report.judges
-            ],
+            ("judge", *counted, "confirm rate", "strict"), list(map(_judge_row, report.judges))
         )
     if tested := [judge for judge in report.judges if judge.decoys]:
         yield Heading("Decoys: false allegations mixed into each judge's list")

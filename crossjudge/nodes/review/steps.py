@@ -25,15 +25,7 @@ from crossjudge.nodes.review.views import Allegation, FinderView, JudgeView
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
 from crossjudge.state.findings import Draft, Grounded, Verdict
-from crossjudge.state.review import (
-    Decoy,
-    Discovery,
-    Finder,
-    Lead,
-    PartSummary,
-    ReviewState,
-    Ruling,
-)
+from crossjudge.state.review import Decoy, Discovery, Finder, Lead, PartSummary, ReviewState, Ruling
 from crossjudge.text.drafts import FindingReply
 from crossjudge.text.quotes import is_quoted_from
 from crossjudge.text.splitting import Part
@@ -197,10 +189,7 @@ async def _cross_examine(
 
 def _allegation(review: Review, found: Found) -> Allegation:
     finding, origin = found.lead.finding, review.seats[found.finder.seat]
-
-    def anonymized(text: str) -> str:
-        return without_names(text, origin, review.parts[found.lead.part].text)
-
+    anonymized = partial(without_names, seat=origin, subject=review.parts[found.lead.part].text)
     return Allegation(
         id=found.lead.id,
         title=anonymized(finding.title),
