@@ -53,9 +53,7 @@ def bench(tmp_path):
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
-    parser.addoption(
-        "--fault-seeds", type=int, default=1, help="how many seeds tests/system/faults runs"
-    )
+    parser.addoption("--fault-seeds", type=int, default=1, help="seeds for tests/system/faults")
 
 
 def pytest_collection_modifyitems(config, items):

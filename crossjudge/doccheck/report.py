@@ -12,39 +12,19 @@ from crossjudge.text.wording import listed, plural
 _LINT_LIMIT = "lint knows English wordings, not meanings: a brief can lead in words that it misses."
 
 
-def lint_blocks(result: LintResult) -> list[Block]:
-    blocks: list[Block] = []
-    for mechanism in get_args(Mechanism):
-        if phrases := [each for each in result.phrases if each.mechanism == mechanism]:
-            places = [f'line {phrase.line}: "{phrase.text}"' for phrase in phrases]
-            blocks += [Heading(mechanism), Bullets(places), Paragraph(phrases[0].advice)]
-    return [*blocks, Paragraph(_LINT_LIMIT, "quiet")]
-
-
 def lint_document(result: LintResult) -> Document:
     if not result.phrases:
-        return Document(lint_blocks(result), "PASS: no leading phrase was found.", "good")
+        return Document(_lint_blocks(result), "PASS: no leading phrase was found.", "good")
     headline = f"BLOCKED: {plural(len(result.phrases), 'leading phrase')}."
-    return Document(lint_blocks(result), headline, "bad")
-
-
-def render_blocks(result: RenderResult) -> list[Block]:
-    """Ends with the blind spot."""
-    blocks: list[Block] = []
-    for rule, cure in CURES.items():
-        if problems := [problem for problem in result.problems if problem.rule == rule]:
-            blocks += [Heading(f"{rule} ({len(problems)})"), _listing(problems), Paragraph(cure)]
-    if result.outlines:
-        blocks.append(Paragraph(f"Outlined in {listed(result.outlines)}."))
-    return [*blocks, Paragraph(blind_spot("render"), "quiet")]
+    return Document(_lint_blocks(result), headline, "bad")
 
 
 def render_document(result: RenderResult) -> Document:
     checked = f"{plural(result.texts, 'text')} of {plural(result.figures, 'figure')}"
     if not result.problems:
-        return Document(render_blocks(result), f"PASS: no problem in {checked}.", "good")
+        return Document(_render_blocks(result), f"PASS: no problem in {checked}.", "good")
     headline = f"BLOCKED: {plural(len(result.problems), 'problem')} in {checked}."
-    return Document(render_blocks(result), headline, "bad")
+    return Document(_render_blocks(result), headline, "bad")
 
 
 def packet_summary(packet: Packet, output: Path) -> Json:
@@ -71,6 +51,26 @@ def packet_document(packet: Packet, output: Path) -> Document:
     place = "standard output" if str(output) == "-" else output
     files = plural(len(packet.files), "file")
     return Document(blocks, f"Wrote the brief and {files} to {place}: {packet.size} bytes.")
+
+
+def _lint_blocks(result: LintResult) -> list[Block]:
+    blocks: list[Block] = []
+    for mechanism in get_args(Mechanism):
+        if phrases := [each for each in result.phrases if each.mechanism == mechanism]:
+            places = [f'line {phrase.line}: "{phrase.text}"' for phrase in phrases]
+            blocks += [Heading(mechanism), Bullets(places), Paragraph(phrases[0].advice)]
+    return [*blocks, Paragraph(_LINT_LIMIT, "quiet")]
+
+
+def _render_blocks(result: RenderResult) -> list[Block]:
+    """Ends with the blind spot."""
+    blocks: list[Block] = []
+    for rule, cure in CURES.items():
+        if problems := [problem for problem in result.problems if problem.rule == rule]:
+            blocks += [Heading(f"{rule} ({len(problems)})"), _listing(problems), Paragraph(cure)]
+    if result.outlines:
+        blocks.append(Paragraph(f"Outlined in {listed(result.outlines)}."))
+    return [*blocks, Paragraph(blind_spot("render"), "quiet")]
 
 
 def _listing(problems: list[Problem]) -> Block:

@@ -14,7 +14,6 @@ from crossjudge.text.encoding import Decoded, decode
 from crossjudge.text.wording import listed
 
 _CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
-
 _MOST_BYTES = 10**6
 
 

@@ -12,6 +12,7 @@ from crossjudge.doccheck.numbers.numerals import spelt_numbers, uses_decimal_com
 from crossjudge.doccheck.numbers.records import Caution, Evidence
 from crossjudge.doccheck.numbers.values import (
     MOST_VALUES,
+    ORDINALS,
     UnreadableError,
     Values,
     cell_values,
@@ -225,7 +226,7 @@ def _read_text(text: str, values: Values, field: str = "") -> None:
         for spelt in spelt_numbers(line, commas):
             key = re.search(_KEY, line[max(end, spelt.start - 80) : spelt.start])
             end = spelt.end + len(spelt.unit)
-            if spelt.unit not in ("st", "nd", "rd", "th") and not (key and is_dated(key[1])):
+            if spelt.unit not in ORDINALS and not (key and is_dated(key[1])):
                 value = stored(spelt.decimal, spelt.percent, line[spelt.end : spelt.end + 12])
                 values.add(joined(place, key[1]) if key else place, value)
 

@@ -8,9 +8,9 @@ MINUS = "\N{MINUS SIGN}"
 DASHES = f"-{MINUS}\N{EN DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{FIGURE DASH}"
 ANY_DASH = re.escape(DASHES)
 TIMES = "\N{MULTIPLICATION SIGN}"
-GROUPERS = "'\u2019_\u00a0\u2007\u2009\u202f"
+_GROUPERS = "'\u2019_\u00a0\u2007\u2009\u202f"
 
-_RUN = re.compile(rf"(?:(?<![\w.)\]%])\.)?\d+(?:[.,]\d+|[{GROUPERS}]\d\d\d(?!\d))*")
+_RUN = re.compile(rf"(?:(?<![\w.)\]%])\.)?\d+(?:[.,]\d+|[{_GROUPERS}]\d\d\d(?!\d))*")
 _EXPONENT = (
     rf"[eE]([-+{MINUS}]?\d{{1,3}})(?![\da-zA-Z])"
     rf"|(?:\s*[{TIMES}x*·⋅]\s*10|(?<=\b10))"
@@ -57,7 +57,7 @@ def vocabulary(words: str) -> frozenset[str]:
 
 CURRENCY_SIGNS = "$€£¥₹₩₽¢"
 CURRENCY_CODES = vocabulary("usd eur gbp jpy chf cad aud inr cny sek nok dkk pln brl rs")
-SUFFIX_POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "tn": 12}
+_SUFFIX_POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "tn": 12}
 WORD_POWERS = {
     **dict.fromkeys(("thousand", "tausend"), 3),
     **dict.fromkeys(("million", "millions", "millionen", "millones", "mio", "mn"), 6),
@@ -104,23 +104,6 @@ def uses_decimal_commas(text: str) -> bool:
     return len(re.findall(clear.format(","), text)) > len(re.findall(clear.format(r"\."), text))
 
 
-def plain_decimal(run: str, commas: bool) -> str | None:
-    """One unsigned number's digits and separators. `commas` settles `1,234` and `1.234`."""
-    if "," not in run and run.replace(".", "", 1).isdecimal():
-        whole, _, fraction = run.partition(".")
-        grouped = commas and len(fraction) == 3 and 0 < len(whole) < 4 and whole[0] != "0"
-        return whole + fraction if grouped else run
-    if re.fullmatch(r"\d+,\d+", run) and (commas or not re.fullmatch(r"[1-9]\d?\d?,\d{3}", run)):
-        return run.replace(",", ".")
-    if re.fullmatch(r"[1-9]\d?\d?(?:(?:,\d{3})*|(?:,\d\d)+),\d{3}(?:\.\d+)?", run):
-        return run.replace(",", "")
-    if re.fullmatch(rf"[1-9]\d?\d?(?:[ {GROUPERS}]\d{{3}})+(?:[.,]\d+)?", run):
-        return re.sub(rf"[ {GROUPERS}]", "", run).replace(",", ".")
-    if re.fullmatch(r"[1-9]\d?\d?(?:\.\d{3})+(?:,\d+)?", run):
-        return run.replace(".", "").replace(",", ".")
-    return None
-
-
 def spelt_numbers(text: str, commas: bool = False, *, prose: bool = False) -> Iterator[Spelt]:
     """Leaves out digits in names and versions. In `prose`, a space can group thousands."""
     position = 0
@@ -145,6 +128,23 @@ def plain_spellings(text: str) -> str:
     return re.sub(r"\\([A-Za-z]+|[%,;:!])", lambda match: TEX_SYMBOLS.get(match[1], match[0]), text)
 
 
+def _plain_decimal(run: str, commas: bool) -> str | None:
+    """One unsigned number's digits and separators. `commas` settles `1,234` and `1.234`."""
+    if "," not in run and run.replace(".", "", 1).isdecimal():
+        whole, _, fraction = run.partition(".")
+        grouped = commas and len(fraction) == 3 and 0 < len(whole) < 4 and whole[0] != "0"
+        return whole + fraction if grouped else run
+    if re.fullmatch(r"\d+,\d+", run) and (commas or not re.fullmatch(r"[1-9]\d?\d?,\d{3}", run)):
+        return run.replace(",", ".")
+    if re.fullmatch(r"[1-9]\d?\d?(?:(?:,\d{3})*|(?:,\d\d)+),\d{3}(?:\.\d+)?", run):
+        return run.replace(",", "")
+    if re.fullmatch(rf"[1-9]\d?\d?(?:[ {_GROUPERS}]\d{{3}})+(?:[.,]\d+)?", run):
+        return re.sub(rf"[ {_GROUPERS}]", "", run).replace(",", ".")
+    if re.fullmatch(r"[1-9]\d?\d?(?:\.\d{3})+(?:,\d+)?", run):
+        return run.replace(".", "").replace(",", ".")
+    return None
+
+
 def _spaced_end(text: str, start: int, end: int) -> int:
     if not (text[end : end + 1] == " " and text[end + 1 : end + 2].isdecimal()):
         return end
@@ -157,7 +157,7 @@ def _pieces(text: str, start: int, end: int, commas: bool) -> Iterator[tuple[int
     run = text[start:end]
     bracketed = text[start - 1 : start] + text[end : end + 1] in ("()", "[]", "(]", "[)", "{}")
     is_pair = bracketed and not commas and re.fullmatch(r"\d+,(?:\d\d?|\d{4,})", run)
-    if not is_pair and (decimal := plain_decimal(run, commas)):
+    if not is_pair and (decimal := _plain_decimal(run, commas)):
         yield start, end, decimal
         return
     for piece in re.finditer(r"[\d.]+", run):
@@ -206,7 +206,7 @@ def _dressed(text: str, start: int, end: int, decimal: str) -> Spelt:
     unit = letters[0] if letters else ""
     sign, start, after_sign = _sign(text, start)
     paid = digits_start > 0 and text[digits_start - 1] in CURRENCY_SIGNS
-    if suffix := SUFFIX_POWERS.get(unit.upper() if paid and unit in ("m", "b") else unit):
+    if suffix := _SUFFIX_POWERS.get(unit.upper() if paid and unit in ("m", "b") else unit):
         power, end, scaled, unit = power + suffix, end + len(unit), True, ""
     percent = text[end : end + 1] == "%"
     end += percent

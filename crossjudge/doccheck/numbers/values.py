@@ -37,7 +37,7 @@ _COMMENT = r"(?://|#)[^\n]*|/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/"
 _TRAILING_COMMA = r",(?=\s*(?:[\]}]|\Z))"
 
 
-_ORDINALS = ("st", "nd", "rd", "th")
+ORDINALS = ("st", "nd", "rd", "th")
 
 
 class UnreadableError(Exception):
@@ -103,7 +103,7 @@ def cell_values(text: str, commas: bool = False) -> list[str]:
     text = without_noise(re.sub(r"^([-+]?),(?=\d)", r"\g<1>0,", text))
     text = re.sub(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)", lambda m: m[0].replace(" ", "_"), text)
     numbers = list(spelt_numbers(text, commas))
-    if len(re.findall(r"[^\W\d_]{2,}", text)) > 3 or any(n.unit in _ORDINALS for n in numbers):
+    if len(re.findall(r"[^\W\d_]{2,}", text)) > 3 or any(n.unit in ORDINALS for n in numbers):
         return []
     return [stored(number.decimal, number.percent, text[number.end :]) for number in numbers]
 
