@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from crossjudge.doccheck.briefs.lint import as_text, neutral_brief
 from crossjudge.doccheck.numbers.noise import PACKET_TITLE, is_own_report
-from crossjudge.providers.files import check_not_input, read_bytes
+from crossjudge.providers.files import check_not_input, read_bytes, walk
 from crossjudge.state.doccheck import Packet, PacketFile
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import UTF8, decode, well_formed
@@ -185,7 +185,7 @@ def _sources(docs: list[Path], data: list[Path], skipped: set[Path]) -> list[_So
         own_name = not Path.cwd().is_relative_to(folder)
         found += [
             _Source("data", path, len(path.relative_to(folder).parts) + own_name, in_folder=True)
-            for path in _walk(folder, set())
+            for path in walk(folder, _may_be_data, follow_links=True)
             if path.resolve() not in skipped
         ]
     unique: dict[str, _Source] = {}
@@ -199,19 +199,8 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    seen.add(folder.resolve())
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError as error:
-        raise UsageError(f"The folder {folder} cannot be read: {error.strerror}.") from None
-    for path in entries:
-        if path.name.startswith((".", "~$")) or path.name in _NEVER_DATA:
-            continue
-        if not path.is_dir():
-            yield path
-        elif path.resolve() not in seen:
-            yield from _walk(path, seen)
+def _may_be_data(path: Path, is_folder: bool) -> bool:
+    return not path.name.startswith((".", "~$")) and path.name not in _NEVER_DATA
 
 
 def _told_apart(sources: list[_Source]) -> list[_Source]:

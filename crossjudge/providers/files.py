@@ -1,8 +1,9 @@
-"""Reading and writing the user's files, with errors that name the cause."""
+"""Finding, reading and writing the user's files, with errors that name the cause."""
 
 import os
+import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -59,6 +60,39 @@ def write_text(path: Path, pieces: Iterable[str]) -> None:
         with suppress(OSError):
             if not through:
                 scratch.unlink()
+
+
+def walk(
+    root: Path,
+    keep: Callable[[Path, bool], bool],
+    *,
+    on_error: Callable[[Path, OSError], None] | None = None,
+    follow_links: bool = False,
+) -> Iterator[Path]:
+    """Whatever is under `root` and is no folder, in the order of its names.
+
+    `keep` is asked about each path, and told whether it is a folder. A folder that cannot be
+    listed is an error unless there is `on_error`. Through links, no folder is entered twice.
+    """
+    waiting, entered = [(root, True)], set()
+    while waiting:
+        path, is_folder = waiting.pop()
+        if path is not root and not keep(path, is_folder):
+            continue
+        if not is_folder:
+            yield path
+        elif (real := os.path.realpath(path) if follow_links else path) not in entered:
+            entered.add(real)
+            try:
+                waiting += [
+                    (each, each.is_dir() if follow_links else stat.S_ISDIR(each.lstat().st_mode))
+                    for each in sorted(path.iterdir(), reverse=True)
+                ]
+            except OSError as error:
+                if not on_error:
+                    cause = f"The folder {path} cannot be read: {error.strerror}."
+                    raise UsageError(cause, "Check the path.") from None
+                on_error(path, error)
 
 
 def _within(file: BinaryIO, subject: str, limit: int) -> bytes:

@@ -1,16 +1,16 @@
-"""Walking a folder, and capturing its files as they are on disk, in git or not."""
+"""Capturing a file or a folder as it is on disk, in git or not, and what git would ignore."""
 
 import hashlib
 import os
 import re
-import stat
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from crossjudge.providers.files import walk
 from crossjudge.providers.git.objects import LARGEST_FILE, path_text
 from crossjudge.providers.git.repository import Git, GitMissingError, records
 from crossjudge.state.errors import UsageError
@@ -25,6 +25,9 @@ MOST_BYTES = 50_000_000
 RECORDS = (".git", ".hg", ".svn", ".crossjudge")
 _DEPENDENCIES = ("node_modules", "__pycache__")
 _SAMPLE_BYTES = 100_000
+
+# Patterns, with the folder that they are relative to.
+_Layer = tuple[Path, GitIgnoreSpec]
 
 
 @dataclass
@@ -57,87 +60,63 @@ def capture_texts(
     No link in it is followed: what one leads to is outside, or is found anyway.
     """
     captured = Captured(base or (target if target.is_dir() else target.parent))
-    walk = _Walk(target, captured, excluded, most_bytes)
+    capture = _Capture(target, captured, excluded, most_bytes)
     if target.is_dir():
-        walk.folders()
+        capture.folder()
     else:
-        walk.file(target)
+        capture.file(target)
     captured.texts = dict(sorted(captured.texts.items()))
     captured.skipped.sort(key=lambda each: each.path)
     captured.unread.sort(key=lambda each: each.path)
     return captured
 
 
-@dataclass(frozen=True)
 class Ignores:
-    # Each set of patterns with the folder that it is relative to, outermost first.
-    layers: tuple[tuple[Path, GitIgnoreSpec], ...] = ()
+    """What `.gitignore` files say of the paths under `root`, inside a repository or not."""
 
-    @classmethod
-    def above(cls, root: Path, personal: Path | None = None) -> "Ignores":
-        """What the repository around `root` says. `personal` is git's core.excludesFile."""
-        files: list[tuple[Path, Path]] = []
-        for folder in (root, *root.parents):
-            if folder != root:
-                files.insert(0, (folder, folder / ".gitignore"))
-            if os.path.lexists(folder / ".git"):
-                outermost = [personal] if personal else []
-                files[:0] = [(folder, f) for f in (*outermost, folder / ".git/info/exclude")]
-                layers = [(base, spec) for base, file in files if (spec := _patterns(file))]
-                # Whoever names an ignored folder, such as built documentation, means it to be read.
-                return cls(tuple(each for each in layers if not cls((each,)).hide(root, True)))
-        return cls()
-
-    def entering(self, folder: Path) -> "Ignores":
-        spec = _patterns(folder / ".gitignore")
-        return Ignores((*self.layers, (folder, spec))) if spec else self
+    def __init__(self, root: Path, personal: Path | None = None) -> None:
+        """`personal` is git's core.excludesFile."""
+        self._layers = {root: (*_layers_above(root, personal), *_layer(root))}
 
     def hide(self, path: Path, is_folder: bool) -> bool:
-        for base, patterns in reversed(self.layers):
-            if path != base:
-                name = path.relative_to(base).as_posix() + ("/" if is_folder else "")
-                if (verdict := patterns.check_file(name).include) is not None:
-                    return verdict
+        """Must be asked about a folder before what is in it."""
+        layers = self._layers.get(path.parent)
+        if layers is None or _matches(layers, path, is_folder):
+            return True
+        if is_folder:
+            self._layers[path] = (*layers, *_layer(path))
         return False
 
 
-def _patterns(file: Path) -> GitIgnoreSpec | None:
-    try:
-        lines = decode(file.read_bytes()).normalized.split("\n") if file.is_file() else []
-    except OSError:
-        return None
-    valid = []
-    for line in lines:
-        with suppress(ValueError, re.error):  # Git, too, passes over a pattern that is not valid.
-            GitIgnoreSpec.from_lines([line])
-            valid.append(line)
-    return GitIgnoreSpec.from_lines(valid) if valid else None
-
-
 @dataclass
-class _Walk:
+class _Capture:
     target: Path
     captured: Captured
     excluded: Callable[[str], bool]
     most_bytes: int
 
-    def folders(self) -> None:
+    def folder(self) -> None:
         tracked, personal = _ask_git(self.target)
-        waiting = [(self.target, Ignores.above(self.target, personal), False)]
-        while waiting:
-            folder, ignores, all_ignored = waiting.pop()
-            ignores = ignores.entering(folder)
-            for path, is_folder in self._listed(folder):
-                ignored = all_ignored or ignores.hide(path, is_folder)
-                name = self._name(path) + ("/" if is_folder else "")
-                # Git ignores no file that it tracks, so a pattern cannot hide committed code.
-                known = path.relative_to(self.target).as_posix() in tracked
-                if reason := self._exemption(path, name, ignored=ignored, tracked=known):
-                    self.captured.skipped.append(Skipped(path=name, reason=reason))
-                elif is_folder:
-                    waiting.append((path, ignores, ignored))
-                else:
-                    self.file(path)
+        ignores = Ignores(self.target, personal)
+
+        def keep(path: Path, is_folder: bool) -> bool:
+            if path.name in RECORDS:
+                return False
+            name = self._name(path) + ("/" if is_folder else "")
+            # Git ignores no file that it tracks, so a pattern cannot hide committed code.
+            known = path.relative_to(self.target).as_posix() in tracked
+            reason = self._exemption(
+                path, name, ignored=ignores.hide(path, is_folder), tracked=known
+            )
+            if reason:
+                self.captured.skipped.append(Skipped(path=name, reason=reason))
+            return not reason
+
+        def note(folder: Path, error: OSError) -> None:
+            self.captured.unread.append(Unread(path=f"{self._name(folder)}/", reason="unreadable"))
+
+        for path in walk(self.target, keep, on_error=note):
+            self.file(path)
 
     def file(self, path: Path) -> None:
         captured, name = self.captured, self._name(path)
@@ -163,14 +142,6 @@ class _Walk:
                 f" or {MOST_FILES:,} files.",
                 "Name a smaller folder, or exclude some of it.",
             )
-
-    def _listed(self, folder: Path) -> list[tuple[Path, bool]]:
-        try:
-            paths = sorted(path for path in folder.iterdir() if path.name not in RECORDS)
-            return [(path, stat.S_ISDIR(path.lstat().st_mode)) for path in paths]
-        except OSError:
-            self.captured.unread.append(Unread(path=f"{self._name(folder)}/", reason="unreadable"))
-            return []
 
     def _exemption(
         self, path: Path, name: str, *, ignored: bool, tracked: bool
@@ -217,3 +188,44 @@ def _with_line_feeds(text: str) -> str:
     text = "".join(line.removesuffix("\r") + "\n" for line in split_lines(text))
     # Only in a file with no other line break does a carriage return end a line.
     return text.replace("\r", "\n") if text.count("\n") == 1 else text
+
+
+def _layers_above(root: Path, personal: Path | None) -> list[_Layer]:
+    layers: list[_Layer] = []
+    for folder in (root, *root.parents):
+        if folder != root:
+            layers[:0] = _layer(folder)
+        if os.path.lexists(folder / ".git"):
+            for file in filter(None, (folder / ".git/info/exclude", personal)):
+                layers[:0] = _layer(folder, file)
+            # Whoever names an ignored folder, such as built documentation, means it to be read.
+            return [each for each in layers if not _matches([each], root, True)]
+    return []
+
+
+def _layer(folder: Path, file: Path | None = None) -> list[_Layer]:
+    patterns = _patterns(file or folder / ".gitignore")
+    return [(folder, patterns)] if patterns else []
+
+
+def _matches(layers: Sequence[_Layer], path: Path, is_folder: bool) -> bool:
+    """The innermost layer, which is the last, decides."""
+    for base, patterns in reversed(layers):
+        if path != base:
+            name = path.relative_to(base).as_posix() + ("/" if is_folder else "")
+            if (verdict := patterns.check_file(name).include) is not None:
+                return verdict
+    return False
+
+
+def _patterns(file: Path) -> GitIgnoreSpec | None:
+    try:
+        lines = decode(file.read_bytes()).normalized.split("\n") if file.is_file() else []
+    except OSError:
+        return None
+    valid = []
+    for line in lines:
+        with suppress(ValueError, re.error):  # Git, too, passes over a pattern that is not valid.
+            GitIgnoreSpec.from_lines([line])
+            valid.append(line)
+    return GitIgnoreSpec.from_lines(valid) if valid else None

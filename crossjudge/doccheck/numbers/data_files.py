@@ -25,7 +25,7 @@ from crossjudge.doccheck.numbers.values import (
     read_tree,
     stored,
 )
-from crossjudge.providers.files import read_bytes
+from crossjudge.providers.files import read_bytes, walk
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import UNMARKED, decode, lacks_mark, well_formed
 from crossjudge.text.wording import listed
@@ -120,10 +120,12 @@ def _data_files(
 ) -> tuple[list[Path], list[Caution]]:
     barred = {_identity(path) for path in excluded} - {None}
     seen: set[tuple[int, int] | None] = set()
-    files, unknown, warnings = [], [], []
+    files, warnings = [], []
+    # By their real place, since the folders that were named may overlap.
+    unknown: dict[Path, Path] = {}
     for given in paths:
         is_folder = given.is_dir()
-        for path in _walk(given, seen, 0) if is_folder else [given]:
+        for path in _files_in(given) if is_folder else [given]:
             identity = _identity(path)
             if identity in barred or path.name.startswith("."):
                 if not is_folder:
@@ -132,14 +134,14 @@ def _data_files(
                         Caution("unread_data", well_formed(f"{path} was not read: {why}."))
                     )
             elif is_folder and not _is_data(path):
-                unknown.append(well_formed(path.as_posix()))
+                unknown.setdefault(path.parent.resolve() / path.name, path)
             elif identity is None or identity not in seen:
                 seen.add(identity)
                 files.append(path)
             if len(files) + len(unknown) > MOST_FILES:
                 raise UsageError(f"{given} holds over {MOST_FILES:,} files.", "That is the limit.")
     if unknown:
-        names = listed(unknown, len(unknown))
+        names = listed([well_formed(path.as_posix()) for path in unknown.values()], len(unknown))
         message = f"Not read, as in no data format or named like credentials: {names}."
         warnings.append(Caution("unread_data", message))
     return files, warnings
@@ -153,20 +155,16 @@ def _is_data(path: Path) -> bool:
     return is_plain and path.suffix.lower() in _SUFFIXES and not is_secret_path(path.as_posix())
 
 
-def _walk(folder: Path, seen: set[tuple[int, int] | None], depth: int) -> Iterator[Path]:
-    if (identity := _identity(folder)) in seen:
-        return
-    seen.add(identity)
-    if depth > DEEPEST_FOLDER:
-        raise UsageError(f"{folder} is over {DEEPEST_FOLDER} folders deep.", "That is the limit.")
-    try:
-        entries = sorted(folder.iterdir())
+def _files_in(root: Path) -> Iterator[Path]:
+    def keep(path: Path, is_folder: bool) -> bool:
         # `~$` marks the lock file of an open workbook.
-        shown = [(path, path.is_dir()) for path in entries if not path.name.startswith((".", "~$"))]
-    except OSError as error:
-        raise UsageError(f"{folder} cannot be read: {error.strerror}.", "Check the path.") from None
-    for path, is_folder in shown:
-        yield from _walk(path, seen, depth + 1) if is_folder else [path]
+        if path.name.startswith((".", "~$")):
+            return False
+        if is_folder and len(path.parts) - len(root.parts) > DEEPEST_FOLDER:
+            raise UsageError(f"{path} is over {DEEPEST_FOLDER} folders deep.", "That is the limit.")
+        return True
+
+    return walk(root, keep, follow_links=True)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

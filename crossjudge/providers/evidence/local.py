@@ -21,7 +21,7 @@ from crossjudge.providers.evidence.documents import (
     UnreadableError,
     read_document,
 )
-from crossjudge.providers.folders import Ignores
+from crossjudge.providers.files import walk
 from crossjudge.state.claim import EvidenceError, Hit, Page
 from crossjudge.text.secrets import Masker, is_secret_path
 from crossjudge.text.wording import listed
@@ -213,29 +213,19 @@ class _Contents:
 
 
 def _files_in(root: Path, on_error: Callable[[Path, OSError], None]) -> Iterator[Path]:
-    """In a fixed order. No link is followed: what it leads to is outside, or is found anyway."""
-    waiting = [(root, Ignores.above(root))]
-    while waiting:
-        folder, ignores = waiting.pop()
-        ignores = ignores.entering(folder)
-        try:
-            with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-        except OSError as error:
-            on_error(folder, error)
-            continue
-        for entry in entries:
-            path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
-            if entry.name.startswith(".") or ignores.hide(path, is_folder):
-                continue
-            if is_folder:
-                waiting.append((path, ignores))
-            elif entry.is_file(follow_symlinks=False) and _may_hold_evidence(path):
-                yield path
+    """No link is followed: what it leads to is outside, or is found anyway."""
+    from crossjudge.providers.folders import Ignores
 
+    ignores = Ignores(root)
 
-def _may_hold_evidence(path: Path) -> bool:
-    return not _WORDLESS.search(path.name) and not is_secret_path(path.as_posix())
+    def keep(path: Path, is_folder: bool) -> bool:
+        if path.name.startswith(".") or ignores.hide(path, is_folder):
+            return False
+        is_regular = not path.is_symlink() and path.is_file()
+        is_wanted = not _WORDLESS.search(path.name) and not is_secret_path(path.as_posix())
+        return is_folder or (is_regular and is_wanted)
+
+    return walk(root, keep, on_error=on_error)
 
 
 def _bytes_of(file: Path) -> bytes:
