@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crossjudge.config.ledgers import locate, open_ledger
 from crossjudge.config.project import Project
-from crossjudge.config.seats import Seating, not_ready
+from crossjudge.config.seats import Seating
 from crossjudge.config.settings import Settings, load_settings, named_config, overrides
 from crossjudge.config.sync import blocking
 from crossjudge.engine.calls import exchange
@@ -18,10 +18,9 @@ from crossjudge.graphs.review import PROTOCOL
 from crossjudge.ledger.lookup import Location, shown
 from crossjudge.ledger.store import NoLedgerError
 from crossjudge.nodes.review.intake.panel import choose_panel, part_tokens, with_lenses
-from crossjudge.providers import seats
 from crossjudge.providers.files import check_writable
 from crossjudge.providers.git import find_root
-from crossjudge.providers.seats import agents
+from crossjudge.providers.seats import agents, backend_for, price_of
 from crossjudge.state.base import Frozen
 from crossjudge.state.calls import Failure, Message
 from crossjudge.state.errors import CrossjudgeError
@@ -39,7 +38,7 @@ class _Trial(Frozen):
 
 async def try_seat(seat: Seat, model: str) -> Failure | str:
     """Why it failed, or a phrase on how it answered."""
-    if problem := await seats.get_ready(seat, model):
+    if problem := await backend_for(seat).ready(seat, model):
         return problem
     request = ModelRequest(
         messages=(Message(role="user", parts=(_TASK,)),),
@@ -57,7 +56,7 @@ async def try_seat(seat: Seat, model: str) -> Failure | str:
     if "failure" in outcome:
         return Failure.model_validate(outcome["failure"])
     taken = time.monotonic() - began
-    price = "" if seats.price_of(seat, model) else "; its price is unknown"
+    price = "" if price_of(seat, model) else "; its price is unknown"
     return f"answered in {taken:.1f} s, with a context of {seat.context_tokens:,} tokens{price}"
 
 
@@ -97,16 +96,17 @@ doctor = blocking(adoctor)
 async def _try(seat: Seat, model: str) -> Diagnosis:
     name = seat.name if model not in seat.fallbacks else f"{seat.name} (fallback)"
     detail = f"{model}, family {seat.family}"
-    if seat.kind in ("script", "command"):
-        outcome = not_ready(seat) or "not tried, since it is no model"
+    backend = backend_for(seat)
+    if not backend.is_model:
+        outcome = backend.not_ready(seat) or "not tried, since it is no model"
     else:
         brief = seat.model_copy(update={"timeout": min(seat.timeout, _LONGEST_WAIT_SECONDS)})
         outcome = await try_seat(brief, model)
     if isinstance(outcome, Failure):
         detail = f"{detail}: {outcome.message.rstrip('.')}."
         return Diagnosis(name=name, ok=False, detail=detail, cure=outcome.cure)
-    if seat.agent:
-        outcome += f". {agents.status(seat.agent).detail.rstrip('.')}"
+    if access := backend.access(seat):
+        outcome += f". {access.rstrip('.')}"
     return Diagnosis(name=name, ok=True, detail=f"{detail}: {outcome}.")
 
 

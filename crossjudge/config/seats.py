@@ -1,25 +1,23 @@
 """Working out a seat from what the user wrote."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from crossjudge.config.project import Project
 from crossjudge.config.settings import Settings
-from crossjudge.providers import seats
-from crossjudge.providers.seats import agents, analyzer, litellm
+from crossjudge.providers.http import is_web_url
+from crossjudge.providers.seats import agents, backend_for, litellm, price_of
 from crossjudge.state.calls import Failure
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice
-from crossjudge.state.seats import Seat, SeatSettings
+from crossjudge.state.seats import KINDS, Seat, SeatSettings
 from crossjudge.text.families import canonical_family, infer_family
-from crossjudge.text.nesting import DEEPEST_SETTING, check_nesting
 from crossjudge.text.secrets import mask
 
-TOOL_FAMILY = "tool"
 NO_SEATS = (
     "No seats are configured.",
     "Run `crossjudge init`, or name models with --seat, as in"
@@ -29,7 +27,6 @@ _NAME = re.compile(r"[^\W_][\w.-]{0,63}")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
 _UNKNOWN_CONTEXT = 128_000
 _USUAL_REPLY = 16_000
-_UNKNOWN_REPLY = 8_000
 
 
 class Seating:
@@ -77,37 +74,28 @@ class Seating:
         try:
             _check(name, written)
             family = _family(written)
-            context, reply = _limits(written)
-            replies = self._script(name, written.script) if written.script else None
+            facts = backend_for(written).facts(written, partial(self._read, name))
         except UsageError as error:
             raise UsageError(f"Seat {name}: {error.cause}", error.cure) from None
+        context = written.context_tokens or facts.context_tokens or _UNKNOWN_CONTEXT
+        reply = min(_USUAL_REPLY, context // 4, facts.reply_tokens or _USUAL_REPLY)
         resolved = {
+            "name": name,
             "family": family,
             "context_tokens": context,
-            "max_tokens": reply,
+            "max_tokens": written.max_tokens or max(1, reply),
             "timeout": self._timeout or written.timeout,
-            "tools": bool(written.model and not written.agent and written.tools is not False),
+            "tools": facts.takes_tools and written.tools is not False,
+            "searches": facts.searches,
+            "replies": facts.replies,
         }
-        seat = Seat.model_validate(dict(written) | resolved | {"name": name, "replies": replies})
-        grounded = {"searches": True, "tools": False}
-        return seat.model_copy(update=grounded) if seats.is_grounded(seat) else seat
+        return Seat.model_validate(dict(written) | resolved)
 
-    def _script(self, name: str, path: str) -> str:
-        text = self._project.read(self._settings.folders[name] / Path(path), "script")
+    def _read(self, name: str, path: str, what: str) -> str:
+        text = self._project.read(self._settings.folders[name] / Path(path), what)
         if text is None:
-            raise UsageError(f"the script {path} was not found.", "Check the path.")
-        try:
-            if isinstance(replies := json.loads(text), dict):
-                check_nesting(replies, DEEPEST_SETTING)
-                return text
-        except RecursionError:
-            cause = f"the script {path} is nested over {DEEPEST_SETTING} deep."
-            raise UsageError(cause, "That is the limit.") from None
-        except ValueError as error:
-            raise UsageError(f"the script {path} is not JSON: {error}.", "Correct it.") from None
-        raise UsageError(
-            f"{path} is not a JSON object.", 'Write {"findings": […], "verdicts": […]}.'
-        )
+            raise UsageError(f"the {what} {path} was not found.", "Check the path.")
+        return text
 
 
 def unused_name(wanted: str, taken: Iterable[str]) -> str:
@@ -125,7 +113,7 @@ def seated(seat: Seat, seats: dict[str, Seat]) -> Seat:
 
 
 def not_ready(seat: Seat) -> Failure | None:
-    return analyzer.not_ready(seat) if seat.command else seats.not_ready(seat)
+    return backend_for(seat).not_ready(seat)
 
 
 def readiness(sitting: Iterable[Seat]) -> list[Notice]:
@@ -158,7 +146,7 @@ def contradictions(sitting: Iterable[Seat]) -> list[Notice]:
 def check_priced(sitting: Sequence[Seat], budget: Decimal | None) -> None:
     for seat in sitting if budget is not None else ():
         for model in (seat.model or seat.label, *seat.fallbacks):
-            if seats.price_of(seat, model) is None:
+            if price_of(seat, model) is None:
                 raise UsageError(
                     f"A budget cannot be kept: the price of {model} is not known.",
                     f"Give seat {seat.name} price = {{ input = …, output = … }}, in dollars per"
@@ -169,10 +157,11 @@ def check_priced(sitting: Sequence[Seat], budget: Decimal | None) -> None:
 def _check(name: str, written: SeatSettings) -> None:
     if not _NAME.fullmatch(name):
         raise UsageError("that name cannot be used.", "Use letters, digits, '.', '_' and '-'.")
-    kinds = [written.agent or written.model, written.command, written.script]
-    if sum(map(bool, kinds)) != 1:
-        raise UsageError("it needs exactly one of model, agent, command or script.", "Keep one.")
-    if written.fallbacks and (written.agent or not written.model):
+    given = {kind for kind in KINDS if getattr(written, kind)}
+    if len(given) != 1 and given != {"agent", "model"}:
+        *others, last = KINDS
+        raise UsageError(f"it needs exactly one of {', '.join(others)} or {last}.", "Keep one.")
+    if written.fallbacks and not backend_for(written).takes_fallbacks:
         raise UsageError("only a seat with a model can have fallbacks.", "Remove them.")
     check_endpoint(written.api_base, written.api_key_env)
     if mask("\n".join(written.command or ())).lines:
@@ -190,30 +179,21 @@ def check_endpoint(api_base: str | None, variable: str | None) -> None:
 
 
 def _check_url(text: str) -> None:
-    try:
-        url = urlsplit(text)
-        is_url = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
-    except ValueError:
-        is_url = False
-    if not is_url:
+    if not is_web_url(text):
         raise UsageError("api_base is not a URL.", "Start it with http:// or https://.")
+    url = urlsplit(text)
     if url.username or re.search(r"key|token|secret|sig", url.query, re.I) or mask(text).lines:
         cure = "Put the key in a variable and name that in api_key_env."
         raise UsageError("api_base holds a credential, which the log would keep.", cure)
 
 
 def _family(written: SeatSettings) -> str:
-    inferred = infer_family(written.model) if written.model else None
-    if written.agent and not written.model:
-        inferred = agents.FAMILIES[written.agent]
-    elif written.agent:
-        inferred = inferred or (None if written.api_base else agents.FAMILIES[written.agent])
+    inferred = backend_for(written).family(written)
     family = canonical_family(written.family) if written.family else inferred
-    if written.command:
-        family = family or TOOL_FAMILY
     if not family:
+        subject = written.model or f"its {written.kind}"
         raise UsageError(
-            f"the family of {written.model or 'a script'} is not known, and is never guessed.",
+            f"the family of {subject} is not known, and is never guessed.",
             'Say who trained it: family = "…" in the seat, or --seat FAMILY=MODEL.',
         )
     if not _NAME.fullmatch(family):
@@ -227,17 +207,3 @@ def _family(written: SeatSettings) -> str:
                 "Give another family a seat of its own, or declare the seat's family.",
             )
     return family
-
-
-def _limits(written: SeatSettings) -> tuple[int, int]:
-    """The context, and the share of it kept for the reply. Fallbacks must fit them too."""
-    called = [written.model, *written.fallbacks] if written.model and not written.agent else []
-    facts = [litellm.known_model(model) for model in called]
-    contexts = [each.context_tokens for each in facts if each.context_tokens]
-    if written.agent:
-        contexts = [agents.CONTEXT_TOKENS[written.agent]]
-    elif not written.context_tokens and (probed := litellm.probe_context(written)):
-        contexts.append(probed)
-    context = written.context_tokens or min(contexts, default=_UNKNOWN_CONTEXT)
-    replies = [each.max_output_tokens or _UNKNOWN_REPLY for each in facts]
-    return context, written.max_tokens or max(1, min(_USUAL_REPLY, context // 4, *replies))

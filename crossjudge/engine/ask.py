@@ -53,7 +53,7 @@ async def ask(
     step: Step, seat: Seat, prompt: Prompt, form: Form[Answer], toolbox: Toolbox | None = None
 ) -> Asked[Answer]:
     """Never raises for a seat's fault: that would cancel the other branches' paid calls."""
-    if toolbox and (not toolbox.turns or seat.kind == "script"):
+    if toolbox and (not toolbox.turns or seat.traits.is_scripted):
         toolbox = None
     if toolbox and seat.tools:
         with_tools = replace(prompt, task=(*prompt.task, toolbox.explained_by[0]))

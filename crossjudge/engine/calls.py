@@ -13,11 +13,12 @@ from crossjudge.engine.replies import Answer, ModelRequest, fault_in
 from crossjudge.ledger.blobs import Raw
 from crossjudge.ledger.recorder import Effect, Result
 from crossjudge.ledger.usage import charge
-from crossjudge.providers import seats
+from crossjudge.providers.seats import SeatRequest, backend_for, price_of
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, Message, Reply, SeatError
 from crossjudge.state.seats import Seat
 from crossjudge.text.answers import MalformedReplyError, arguments_of
+from crossjudge.text.secrets import Masker
 from crossjudge.text.splitting import most_tokens
 
 LONGEST_WAIT_SECONDS = 60
@@ -63,20 +64,22 @@ async def exchange(seat: Seat, request: ModelRequest[Answer], variant: Json) -> 
     model, answer = variant["model"], request.form.signature
     messages = request.reminded() if variant["reminded"] else request.messages
     try:
-        reply = await seats.complete(
+        reply = await backend_for(seat).complete(
             seat,
-            model,
-            _for_langchain(messages),
-            answer=answer,
-            tools=request.tools,
-            by_schema=variant["schema"],
-            domains=request.domains,
+            SeatRequest(
+                model,
+                _for_langchain(messages),
+                answer,
+                tools=request.tools,
+                by_schema=variant["schema"],
+                domains=request.domains,
+            ),
         )
     except SeatError as error:
         return {"asked": model, "failure": error.failure.model_dump(mode="json")}
     # Raising would cancel the other seats' calls, which are already paid for.
     except Exception as error:
-        return {"asked": model, "failure": seats.unforeseen(seat, error).model_dump(mode="json")}
+        return {"asked": model, "failure": _unforeseen(seat, error).model_dump(mode="json")}
     outcome = {"asked": model, "reply": reply.model_dump(mode="json") | {"text": Raw(reply.text)}}
     if fault := _fault(seat, model, request, reply):
         outcome["failure"] = fault.model_dump(mode="json")
@@ -84,7 +87,7 @@ async def exchange(seat: Seat, request: ModelRequest[Answer], variant: Json) -> 
 
 
 def _fault(seat: Seat, model: str, request: ModelRequest[Answer], reply: Reply) -> Failure | None:
-    if seats.prompt_was_cut(seat, model, request.text, reply):
+    if backend_for(seat).prompt_was_cut(model, request.text, reply):
         return Failure(
             code="prompt_cut",
             message=f"the server read only {reply.input_tokens:,} tokens of a longer prompt",
@@ -208,12 +211,12 @@ class SeatCaller:
         """Commits the intent and returns the outcome, for the caller to commit."""
         model = variant["model"]
         tokens = most_tokens(request.text + request.signatures)
-        price = seats.price_of(seat, model)
+        price = price_of(seat, model)
         ceiling = price.of(tokens, seat.max_tokens) if price else Decimal()
         refusal = (
             self._stopped()
             or self._lasting.get((effect.place.stage, seat.name, model))
-            or await seats.get_ready(seat, model)
+            or await backend_for(seat).ready(seat, model)
             or _too_long(seat, tokens)
         )
         if not refusal and not await self._budget.reserve(ceiling):
@@ -261,6 +264,12 @@ class SeatCaller:
             f" ${self._budget.limit} budget is spent",
             cure="Resume the run with a larger --budget.",
         )
+
+
+def _unforeseen(seat: Seat, error: Exception) -> Failure:
+    message = Masker([seat.api_key_env or ""]).line(f"{type(error).__name__}: {error}")
+    cure = "Resume the run. If it happens again, it is a fault in crossjudge: please report it."
+    return Failure(code="bad_request", message=message, cure=cure)
 
 
 def _cancelled() -> Failure:

@@ -147,14 +147,14 @@ def _seat_summary(log: RunLog, seat: Seat, attempts: Sequence[Attempt]) -> SeatS
         name=seat.name,
         model=seat.label,
         family=seat.family,
-        scripted=seat.kind == "script",
+        scripted=seat.traits.is_scripted,
         answered_by=tuple(sorted(model for model in models if model)),
         usage=usage_of(own),
     )
 
 
 def _about_calls(start: RunStart, attempts: Sequence[Attempt]) -> Iterator[Notice]:
-    if scripted := [seat.name for seat in start.seats if seat.kind == "script"]:
+    if scripted := [seat.name for seat in start.seats if seat.traits.is_scripted]:
         message = f"Scripted seats gave canned replies; no model made them: {listed(scripted)}."
         yield Notice(code="scripted", message=message)
     if lost := sum(attempt.asked.is_sent and not attempt.result for attempt in attempts):

@@ -128,7 +128,7 @@ class Verifier:
                 return "failed", f"The template '{name}' was altered, and names a seat's model."
         if theirs:
             detail += f" Templates that are not ours: {listed(sorted(theirs), most=50)}."
-        if agents := sorted({r.seat.name for r in requests if r.seat.kind == "agent"}):
+        if agents := sorted({r.seat.name for r in requests if r.seat.traits.adds_hidden_text}):
             return "unprovable", f"{detail} An agent CLI adds text of its own: {listed(agents)}."
         return "held", detail
 

@@ -2,15 +2,42 @@
 
 import json
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, field_serializer, field_validator
 
 from crossjudge.state.base import Frozen, Json
 
+TOOL_FAMILY = "tool"
+
 Dollars = Annotated[Decimal, Field(ge=0, allow_inf_nan=False)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Count = Annotated[int, Field(gt=0, le=1_000_000_000)]
+Kind = Literal["agent", "model", "script", "command", "file"]
+
+
+class Traits(NamedTuple):
+    """What must be known of a kind of seat to read a run, which loads no back end."""
+
+    # It takes prompts. Analyzers and findings files only put findings forward.
+    is_reader: bool = True
+    # Its replies are canned, so it cannot ask to read anything.
+    is_scripted: bool = False
+    # It adds text of its own to a prompt, which makes `blind` unprovable.
+    adds_hidden_text: bool = False
+    # Its own key can name a program or an address, which an imported run may not choose.
+    needs_trust: bool = True
+
+
+# Each kind is chosen by the key of its name. An agent may name a model too, so it comes first.
+KINDS: dict[Kind, Traits] = {
+    "agent": Traits(adds_hidden_text=True, needs_trust=False),
+    "model": Traits(needs_trust=False),
+    "script": Traits(is_scripted=True, needs_trust=False),
+    "command": Traits(is_reader=False),
+}
+# A findings file is given to one run, and has no key.
+_FILE = Traits(is_reader=False, needs_trust=False)
 
 
 class Price(Frozen):
@@ -54,6 +81,14 @@ class SeatSettings(Frozen):
     def _params_from_text(cls, params: Any) -> Any:
         return json.loads(params) if isinstance(params, str) else params
 
+    @property
+    def kind(self) -> Kind:
+        return next((kind for kind in KINDS if getattr(self, kind)), "file")
+
+    @property
+    def traits(self) -> Traits:
+        return KINDS.get(self.kind, _FILE)
+
 
 class Seat(SeatSettings):
     """A seat with every default worked out. This is what the log holds."""
@@ -62,25 +97,14 @@ class Seat(SeatSettings):
     family: str
     context_tokens: Count
     max_tokens: Count
-    # A scripted seat's replies, so that the run needs no file later.
+    # The replies of a seat that reads them from a file, so that the run needs no file later.
     replies: str | None = None
     # Whether the model searches the web by itself, and cites what it used.
     searches: bool = False
 
     @property
-    def kind(self) -> Literal["agent", "model", "script", "command", "file"]:
-        if self.agent:
-            return "agent"
-        if self.model:
-            return "model"
-        if self.script:
-            return "script"
-        return "command" if self.command else "file"
-
-    @property
     def is_reader(self) -> bool:
-        """Whether it takes prompts. Analyzers and findings files only put findings forward."""
-        return self.kind in ("agent", "model", "script")
+        return self.traits.is_reader
 
     @property
     def label(self) -> str:
@@ -89,9 +113,11 @@ class Seat(SeatSettings):
             return f"{self.agent} CLI" + (f" ({self.model})" if self.model else "")
         if self.command:
             return " ".join(self.command)
-        return self.model or ("scripted" if self.script else "findings file")
+        names = {"script": "scripted", "file": "findings file"}
+        return names.get(self.kind) or str(getattr(self, self.kind))
 
     def answers_like(self, other: "Seat") -> bool:
         """Whether the two differ only in how they are reached, and within what limits."""
-        fields = ("model", "agent", "command", "replies", "family", "params")
+        # A script is known by its replies, wherever its file is.
+        fields = (*KINDS.keys() - {"script"}, "replies", "family", "params")
         return all(getattr(self, field) == getattr(other, field) for field in fields)

@@ -11,9 +11,39 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from crossjudge.providers.seats.backend import FREE, ReadFile, SeatBackend, SeatFacts, SeatRequest
 from crossjudge.state.calls import Failure, Reply, SeatError
+from crossjudge.state.errors import UsageError
+from crossjudge.state.seats import Price, Seat, SeatSettings
+from crossjudge.text.nesting import DEEPEST_SETTING, check_nesting
 
 _PROMPT_ITEM = re.compile(r'^(\{"id": .*\}),?$', re.MULTILINE)
+
+
+class ScriptBackend(SeatBackend):
+    is_model = False
+
+    def facts(self, written: SeatSettings, read: ReadFile) -> SeatFacts:
+        path = written.script or ""
+        text = read(path, "script")
+        try:
+            if isinstance(replies := json.loads(text), dict):
+                check_nesting(replies, DEEPEST_SETTING)
+                return SeatFacts(replies=text)
+        except RecursionError:
+            cause = f"the script {path} is nested over {DEEPEST_SETTING} deep."
+            raise UsageError(cause, "That is the limit.") from None
+        except ValueError as error:
+            raise UsageError(f"the script {path} is not JSON: {error}.", "Correct it.") from None
+        raise UsageError(
+            f"{path} is not a JSON object.", 'Write {"findings": […], "verdicts": […]}.'
+        )
+
+    def price(self, model: str) -> Price | None:
+        return FREE
+
+    async def complete(self, seat: Seat, request: SeatRequest) -> Reply:
+        return scripted_reply(seat.replies or "{}", request.answer.name, request.messages[1].text)
 
 
 def scripted_reply(script: str, schema_name: str, prompt: str) -> Reply:

@@ -9,6 +9,7 @@ from sqlite3 import connect
 import pytest
 
 from crossjudge.engine import calls as retries
+from crossjudge.providers.seats.litellm import LiteLLMBackend
 from tests.support.cli import crossjudge_process
 from tests.support.models import Answer
 from tests.support.reviews import finding, reviewer, stage_of
@@ -230,17 +231,15 @@ def test_a_key_reaches_no_log_output_or_other_seat(bench, monkeypatch):
 
 
 def test_one_branch_that_raises_keeps_the_others_work(bench, monkeypatch):
-    from crossjudge.providers import seats
+    complete = LiteLLMBackend.complete
 
-    complete = seats.complete
-
-    async def broken_for_gamma(seat, *rest, **options):
+    async def broken_for_gamma(backend, seat, request):
         if seat.name == "gamma":
             raise RuntimeError(f"a library fault {KEY}")
-        return await complete(seat, *rest, **options)
+        return await complete(backend, seat, request)
 
     monkeypatch.setenv("SOME_API_KEY", KEY)
-    monkeypatch.setattr(seats, "complete", broken_for_gamma)
+    monkeypatch.setattr(LiteLLMBackend, "complete", broken_for_gamma)
     bench.pair(reviewer([finding()]))
     bench.seat("gamma", "gemini")
     ran = bench.review()

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 from langchain_core.messages import HumanMessage
 
-from crossjudge.providers import seats
+from crossjudge.providers.seats import SeatRequest, backend_for
+from crossjudge.providers.seats.litellm.catalog import is_grounded
 from crossjudge.providers.seats.litellm.formats import cited_urls
 from crossjudge.state.calls import Reply, Signature
 from crossjudge.state.seats import Seat
@@ -21,9 +22,8 @@ def seat_of(**settings):
 def ask(format, domains):
     with ModelServer(lambda _: Answer("{}", citations=URLS)) as server:
         seat = seat_of(**server.seat(format))
-        call = seats.complete(
-            seat, seat.model, [HumanMessage("?")], answer=VERDICT, domains=domains
-        )
+        request = SeatRequest(seat.model, [HumanMessage("?")], VERDICT, domains=domains)
+        call = backend_for(seat).complete(seat, request)
         return asyncio.run(call), server.requests[0].body
 
 
@@ -66,4 +66,4 @@ def test_a_reply_with_no_citations_is_logged_without_the_field():
     ],
 )
 def test_which_models_are_sonar(model, family, grounded):
-    assert (infer_family(model), seats.is_grounded(seat_of(model=model))) == (family, grounded)
+    assert (infer_family(model), is_grounded(model)) == (family, grounded)

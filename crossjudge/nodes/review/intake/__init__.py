@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import Field
 
 from crossjudge.config.project import Project
-from crossjudge.config.seats import TOOL_FAMILY, unused_name
+from crossjudge.config.seats import unused_name
 from crossjudge.config.settings import overrides, parse_toml, validated
 from crossjudge.config.setup import Setup
 from crossjudge.config.submission import RequestContext, Submission, offers
@@ -44,7 +44,7 @@ from crossjudge.state.review import DecoyCount as DecoyCount
 from crossjudge.state.review import Finder, ReviewInput, ReviewSettings
 from crossjudge.state.runs import Reuse as Reuse
 from crossjudge.state.runs import RunStart
-from crossjudge.state.seats import Seat
+from crossjudge.state.seats import TOOL_FAMILY, Seat
 from crossjudge.text.diffs import is_binary_format
 from crossjudge.text.encoding import decode
 from crossjudge.text.secrets import mask, secret_values

@@ -3,12 +3,12 @@
 import pytest
 
 from crossjudge.providers.seats.litellm import (
-    ModelFacts,
     check_params,
     known_model,
     preload,
     prompt_was_cut,
 )
+from crossjudge.providers.seats.litellm.catalog import ModelFacts
 from crossjudge.providers.seats.litellm.ollama import endpoint
 from crossjudge.providers.seats.litellm.target import target_of
 from crossjudge.state.calls import Reply
