@@ -5,11 +5,11 @@ from crossjudge.config.options import RunOptions
 from crossjudge.config.setup import Setup, subject_of
 from crossjudge.config.submission import RequestContext, Submission
 from crossjudge.engine.ask import ask
-from crossjudge.engine.checks import shown_alike
 from crossjudge.engine.outcomes import failed_seats
 from crossjudge.engine.prompts import Prompt, View, load_templates
 from crossjudge.engine.protocol import Conclusion, Node, Protocol, Step
 from crossjudge.engine.replies import Form
+from crossjudge.engine.verify import shown_alike
 from crossjudge.graphs.registry import register
 from crossjudge.state import document
 from crossjudge.state.base import Frozen, merged

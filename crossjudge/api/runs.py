@@ -1,29 +1,24 @@
-"""Reading the ledger. Nothing here writes, and only `replay` and `graph` load LangGraph."""
+"""Reading the ledger. Nothing here writes, and only `graph` loads LangGraph."""
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from crossjudge.config.ledgers import open_ledger
-from crossjudge.config.sync import blocking
 from crossjudge.engine.history import report_at, stages_through
 from crossjudge.engine.seal import (
     start_of,
     well_formed,
 )
-from crossjudge.graphs.registry import executable_protocol, protocol_named, protocol_of
+from crossjudge.graphs.registry import protocol_named, protocol_of
 from crossjudge.ledger.events import Event, NodeStarted, each_of
 from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.lookup import Location
 from crossjudge.state.base import Json
-from crossjudge.state.errors import DamagedLogError, UnsupportedRunError, UsageError
+from crossjudge.state.errors import UsageError
 from crossjudge.state.findings import FindingSummary
 from crossjudge.state.listings import Comparison, FindingChange
 from crossjudge.state.report import Report
 from crossjudge.text.similarity import THRESHOLD, similarity, stems
-
-if TYPE_CHECKING:
-    from crossjudge.graphs.runner import Replay
 
 
 def show(run: str = "last", *, at: str | None = None, ledger: Location | None = None) -> Report:
@@ -35,27 +30,6 @@ def show(run: str = "last", *, at: str | None = None, ledger: Location | None = 
 def report_of(log: RunLog) -> Report:
     """The report of the log's last pass, sealed or not."""
     return report_at(protocol_of(log), log)
-
-
-async def areplay(
-    run: str = "last", *, at: str | None = None, ledger: Location | None = None
-) -> "Replay":
-    """Executes a recorded pass again, offline, and says whether it comes out the same."""
-    from crossjudge.graphs.runner import Replay, replay_run
-
-    with open_ledger(ledger) as opened:
-        try:
-            log = opened.log(run, at)
-        except DamagedLogError as error:
-            return Replay(None, error.cause)
-        executable_protocol(log)
-        if not log.seal:
-            cure = f"Finish it with: crossjudge resume {log.run}"
-            raise UnsupportedRunError(f"Run {log.run} has no final seal to replay to.", cure)
-        return await replay_run(log)
-
-
-replay = blocking(areplay)
 
 
 def graph(protocol: str = "review") -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from crossjudge.engine.seal import well_formed
 from crossjudge.engine.verify import verify_log
-from crossjudge.graphs.registry import executable_protocol
+from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.events import parse_json
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Location
@@ -18,6 +18,7 @@ from crossjudge.state.base import Json
 from crossjudge.state.checks import Check
 from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.text.encoding import decode
+from crossjudge.text.wording import listed
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
@@ -46,13 +47,13 @@ def envelope_for(
         return os.environ.get("CROSSJUDGE_KEY_PASSPHRASE") or (passphrase() if passphrase else None)
 
     signer = signing.signer_from(Path(key), secret)
-    checks = verify_log(log, None, executable_protocol).checks
+    checks = verify_log(log, None, protocol_of).checks
     if failed := [check for check in checks if check.status == "failed"]:
         raise DamagedLogError(f"A run that does not verify is not signed. {failed[0].detail}")
     if not log.seal:
         cure = f"Finish it with: crossjudge resume {log.run}"
         raise UsageError(f"Run {log.run} has no final seal to sign.", cure)
-    facts = predicate_of(log)
+    facts = predicate_of(log) | {"checks": {check.name: check.status for check in checks}}
     name = f"{facts['protocol']} subject"
     return signing.signed(PAYLOAD_TYPE, name, subject_hash(log), PREDICATE_TYPE, facts, signer)
 
@@ -128,6 +129,8 @@ def stated(signed: Signed) -> tuple[str, Json]:
 
 def statement_check(signed: Signed, log: RunLog) -> Check:
     digest, predicate = stated(signed)
+    # They are the signer's word on its own checks, which other code may not be able to repeat.
+    checks = predicate.pop("checks", None)
     if not log.seal:
         wrong = ["final seal"]
     else:
@@ -139,6 +142,9 @@ def statement_check(signed: Signed, log: RunLog) -> Check:
         return Check(name="statement", status="failed", detail=detail)
     commit = f"commit {predicate['commit']}" if predicate["commit"] else "no commit"
     detail = f"It names this log's head, subject and outcome, and {commit}."
+    if isinstance(checks, dict):
+        held = sorted(name for name, status in checks.items() if status == "held")
+        detail += f" It says that these held when it was signed: {listed(held, most=20)}."
     return Check(name="statement", status="held", detail=detail)
 
 

@@ -1,20 +1,29 @@
-"""Verifying a run in a ledger or in an exported file."""
+"""Verifying a run in a ledger or in an exported file, and replaying one."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from crossjudge.api import signatures
 from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.history import report_at
 from crossjudge.engine.verify import broken, verify_log
-from crossjudge.graphs.registry import executable_protocol
+from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.checks import Check, Verification
-from crossjudge.state.errors import DamagedLogError, UsageError
+from crossjudge.state.errors import DamagedLogError, UnsupportedRunError, UsageError
+from crossjudge.state.report import Report
 
 MAX_SUBJECT_BYTES = 100_000_000
+
+
+class Replay(NamedTuple):
+    # None on a mismatch.
+    report: Report | None
+    mismatch: str | None
 
 
 def verify(
@@ -45,6 +54,41 @@ def verify(
         return broken(error, None)
 
 
+def replay(run: str = "last", *, at: str | None = None, ledger: Location | None = None) -> Replay:
+    """The report of a sealed pass, once it is checked against the log. Nothing is called."""
+    return replay_with_remark(run, at, ledger)[0]
+
+
+async def areplay(
+    run: str = "last", *, at: str | None = None, ledger: Location | None = None
+) -> Replay:
+    """As `replay`, which never waits."""
+    return replay(run, at=at, ledger=ledger)
+
+
+def replay_with_remark(
+    run: str, at: str | None, ledger: Location | None
+) -> tuple[Replay, str | None]:
+    """The remark says why the report does not come from executing the steps, if it does not."""
+    with open_ledger(ledger) as opened:
+        try:
+            log = opened.log(run, at)
+        except DamagedLogError as error:
+            return Replay(None, error.cause), None
+        if not log.seal:
+            cure = f"Finish it with: crossjudge resume {log.run}"
+            raise UnsupportedRunError(f"Run {log.run} has no final seal to replay to.", cure)
+        checks = verify_log(log, None, protocol_of).checks
+        if failed := [check for check in checks if check.status == "failed"]:
+            return Replay(None, failed[0].detail), None
+        verdict, again = (next(c for c in checks if c.name == n) for n in ("verdict", "reexecuted"))
+        if verdict.status != "held":
+            cause = f"Run {log.run} can be shown, but not replayed. {verdict.detail}"
+            raise UnsupportedRunError(cause, "Use the crossjudge that made it.")
+        remark = None if again.status == "held" else again.detail
+        return Replay(report_at(protocol_of(log), log), None), remark
+
+
 def _is_export(name: str) -> bool:
     """A file in the working tree must not stand in for the run of the same name."""
     return not re.fullmatch(r"last|[0-9a-f]{1,12}", name) and Path(name).is_file()
@@ -72,7 +116,7 @@ def _verified(
     subject: bytes | None,
     *others: Check,
 ) -> Verification:
-    verification = verify_log(log, head, executable_protocol)
+    verification = verify_log(log, head, protocol_of)
     checks = [*verification.checks, *others]
     if signed or keys:
         checks.append(signatures.signature_check(signed, keys))

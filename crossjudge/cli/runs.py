@@ -120,14 +120,17 @@ def replay(
     output: shared.Output = None,
 ) -> None:
     """Execute a run again from its log alone. Exits 1 on a mismatch."""
-    from crossjudge.api import runs as reading
+    from crossjudge.api.verify import replay_with_remark
 
-    report, mismatch = reading.replay(run, at=at, ledger=ledger)
+    (report, mismatch), remark = replay_with_remark(run, at, ledger)
     if mismatch or not report:
         say(f"MISMATCH: {mismatch}")
         raise Exit(1)
     emit_report(report, format, output)
-    say(f"Replayed run {report.run} offline: the same steps give the same report.")
+    if remark:
+        say(f"The steps were not executed: this is the recorded report, checked as data. {remark}")
+    else:
+        say(f"Replayed run {report.run} offline: the same steps give the same report.")
 
 
 def resume(

@@ -1,6 +1,7 @@
 """One pass over a run: the same steps whether they are live, replayed or audited."""
 
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from crossjudge.engine.flow import START
@@ -68,14 +69,20 @@ class Execution:
         self._records_stages = True
 
     async def run_in_turn(self) -> None:
-        """The whole pass without LangGraph, for steps that only read what is recorded."""
+        """The whole pass, for steps that only read what is recorded."""
         # A walk takes such a pass for each decision, and would store all its findings twice.
         self._records_stages = False
+        for steps in self.turns():
+            before = self.state
+            for node, branch in steps:
+                await self.run_node(node, branch, before)
+
+    def turns(self) -> Iterator[list[tuple[Node[Any, Any], str]]]:
+        """The graph without LangGraph: each list of steps that start from one state, in turn."""
         flow, after = self.protocol.flow(self.settings.until), [START]
         nodes = {node.name: node for node in self.protocol.nodes}
-        while steps := flow.next_steps(after, self.case, before := self.state):
-            for name, branch in steps:
-                await self.run_node(nodes[name], branch, before)
+        while steps := flow.next_steps(after, self.case, self.state):
+            yield [(nodes[name], branch) for name, branch in steps]
             after = [name for name, _ in steps]
 
     async def run_node(self, node: Node[Any, Any], branch: str, state: Any) -> Json:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from crossjudge.engine.flow import Flow
+from crossjudge.engine.tables import Table
 from crossjudge.ledger.recorder import Effect, Place, Recorder, Result
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.checks import Check
@@ -150,6 +151,9 @@ class Protocol(Generic[Case, State]):
     report: type[Report]
     lay_out: Callable[[Any], Layout]
     templates: Callable[[], dict[str, str]]
+    # What each version's log must look like, so that `verify` needs no step of that version.
+    tables: Sequence[Table] = ()
+    # For a protocol without tables. They run when its steps have been executed again.
     checks: Sequence[Callable[[Evidence[Case, State]], Check]] = ()
     # In the order in which `--seat` fills them.
     roles: Sequence[Role] = ()

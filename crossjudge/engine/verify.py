@@ -1,61 +1,254 @@
-"""Verifying a run: its steps are executed again, offline, and held against the log.
-
-The steps are taken in the log's order rather than by LangGraph, so that a run which was killed
-can be verified as far as it went.
-"""
+"""Verifying a run: the data checks, and its steps executed again where this code can do that."""
 
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from typing import Any
 
+from crossjudge.engine import checks
 from crossjudge.engine.anonymity import mentions
 from crossjudge.engine.execution import Execution
 from crossjudge.engine.protocol import Evidence, Protocol, Request
+from crossjudge.engine.record import MismatchError, Pass, Record, require
+from crossjudge.engine.seal import is_current
+from crossjudge.engine.tables import NOT_ASKED, CheckResult, names_seat, short_hash
+from crossjudge.ledger.events import EffectRequested, each_of
 from crossjudge.ledger.log import EffectKey, RunLog, check_chain
 from crossjudge.ledger.recorder import NotRecordedError
 from crossjudge.state.base import Json
 from crossjudge.state.checks import Check, CheckStatus, Verification
 from crossjudge.state.errors import CrossjudgeError, DamagedLogError, UnsupportedRunError
+from crossjudge.state.runs import FORMAT_VERSION
 from crossjudge.text.wording import listed, plural
 
-_VARIANT_TYPES = {"model": str, "reminded": bool, "schema": bool}
-_INTENT_KEYS = {"kind", "request_hash", "occurrence", "attempt", "stage", "request", "variant"}
-_INTENT_MARKS = {"reused_from", "unsent", "ceiling_usd"}
-_CHECK_ORDER = ("chain", "same_subject", "blind", "independent", "verdict")
-
-Finding = tuple[CheckStatus, str]
+# Finds today's protocol of a run's name.
 Lookup = Callable[[RunLog], Protocol[Any, Any]]
+
+_CHECK_ORDER = ("chain", "same_subject", "blind", "independent", "verdict", "reexecuted")
 
 
 def verify_log(log: RunLog, head: str | None, protocol_of: Lookup) -> Verification:
-    """`protocol_of` is asked only once the chain is known to be whole."""
     try:
         check_chain(log)
     except DamagedLogError as error:
         return broken(error, log.run if log.events else None)
     seal = next((s for s in log.seals if s.hash == head), None) if head else log.seal
-    checks = [_guarded("chain", partial(_chain, log, head)), *_protocol_checks(log, protocol_of)]
+    found = [_guarded("chain", partial(_chain, log, head)), *_protocol_checks(log, protocol_of)]
     order = {name: position for position, name in enumerate(_CHECK_ORDER)}
     return Verification(
         run=log.run,
         head=seal.hash if seal else None,
         outcome=str(seal.data.get("outcome")) if seal else None,
-        checks=tuple(sorted(checks, key=lambda check: order.get(check.name, len(order)))),
+        checks=tuple(sorted(found, key=lambda check: order.get(check.name, len(order)))),
     )
 
 
 def broken(error: DamagedLogError, run: str | None) -> Verification:
     """Nothing can be proved from a record that is not whole."""
-    rest = (
-        Check(name=name, status="unprovable", detail="The chain is broken.")
-        for name in _CHECK_ORDER[1:]
-    )
     chain = Check(name="chain", status="failed", detail=error.cause)
+    rest = _alike(_CHECK_ORDER[1:], "unprovable", "The chain is broken.")
     return Verification(run=run, head=None, checks=(chain, *rest))
 
 
-def _chain(log: RunLog, head: str | None) -> Finding:
+def shown_alike(evidence: Evidence[Any, Any], field: str, text: str) -> Check:
+    """`same_subject` for an outside protocol whose subject is one text, in the views' `field`."""
+    shown = evidence.start.subject.shown_sha256
+    requests = [each for each in evidence.requests if field in each.view]
+    status: CheckStatus = "held"
+    detail = f"Every seat that saw the {field} was shown {shown[:12]}."
+    if sha256(text.encode()).hexdigest() != shown:
+        status, detail = "failed", f"The stored {field} does not match shown_sha256."
+    elif odd := [r.step for r in requests if r.view[field] != text or text not in r.prompt]:
+        status, detail = "failed", f"{odd[0]} was shown other bytes than the rest."
+    elif not requests:
+        status, detail = NOT_ASKED
+    return Check(name="same_subject", status=status, detail=detail)
+
+
+class Reexecution:
+    """Each pass's steps, taken again by today's code from the recorded effects."""
+
+    def __init__(self, protocol: Protocol[Any, Any], record: Record) -> None:
+        self._protocol, self._record = protocol, record
+        self._executions: list[Execution] = []
+        self._requested: dict[EffectKey, Json] = {}
+        self._differences = {each: found for each in record.passes if (found := self._of(each))}
+        self.is_same = not self._differences
+
+    def result(self) -> CheckResult:
+        """Only the code that made a pass must be able to make it again."""
+        if self.is_same:
+            return "held", "This code's steps make the same requests, states and reports."
+        if own := [found for each, found in self._differences.items() if each.is_ours]:
+            return "failed", own[0]
+        return "not_applicable", "Other code made this run, and today's steps come out otherwise."
+
+    def evidence(self) -> Evidence[Any, Any]:
+        first, seats = self._executions[0], self._record.seat_models
+        requests = [
+            Request(call.step, call.stage, seats[call.seat["name"]], call.view, call.prompt)
+            for call in self._record.calls
+        ]
+        return Evidence(first.start, first.case, requests, [e.state for e in self._executions])
+
+    def _of(self, within: Pass) -> str | None:
+        """How the pass differs from what this code makes of its replies."""
+        try:
+            self._execute(within)
+        except (MismatchError, NotRecordedError) as error:
+            return str(error)
+        # Steps can trip in any way at all over a log that is forged, or that other code made.
+        except Exception as error:
+            return _unreadable(error)
+        return None
+
+    def _execute(self, within: Pass) -> None:
+        self._executions.append(execution := Execution(self._protocol, within.log))
+        taken: set[str] = set()
+        for steps in execution.turns():
+            before, killed = execution.state, False
+            for node, branch in steps:
+                taken.add(name := node.place(branch).step)
+                if (step := within.steps.get(name)) and step.finished:
+                    _finish(execution.run_node(node, branch, before))
+                    continue
+                require(not within.log.seal, f"The log lacks the step {name}.")
+                killed = True
+                if step:
+                    # It goes as far as it had got, so that its requests are known.
+                    with suppress(NotRecordedError):
+                        _finish(execution.run_node(node, branch, before))
+                    execution.deltas.pop(name, None)
+            if killed:
+                break
+        require(taken >= within.steps.keys(), "The log holds a step that the graph does not take.")
+        if mismatch := execution.mismatch():
+            raise MismatchError(mismatch)
+        self._requested |= execution.recorder.requested
+        for event, asked in each_of(EffectRequested, within.log.last_pass):
+            made = self._requested.get(EffectKey(event.step, asked.request_hash, asked.occurrence))
+            require(asked.request == made, f"{event.step} holds a request that it does not make.")
+
+
+class Verifier:
+    def __init__(self, log: RunLog, protocol: Protocol[Any, Any] | None) -> None:
+        """`protocol` is today's of the run's name, if there is one."""
+        self._record, self._protocol = Record(log), protocol
+        tables, version = protocol.tables if protocol else (), log.start.protocol_version
+        self._table = next((table for table in tables if version in table.versions), None)
+        self._current = protocol if protocol and is_current(protocol, log) else None
+        self._again = Reexecution(self._current, self._record) if self._current else None
+        self._is_same = bool(self._again and self._again.is_same)
+        self._unknown = f"This crossjudge has no version {version} of {log.start.protocol}"
+
+    def results(self) -> Iterator[Check]:
+        reexecuted = _guarded("reexecuted", self._reexecuted)
+        own = list(self._own_checks(reexecuted))
+        blind = _guarded("blind", partial(self._blind, own))
+        verdict = _guarded("verdict", partial(self._verdict, reexecuted))
+        yield from (*own, blind, verdict, reexecuted)
+
+    def _reexecuted(self) -> CheckResult:
+        if not self._again:
+            return "not_applicable", f"{self._unknown} to execute."
+        return self._again.result()
+
+    def _own_checks(self, reexecuted: Check) -> Iterator[Check]:
+        if self._table:
+            for name, from_data in self._table.checks.items():
+                yield _guarded(name, partial(from_data, self._record))
+        elif self._protocol and self._protocol.tables:
+            names = tuple(self._protocol.tables[-1].checks)
+            yield from _alike(names, "unprovable", f"{self._unknown} in its tables.")
+        if self._current and (again := self._again) and reexecuted.status != "not_applicable":
+            for check in self._current.checks:
+                yield _guarded(check.__name__, lambda: check(again.evidence()))  # noqa: B023
+
+    def _blind(self, own: list[Check]) -> CheckResult:
+        record, table = self._record, self._table
+        checks.check_effects(record, of_models=True)
+        if not record.calls:
+            return NOT_ASKED
+        ours = self._protocol.templates() if self._protocol else {}
+        for call in record.calls:
+            # An outside protocol's views may hold values that only its own steps can render.
+            if table or not self._is_same:
+                checks.check_messages(call, table)
+            if table:
+                checks.check_view(call, table, ours)
+        for check in own:
+            require((check.name, check.status) != ("same_subject", "failed"), check.detail)
+        theirs = self._other_templates(ours)
+        if not (table or self._is_same):
+            return (
+                "unprovable",
+                "The messages fit their views, but nothing says what those may hold.",
+            )
+        detail = f"{plural(len(record.calls), 'request')} rebuilt from what each stage may see."
+        if theirs:
+            detail += f" Templates that are not ours: {listed(theirs, most=50)}."
+        asked = (record.seat_models[call.seat["name"]] for call in record.calls)
+        if agents := sorted({seat.name for seat in asked if seat.traits.adds_hidden_text}):
+            return "unprovable", f"{detail} An agent CLI adds text of its own: {listed(agents)}."
+        return "held", detail
+
+    def _other_templates(self, ours: dict[str, str]) -> list[str]:
+        record, released = self._record, self._table.templates if self._table else {}
+        theirs = {
+            name: text
+            for name, text in sorted(record.templates.items())
+            if text != ours.get(name) and short_hash(text) != released.get(name)
+        }
+        for name, text in theirs.items():
+            if name in released or (name in ours and self._current):
+                require(
+                    not self._names_a_seat(text),
+                    f"The template '{name}' was altered, and names a seat's model.",
+                )
+        return list(theirs)
+
+    def _names_a_seat(self, text: str) -> bool:
+        """Today's list of a model's names may be longer than the one that other code had."""
+        record = self._record
+        return any(names_seat(text, seat) for seat in record.seats.values()) or (
+            any(mentions(text, seat) for seat in record.seat_models.values())
+            and record.passes[0].is_ours
+        )
+
+    def _verdict(self, reexecuted: Check) -> CheckResult:
+        record, table = self._record, self._table
+        checks.check_seats(record)
+        checks.check_effects(record, of_models=False)
+        checks.check_replies(record)
+        for each in record.passes:
+            if edges := self._edges(each):
+                checks.check_steps(each, edges)
+            if table:
+                checks.check_path(each, edges, table)
+            if each.log.seal:
+                checks.check_seal(each, table)
+        if not (table or self._is_same):
+            require(reexecuted.status != "failed", reexecuted.detail)
+            return "unprovable", f"{reexecuted.detail} No table says what its log must hold."
+        if not (outcomes := [each.report["outcome"] for each in record.passes if each.log.seal]):
+            return "not_applicable", "No outcome is sealed yet."
+        return "held", (
+            f"The steps follow the graph, and the sealed outcome ({', then '.join(outcomes)})"
+            " follows from the recorded rulings."
+        )
+
+    def _edges(self, within: Pass) -> checks.Edges:
+        """A forger can write any edges into a log, so its own count only where no others do."""
+        if self._table:
+            edges = checks.edges_of(self._table)
+        else:
+            edges = {(source, target) for source, target in self._record.start.get("edges", ())}
+        todays = set(self._current.flow().edges) if self._current else edges
+        return todays if todays != edges and within.is_ours else edges
+
+
+def _chain(log: RunLog, head: str | None) -> CheckResult:
     detail = f"{plural(len(log.events), 'event')} and {plural(len(log.blob_names()), 'blob')}"
     detail += " match their hashes."
     heads = [seal.hash for seal in log.seals]
@@ -68,127 +261,38 @@ def _chain(log: RunLog, head: str | None) -> Finding:
     return "held", detail
 
 
-def _protocol_checks(log: RunLog, protocol_of: Lookup) -> Iterator[Check]:
-    try:
+def _protocol_checks(log: RunLog, protocol_of: Lookup) -> list[Check]:
+    names, protocol = ("blind", "verdict", "reexecuted"), None
+    if log.events[0].data.get("format") != FORMAT_VERSION:
+        return _alike(names, "unprovable", "This crossjudge does not know the log's format.")
+    with suppress(UnsupportedRunError, DamagedLogError):
         protocol = protocol_of(log)
-        audit = Verifier(protocol, log)
-    except CrossjudgeError as error:
-        status: CheckStatus = "unprovable" if isinstance(error, UnsupportedRunError) else "failed"
-        yield from (Check(name=n, status=status, detail=error.cause) for n in ("blind", "verdict"))
-        return
-    yield _guarded("verdict", audit.verdict)
-    yield _guarded("blind", audit.blind)
-    for check in protocol.checks:
-        yield _guarded(check.__name__, lambda: check(audit.evidence()))  # noqa: B023
+    try:
+        verifier = Verifier(log, protocol)
+    except Exception as error:
+        return _alike(names, "failed", _unreadable(error))
+    return list(verifier.results())
 
 
-def _guarded(name: str, check: Callable[[], Finding | Check]) -> Check:
+def _guarded(name: str, check: Callable[[], CheckResult | Check]) -> Check:
     try:
         result = check()
     # A forged log can be wrong in any way at all, and each of them is a failed check.
     except Exception as error:
-        result = "failed", f"The log cannot be rebuilt ({type(error).__name__}: {error})."[:300]
-    return (
-        result
-        if isinstance(result, Check)
-        else Check(name=name, status=result[0], detail=result[1])
-    )
+        result = "failed", _unreadable(error)
+    if isinstance(result, Check):
+        return result
+    return Check(name=name, status=result[0], detail=result[1])
 
 
-class Verifier:
-    def __init__(self, protocol: Protocol[Any, Any], log: RunLog) -> None:
-        self._log = log
-        self._passes = [Execution(protocol, each) for each in log.passes()]
-        self._start = self._passes[0].start
-        self._evidence: Evidence[Any, Any] | None = None
-
-    def verdict(self) -> Finding:
-        """Executes the passes, so it comes before the other checks."""
-        problems = [self._execute(execution) for execution in self._passes]
-        if problem := next(filter(None, problems), None):
-            return "failed", problem
-        if step := self._stray_request(lambda kind: kind != "model"):
-            return "failed", f"{step} holds an effect that the protocol does not ask for."
-        if not self._log.seals:
-            return "not_applicable", "No outcome is sealed yet."
-        outcomes = ", then ".join(seal.data["outcome"] for seal in self._log.seals)
-        return "held", f"The sealed outcome ({outcomes}) follows from the recorded replies."
-
-    def blind(self) -> Finding:
-        if step := self._stray_request(lambda kind: kind == "model"):
-            return "failed", f"{step} was sent something other than what its stage may see."
-        if not (requests := self.evidence().requests):
-            return "not_applicable", "No model was asked."
-        detail = f"{plural(len(requests), 'request')} rebuilt from what each stage may see."
-        ours = self._passes[0].protocol.templates()
-        theirs = [name for name, text in self._start.templates.items() if ours.get(name) != text]
-        for name in theirs:
-            text = self._start.templates[name]
-            if name in ours and any(mentions(text, seat) for seat in self._start.seats):
-                return "failed", f"The template '{name}' was altered, and names a seat's model."
-        if theirs:
-            detail += f" Templates that are not ours: {listed(sorted(theirs), most=50)}."
-        if agents := sorted({r.seat.name for r in requests if r.seat.traits.adds_hidden_text}):
-            return "unprovable", f"{detail} An agent CLI adds text of its own: {listed(agents)}."
-        return "held", detail
-
-    def evidence(self) -> Evidence[Any, Any]:
-        if not self._evidence:
-            states = [execution.state for execution in self._passes]
-            requests = list(self._requests())
-            self._evidence = Evidence(self._start, self._passes[0].case, requests, states)
-        return self._evidence
-
-    def _execute(self, execution: Execution) -> str | None:
-        if _identities(execution) != _identities(self._passes[0]):
-            return "A seat's model or family changes between passes."
-        nodes = {node.name: node for node in execution.protocol.nodes}
-        order, latest, before = list(nodes), -1, execution.state
-        problem = None
-        for event in execution.log.last_pass:
-            if event.type != "node_started":
-                continue
-            node, branch = nodes[event.data["node"]], event.data["branch"]
-            if order.index(node.name) < latest or event.step in execution.deltas:
-                problem = f"{event.step} runs out of order."
-            if order.index(node.name) != latest:
-                latest, before = order.index(node.name), execution.state
-            try:
-                _finish(execution.run_node(node, branch, before))
-            except NotRecordedError as error:
-                # In a pass that was killed, this is where the step had got to.
-                problem = problem or (str(error) if execution.log.seal else None)
-        if not execution.log.seal:
-            finished = {e.step for e in execution.log.last_pass if e.type == "node_finished"}
-            execution.deltas = {s: d for s, d in execution.deltas.items() if s in finished}
-        return problem or execution.mismatch()
-
-    def _stray_request(self, is_wanted: Callable[[str], bool]) -> str | None:
-        rebuilt: dict[EffectKey, Json] = {}
-        for execution in self._passes:
-            rebuilt |= execution.recorder.requested
-        for key, attempts in self._log.effects().items():
-            for intent in (attempt.intent.data for attempt in attempts):
-                if is_wanted(intent["kind"]) and not (
-                    intent["request"] == rebuilt.get(key)
-                    and intent.keys() - _INTENT_MARKS == _INTENT_KEYS
-                    and all(type(v) is _VARIANT_TYPES.get(k) for k, v in intent["variant"].items())
-                ):
-                    return key.step
-        return None
-
-    def _requests(self) -> Iterator[Request]:
-        seats = {seat.name: seat for seat in self._start.seats}
-        for key, (first, *_) in self._log.effects().items():
-            if first.intent.data["kind"] == "model":
-                request = self._log.unpack(first.intent.data["request"])
-                prompt = "".join(part for each in request["messages"] for part in each["parts"])
-                stage = first.intent.data["stage"]
-                yield Request(key.step, stage, seats[request["seat"]], request["view"], prompt)
+def _unreadable(error: Exception) -> str:
+    if isinstance(error, MismatchError | CrossjudgeError):
+        return error.cause if isinstance(error, CrossjudgeError) else str(error)
+    return f"The log cannot be rebuilt ({type(error).__name__}: {error})."[:300]
 
 
-def _identities(execution: Execution) -> list[tuple[str, str, str]]:
-    return [(seat.name, seat.label, seat.family) for seat in execution.settings.seats]
+def _alike(names: tuple[str, ...], status: CheckStatus, detail: str) -> list[Check]:
+    return [Check(name=name, status=status, detail=detail) for name in names]
 
 
 def _finish(step: Coroutine[Any, Any, Any]) -> None:

@@ -2,7 +2,8 @@
 
 from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Parts, Protocol
-from crossjudge.nodes.audit.outcome import conclude, independent, same_subject
+from crossjudge.nodes.audit.checks import TABLES
+from crossjudge.nodes.audit.outcome import conclude
 from crossjudge.nodes.audit.report import lay_out
 from crossjudge.nodes.audit.steps import READ, RENDER, TRACE, Audit, audit_templates
 from crossjudge.state.audit import AuditReport, AuditState
@@ -36,7 +37,7 @@ PROTOCOL = Protocol(
     report=AuditReport,
     lay_out=lay_out,
     templates=audit_templates,
-    checks=(same_subject, independent),
+    tables=TABLES,
     roles=(Role("reader", "read"),),
     parts=_parts,
 )

@@ -2,8 +2,8 @@
 
 from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Parts, Protocol
-from crossjudge.nodes.blindspot import checks
 from crossjudge.nodes.blindspot.case import Blindspot
+from crossjudge.nodes.blindspot.checks import TABLES
 from crossjudge.nodes.blindspot.outcome import conclude
 from crossjudge.nodes.blindspot.report import lay_out
 from crossjudge.nodes.blindspot.steps import AUDIT, CIRCULARITY, COLLECT, CONVERGE, MATCH, SELECT
@@ -44,7 +44,7 @@ PROTOCOL = Protocol(
     report=BlindspotReport,
     lay_out=lay_out,
     templates=blindspot_templates,
-    checks=(checks.same_subject, checks.independent),
+    tables=TABLES,
     roles=(Role("inside", "audit"), Role("external", "audit"), Role("matcher", "converge")),
     parts=_parts,
 )

@@ -2,8 +2,8 @@
 
 from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Parts, Protocol
-from crossjudge.nodes.challenge import checks
 from crossjudge.nodes.challenge.case import Target
+from crossjudge.nodes.challenge.checks import TABLES
 from crossjudge.nodes.challenge.outcome import CONVERGE, conclude
 from crossjudge.nodes.challenge.report import lay_out
 from crossjudge.nodes.challenge.steps import (
@@ -60,7 +60,7 @@ PROTOCOL = Protocol(
     report=ChallengeReport,
     lay_out=lay_out,
     templates=challenge_templates,
-    checks=(checks.same_subject, checks.independent),
+    tables=TABLES,
     roles=(Role("attacker", "attack"), Role("refuter", "refute"), Role("cross_check", "attack")),
     parts=_parts,
 )

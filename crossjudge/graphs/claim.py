@@ -4,8 +4,8 @@ from typing import Any
 
 from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Node, Parts, Protocol
-from crossjudge.nodes.claim import checks
 from crossjudge.nodes.claim.case import Claim, for_observing, mode_of
+from crossjudge.nodes.claim.checks import TABLES
 from crossjudge.nodes.claim.outcome import GATE, conclude
 from crossjudge.nodes.claim.report import lay_out
 from crossjudge.nodes.claim.steps import (
@@ -64,7 +64,7 @@ PROTOCOL = Protocol(
     report=ClaimReport,
     lay_out=lay_out,
     templates=claim_templates,
-    checks=(checks.same_subject, checks.isolated, checks.independent),
+    tables=TABLES,
     roles=(
         Role("rubric", "rubric"),
         Role("evidence", "evidence"),

@@ -2,7 +2,8 @@
 
 from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Parts, Protocol
-from crossjudge.nodes.rethink.outcome import conclude, lay_out, same_subject
+from crossjudge.nodes.rethink.checks import TABLES
+from crossjudge.nodes.rethink.outcome import conclude, lay_out
 from crossjudge.nodes.rethink.steps import EXAMINE, SOLVE, rethink_templates
 from crossjudge.state.rethink import RethinkInput, RethinkReport, RethinkState
 from crossjudge.state.runs import Role
@@ -32,7 +33,7 @@ PROTOCOL = Protocol(
     report=RethinkReport,
     lay_out=lay_out,
     templates=rethink_templates,
-    checks=(same_subject,),
+    tables=TABLES,
     roles=(Role("examiner", "examine"), Role("solver", "solve")),
     parts=_parts,
 )

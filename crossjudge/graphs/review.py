@@ -2,8 +2,8 @@
 
 from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Parts, Protocol
-from crossjudge.nodes.review import checks
 from crossjudge.nodes.review.case import Review
+from crossjudge.nodes.review.checks import TABLES
 from crossjudge.nodes.review.outcome import CONVERGE, conclude
 from crossjudge.nodes.review.report import lay_out
 from crossjudge.nodes.review.steps import COLLECT, FIND, JUDGE, PREPARE, REJUDGE, TALLY
@@ -44,6 +44,6 @@ PROTOCOL = Protocol(
     report=ReviewReport,
     lay_out=lay_out,
     templates=review_templates,
-    checks=(checks.same_subject, checks.independent),
+    tables=TABLES,
     parts=_parts,
 )

@@ -1,4 +1,4 @@
-"""Starting, resuming and replaying a run. Each executes the graph from the top.
+"""Starting and resuming a run. Both execute the graph from the top.
 
 LangGraph keeps no store of its own here: the log is the checkpoint.
 """
@@ -24,25 +24,16 @@ from crossjudge.engine.seal import (
     settings_of,
     start_of,
 )
-from crossjudge.engine.verify import verify_log
 from crossjudge.graphs.registry import executable_protocol, protocol_named
 from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog, check_chain
-from crossjudge.ledger.recorder import NotRecordedError, ReuseSource
+from crossjudge.ledger.recorder import ReuseSource
 from crossjudge.ledger.store import RequestKey, RunBusyError, Store
 from crossjudge.ledger.usage import spent
 from crossjudge.state.base import Json
-from crossjudge.state.errors import DamagedLogError
 from crossjudge.state.report import Report
 from crossjudge.state.runs import PassStart, RunStart
-from crossjudge.text.answers import MalformedReplyError
 from crossjudge.version import source_digest
-
-
-class Replay(NamedTuple):
-    # None if the graph could not be executed to its end.
-    report: Report | None
-    mismatch: str | None
 
 
 class _Branch(NamedTuple):
@@ -108,22 +99,6 @@ class Continuation:
 def continued(store: Store, run: str, observer: Observer) -> Iterator[Continuation]:
     with store.writer(run):
         yield Continuation(store, Journal(store, run, observer.event))
-
-
-async def replay_run(log: RunLog) -> Replay:
-    """The log must end in a seal. Nothing is written and nothing is called."""
-    assert log.seal
-    try:
-        check_chain(log)
-        execution = Execution(executable_protocol(log), log)
-        await _run_graph(execution)
-    except (DamagedLogError, NotRecordedError, MalformedReplyError) as error:
-        return Replay(None, str(error))
-    report = execution.report().model_copy(update={"head": log.seal.hash})
-    # The graph finds each result by its request's hash; the audit also reads the request.
-    checks = verify_log(log, None, executable_protocol).checks
-    failed = (check.detail for check in checks if check.status == "failed")
-    return Replay(report, execution.mismatch() or next(failed, None))
 
 
 def mermaid(protocol: Protocol[Any, Any]) -> str:

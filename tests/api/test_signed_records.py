@@ -102,6 +102,9 @@ def test_sigstore_verifies_the_envelope_for_that_key_alone(run, tmp_path, comman
         "failOn": "important",
         "families": ["one", "two"],
         "scripted": True,
+        "checks": dict.fromkeys(
+            ("chain", "same_subject", "blind", "independent", "verdict", "reexecuted"), "held"
+        ),
     }
     with pytest.raises(VerificationError):
         by_sigstore(envelope, make_keys(tmp_path / "theirs", command)[1])

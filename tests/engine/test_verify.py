@@ -77,7 +77,7 @@ def event_count(lines):
 
 def test_an_export_verifies_alone_and_so_does_a_faithful_copy(exported):
     held = dict.fromkeys(
-        ("chain", "same_subject", "blind", "independent", "verdict", "file"), "held"
+        ("chain", "same_subject", "blind", "independent", "verdict", "reexecuted", "file"), "held"
     )
     assert verify(exported) == (0, held)
     assert verify(Forgery(exported).lines()) == (0, held)

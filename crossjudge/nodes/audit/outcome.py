@@ -1,15 +1,13 @@
-"""What an audit's state comes to, and its own part of `verify`."""
+"""What an audit's state comes to."""
 
 from collections.abc import Iterator
 
 from crossjudge.doccheck import BLIND_SPOTS
-from crossjudge.engine.checks import shown_alike
 from crossjudge.engine.outcomes import NOT_INDEPENDENT, failed_seats, one_family
-from crossjudge.engine.protocol import Conclusion, Evidence
+from crossjudge.engine.protocol import Conclusion
 from crossjudge.nodes.audit.rules import render_findings
 from crossjudge.nodes.audit.steps import Audit
 from crossjudge.state.audit import AuditState
-from crossjudge.state.checks import Check, CheckStatus
 from crossjudge.state.report import Notice
 from crossjudge.text.wording import listed, plural
 
@@ -41,26 +39,6 @@ def conclude(audit: Audit, state: AuditState) -> Conclusion:
             "blind_spots": BLIND_SPOTS,
         },
     )
-
-
-def same_subject(evidence: Evidence[Audit, AuditState]) -> Check:
-    return shown_alike(evidence, "packet", evidence.case.packet)
-
-
-def independent(evidence: Evidence[Audit, AuditState]) -> Check:
-    def result(status: CheckStatus, detail: str) -> Check:
-        return Check(name="independent", status=status, detail=detail)
-
-    given = evidence.case.input
-    if not (families := {request.seat.family for request in evidence.requests}):
-        return result("not_applicable", "No model was asked.")
-    if not given.author:
-        return result("unprovable", "No author was named.")
-    if given.author.family not in families:
-        return result("held", f"The reader is not of the author's family, {given.author.family}.")
-    if evidence.case.is_independent:
-        return result("failed", "A seat of the author's family read the document.")
-    return result("not_applicable", "Not independent, as the report says: one family sat.")
 
 
 def _about_the_reader(audit: Audit, state: AuditState) -> Iterator[Notice]:

@@ -1,52 +1,224 @@
-"""Blindspot's own part of `verify`."""
+"""What the log of each version of blindspot must look like."""
 
-from crossjudge.engine.protocol import Evidence
-from crossjudge.nodes.blindspot.case import Blindspot
-from crossjudge.nodes.blindspot.rules.circularity import barred_families
-from crossjudge.state.blindspot import BlindspotState
-from crossjudge.state.checks import Check, CheckStatus
-from crossjudge.text.documents import hash_of
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+from crossjudge.engine import tables
+from crossjudge.engine.flow import END, START
+from crossjudge.engine.record import Call, Pass, Record, require
+from crossjudge.engine.tables import CheckResult, Expected, Table
+from crossjudge.state.base import Json
 from crossjudge.text.wording import listed, plural
 
-BlindspotEvidence = Evidence[Blindspot, BlindspotState]
+_AUDITORS = ("inside", "external")
+_WORDS = ("title", "quote", "rationale", "fix")
+_LONGEST_TEXT = 1_500
 
 
-def same_subject(evidence: BlindspotEvidence) -> Check:
-    def result(status: CheckStatus, detail: str) -> Check:
-        return Check(name="same_subject", status=status, detail=detail)
-
-    case, shown = evidence.case, evidence.start.subject.shown_sha256
-    if hash_of(case.texts) != shown:
-        return result("failed", "The stored files do not match shown_sha256.")
-    if not (requests := [each for each in evidence.requests if each.stage == "audit"]):
-        return result("not_applicable", "No model was asked.")
-    for request in requests:
-        _, part = case.readings[request.step.removeprefix("audit/")]
-        text = case.parts[part].text
-        if request.view["files"] != text or text not in request.prompt:
-            return result("failed", f"{request.step} was shown other bytes than the rest.")
-    size = f"{plural(len(case.texts), 'file')} in {plural(len(case.parts), 'part')}"
-    return result("held", f"Each auditor was shown the target {shown[:12]}: {size}.")
+class _Found(NamedTuple):
+    id: str
+    auditor: str
+    finding: Json
 
 
-def independent(evidence: BlindspotEvidence) -> Check:
-    def result(status: CheckStatus, detail: str) -> Check:
-        return Check(name="independent", status=status, detail=detail)
+class _Audits:
+    """Who had to read what in one pass, and what they found."""
 
+    def __init__(self, within: Pass) -> None:
+        record, self.count = within.record, within.state["selection"]["parts"]
+        due = _AUDITORS if _is_circular(record) else _AUDITORS[:1]
+        self.branches = {
+            branch: (auditor, part)
+            for auditor in due
+            if auditor in record.roles
+            for part, branch in enumerate(tables.in_parts(auditor, self.count))
+        }
+        readings = within.state.get("readings", {})
+        self.all_read = all(b in readings and not readings[b]["failure"] for b in self.branches)
+        # By the alias that the matcher knows.
+        self.found: dict[str, _Found] = {}
+        self.aliases: dict[str, list[str]] = {auditor: [] for auditor in _AUDITORS}
+        for branch, (auditor, part) in self.branches.items():
+            for position, each in enumerate(readings.get(branch, {}).get("findings", ())):
+                own = self.aliases[auditor]
+                own.append(tables.neutral_id(record.shown_sha256, auditor, part, position))
+                self.found[own[-1]] = _Found(f"{auditor}-{len(own)}", auditor, each)
+
+    @property
+    def to_match(self) -> bool:
+        return self.all_read and all(self.aliases.values())
+
+
+def _is_circular(record: Record) -> bool:
+    ties, family = record.input["ties"], record.roles["inside"]["family"]
+    author = ties["author"]
+    return bool(
+        ties["inside_reviewer"]
+        or ties["referred"]
+        or not (author["human"] or author["marks"])
+        or any(mark["family"] in (family, None) for mark in author["marks"])
+        or any(mark["family"] == family for mark in ties["prompts"])
+    )
+
+
+def _comparisons(within: Pass) -> list[str]:
+    """How many there are depends on the sizes. `_verdict` checks that every pair was in one."""
+    logged = list(within.branches("match")) or ["matcher"]
+    return logged if within.derived(_Audits).to_match else []
+
+
+def _auditor_view(call: Call) -> tuple[str, Json]:
+    given, (auditor, _) = call.record.input, call.within.derived(_Audits).branches[call.branch]
+    inside = {"reviewer": given["instructions"]}
+    external = {"artifact_type": given["target"]["artifact_type"], "focus": given["focus"]}
+    view = tables.picked(call.view, "files") | (inside if auditor == "inside" else external)
+    return call.record.roles[auditor]["name"], view
+
+
+def _matcher_view(call: Call) -> tuple[str, Json]:
+    findings = []
+    for shown in sorted(call.view["findings"], key=lambda each: each["id"]):
+        _, auditor, finding = call.within.derived(_Audits).found[shown["id"]]
+        source = "\n".join([finding["path"], *(line["text"] for line in finding["excerpt"])])
+        words = {field: finding[field] and finding[field][:_LONGEST_TEXT] for field in _WORDS}
+        findings.append(
+            {"id": shown["id"], "path": finding["path"][:_LONGEST_TEXT], "line": finding["line"]}
+            | tables.anonymous(call, shown, words, call.record.roles[auditor], source)
+        )
+    return call.record.roles["matcher"]["name"], {"findings": findings}
+
+
+def _same_subject(record: Record) -> CheckResult:
+    def part_of(call: Call) -> int:
+        return call.within.derived(_Audits).branches[call.branch][1]
+
+    files, shown = record.input["files"], record.shown_sha256
+    hashes = sorted({file["path"]: tables.hashed(file["text"]) for file in files}.items())
+    listing = "".join(f"{digest}  {path}\n" for path, digest in hashes)
+    joint = hashes[0][1] if len(hashes) == 1 else tables.hashed(listing)
+    require(joint == shown, "The stored files do not match shown_sha256.")
+    needed = (line for file in files for line in tables.numbered_lines(file["text"]))
+    tables.require_parts(
+        record, "files", part_of, "".join(map(tables.numbered_file, files)), needed
+    )
+    if not record.calls:
+        return tables.NOT_ASKED
+    count = record.calls[-1].within.derived(_Audits).count
+    size = f"{plural(len(hashes), 'file')} in {plural(count, 'part')}"
+    return "held", f"Each auditor was shown the target {shown[:12]}: {size}."
+
+
+def _independent(record: Record) -> CheckResult:
     def families(step: str) -> set[str]:
-        return {each.seat.family for each in evidence.requests if each.step.startswith(step)}
+        return {call.seat["family"] for call in record.calls if call.step.startswith(step)}
 
-    case = evidence.case
-    if not case.is_circular:
-        return result("not_applicable", "The audit is not circular, so no outsider was asked.")
+    if not _is_circular(record):
+        return "not_applicable", "The audit is not circular, so no outsider was asked."
     if not (external := families("audit/external")):
-        return result("not_applicable", "Not independent, as the report says: no outsider sat.")
-    barred = barred_families(case.input.ties, case.roles["inside"].family)
+        return "not_applicable", "Not independent, as the report says: no outsider sat."
+    author = record.input["ties"]["author"]
+    authors = [mark["family"] for mark in author["marks"]]
+    barred = {record.roles["inside"]["family"], *filter(None, authors)}
     if external & barred:
-        return result("failed", "The external seat is of the inside seat's or the author's family.")
+        return "failed", "The external seat is of the inside seat's or the author's family."
     detail = f"The external seat is from outside {listed(sorted(barred))}."
-    if not case.input.ties.author.is_known:
+    if not (author["human"] or (authors and all(authors))):
         detail += " The author is unknown."
     if families("converge/") & (external | families("audit/inside")):
         detail += " An auditor's family did the matching, as the report says."
-    return result("held", detail)
+    return "held", detail
+
+
+def _verdict(within: Pass) -> Expected:
+    record, audits = within.record, within.derived(_Audits)
+    for branch, step in within.branches("audit").items():
+        if not (reading := within.state["readings"][branch])["failure"]:
+            tables.require_findings(within, step, reading["findings"])
+    partners, fail_on = _partners(within, audits), record.input["fail_on"]
+    expected = {
+        id: finding
+        | {
+            "auditor": auditor,
+            "family": record.roles[auditor]["family"],
+            "bucket": "agreed" if alias in partners else f"{auditor}_only",
+            "same_as": [audits.found[partners[alias]].id] if alias in partners else [],
+            "blocks": tables.reaches(finding["severity"], fail_on),
+        }
+        for alias, (id, auditor, finding) in audits.found.items()
+    }
+    tables.require_reported(within.report["findings"], expected)
+    tables.require_fields(within, fail_on=fail_on)
+    whole = (
+        bool(within.branches("converge"))
+        and audits.all_read
+        and not any(each["failure"] for each in within.state.get("matches", {}).values())
+        and not record.input["unread"]
+        and ("external" in record.roles or not _is_circular(record))
+    )
+    return Expected(any(each["blocks"] for each in expected.values()), whole)
+
+
+def _partners(within: Pass, audits: _Audits) -> dict[str, str]:
+    """Findings pair one to one on two signals or more, most signals first."""
+    inside, external = ({a: n for n, a in enumerate(audits.aliases[each])} for each in _AUDITORS)
+    steps = within.branches("match")
+    signals: dict[tuple[str, str], set[str]] = {}
+    for branch, step in steps.items():
+        if not (matched := within.state["matches"][branch])["failure"]:
+            tables.require_answer(within, step, partial(_has_as_many, matched["pairs"]))
+        for pair in matched["pairs"]:
+            a, b = (pair["a"], pair["b"]) if pair["a"] in inside else (pair["b"], pair["a"])
+            if a in inside and b in external:
+                signals[a, b] = set(pair["signals"]) & signals.get((a, b), set(pair["signals"]))
+    met: set[tuple[str, str]] = set()
+    for call in (each for each in within.record.calls if each.step in steps.values()):
+        shown = {each["id"] for each in call.view["findings"]}
+        met.update(product(shown & inside.keys(), shown & external.keys()))
+    all_met = not steps or len(met) == len(inside) * len(external)
+    require(all_met, "The log does not hold the steps of match.")
+    partners: dict[str, str] = {}
+    for a, b in sorted(signals, key=lambda p: (-len(signals[p]), inside[p[0]], external[p[1]])):
+        if len(signals[a, b]) >= 2 and a not in partners and b not in partners:
+            partners |= {a: b, b: a}
+    return partners
+
+
+def _has_as_many(pairs: list[Json], answer: Json) -> bool:
+    return len(answer["pairs"]) == len(pairs)
+
+
+TABLES = (
+    Table(
+        versions=[1],
+        edges={
+            START: ["select"],
+            "select": ["circularity"],
+            "circularity": ["audit", "collect"],
+            "audit": ["collect"],
+            "collect": ["match", "converge"],
+            "match": ["converge"],
+            "converge": [END],
+        },
+        branches={"audit": lambda within: within.derived(_Audits).branches, "match": _comparisons},
+        views={"audit": _auditor_view, "match": _matcher_view},
+        instructions=["artifact_type", "reviewer"],
+        verdict=_verdict,
+        checks={"same_subject": _same_subject, "independent": _independent},
+        schemas=[*tables.REPOSITORY_TOOLS, "d99cd6cb40c86f88", "6b040a4f09b188f3"],
+        templates={
+            **tables.SHARED_TEMPLATES,
+            "external": "1db2aa2dfca84b92",
+            "files": "0907312ec1f59e74",
+            "findings": "b90c73a637df6cc2",
+            "inside": "015d59bd63bc0d6b",
+            "match": "30c28e35e21edba2",
+            "matcher_system": "95f56d9d0871013f",
+            "part": "4ba55ce067aa8354",
+            "read_by_request": "4216ee561ff86f79",
+            "read_with_tools": "ace312ffcc428d41",
+            "reply": "4eec838a020afc78",
+            "system": "65a9efdf2e1181c3",
+        },
+    ),
+)

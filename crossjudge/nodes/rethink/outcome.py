@@ -1,9 +1,7 @@
 """What a rethink's state comes to, and its report."""
 
-from crossjudge.engine.checks import shown_alike
 from crossjudge.engine.outcomes import claim_command, failed_seats
-from crossjudge.engine.protocol import Conclusion, Evidence
-from crossjudge.state.checks import Check
+from crossjudge.engine.protocol import Conclusion
 from crossjudge.state.document import Block, Bullets, Heading, Layout, Paragraph, Verbatim
 from crossjudge.state.rethink import Lane, RethinkInput, RethinkReport, RethinkState
 
@@ -34,10 +32,6 @@ def conclude(given: RethinkInput, state: RethinkState) -> Conclusion:
             "claim_commands": [claim_command(c) for c in (found.factual_claims if found else ())],
         },
     )
-
-
-def same_subject(evidence: Evidence[RethinkInput, RethinkState]) -> Check:
-    return shown_alike(evidence, "text", evidence.case.text)
 
 
 def lay_out(report: RethinkReport) -> Layout:

@@ -1,65 +1,289 @@
-"""The review's own part of `verify`."""
+"""What the log of each version of the review must look like."""
 
-import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from crossjudge.engine.protocol import Evidence
-from crossjudge.nodes.review.case import Review
-from crossjudge.nodes.review.decoys.results import decoy_ids
-from crossjudge.state.checks import Check, CheckStatus
-from crossjudge.state.review import ReviewState
+from crossjudge.engine import tables
+from crossjudge.engine.flow import END, START
+from crossjudge.engine.record import Call, Pass, Record, require
+from crossjudge.engine.tables import CheckResult, Expected, Table
+from crossjudge.state.base import Json
 from crossjudge.text.families import infer_family
 from crossjudge.text.wording import plural
 
-ReviewEvidence = Evidence[Review, ReviewState]
+_WORDS = ("title", "rationale", "quote")
+_FACTS = ("path", "line", "severity", "category")
 
 
-def same_subject(evidence: ReviewEvidence) -> Check:
-    def result(status: CheckStatus, detail: str) -> Check:
-        return Check(name="same_subject", status=status, detail=detail)
-
-    review, shown = evidence.case, evidence.start.subject.shown_sha256
-    if hashlib.sha256(review.input.diff.encode()).hexdigest() != shown:
-        return result("failed", "The stored diff does not match shown_sha256.")
-    if not evidence.requests:
-        return result("not_applicable", "No model was asked.")
-    for request in evidence.requests:
-        branches = review.searches if request.stage == "r1" else review.judge_branches
-        _, part = branches[request.step.partition("/")[2]]
-        text = review.parts[part].text if part is not None else None
-        if text is None or request.view["diff"] != text or text not in request.prompt:
-            return result("failed", f"{request.step} was shown other bytes than the rest.")
-    split = f", in the same {len(review.parts)} parts" if len(review.parts) > 1 else ""
-    return result("held", f"Every seat was shown the diff {shown[:12]}{split}.")
+class _Lead(NamedTuple):
+    part: int
+    finding: Json
+    seat: Json
+    # The branch of each judge that must rule on it.
+    judges: dict[str, str]
 
 
-def independent(evidence: ReviewEvidence) -> Check:
-    def result(status: CheckStatus, detail: str) -> Check:
-        return Check(name="independent", status=status, detail=detail)
+class _Review:
+    """Who had to do what in one pass."""
 
-    review = evidence.case
-    if review.input.single_family:
-        return result("not_applicable", "Not independent: the run was made with --single-family.")
-    origins = {
-        found.lead.id: review.family(found.finder)
-        for state in evidence.states
-        for found in review.found(state)
-    }
-    judged: set[str] = set()
-    for request in evidence.requests:
-        if not (allegations := request.view.get("allegations")):
-            continue
-        branch = request.step.partition("/")[2]
-        decoys = {id for state in evidence.states for id in decoy_ids(review, state, branch)}
-        for allegation in (each for each in allegations if each["id"] not in decoys):
-            if allegation["id"] not in origins:
-                return result("failed", f"{request.step} judged a finding that no finder made.")
-            if origins[allegation["id"]] == request.seat.family:
-                return result("failed", f"{request.step} judged a finding of its own family.")
-            judged.add(allegation["id"])
+    def __init__(self, within: Pass) -> None:
+        self.input, self.seats, self.state = within.record.input, within.record.seats, within.state
+        self.count = len(self.state.get("parts", ()))
+        # By branch, a finder or a judge with its part. A finder that takes no prompt has no part.
+        self.searches: dict[str, tuple[Json, int | None]] = {}
+        for finder in self.input["finders"] if self.count else ():
+            if within.record.seat_models[finder["seat"]].is_reader:
+                self.searches |= {b: (finder, n) for n, b in self._in_parts(finder["name"])}
+            else:
+                self.searches[finder["name"]] = (finder, None)
+        self.judges = {b: (j, n) for j in self.input["judges"] for n, b in self._in_parts(j)}
+        self.leads = dict(self._leads())
+
+    def judges_of(self, seat: Json) -> list[str]:
+        judges: list[str] = self.input["judges"]
+        if self.input["single_family"]:
+            return [judge for judge in judges if judge != seat["name"]] or judges
+        return [judge for judge in judges if self.seats[judge]["family"] != seat["family"]]
+
+    def ruling(self, field: str, branch: str) -> Json:
+        return dict(self.state.get(field, {}).get(branch) or {"verdicts": {}, "decoys": {}})
+
+    def to_judge(self) -> set[str]:
+        return {branch for lead in self.leads.values() for branch in lead.judges.values()}
+
+    def to_rejudge(self) -> set[str]:
+        """A judge that was one-sided or confirmed a decoy rules again."""
+        votes: dict[str, Counter[str]] = {judge: Counter() for judge in self.input["judges"]}
+        doubted = set()
+        for branch, (judge, _) in self.judges.items():
+            ruling = self.ruling("rulings", branch)
+            votes[judge].update(each["verdict"] for each in ruling["verdicts"].values())
+            said = (each["verdict"] for each in ruling["decoys"].values() if each["verdict"])
+            doubted |= {judge for each in said if each["verdict"] == "confirm"}
+        for judge, own in votes.items():
+            decided = (own["confirm"], own["refute"])
+            if sum(decided) >= 5 and 20 * max(decided) >= 19 * sum(decided):
+                doubted.add(judge)
+        due = (branch for branch, (judge, _) in self.judges.items() if judge in doubted)
+        return {branch for branch in due if self.ruling("rulings", branch)["verdicts"]}
+
+    def _in_parts(self, name: str) -> Iterator[tuple[int, str]]:
+        return enumerate(tables.in_parts(name, self.count))
+
+    def _leads(self) -> Iterator[tuple[str, _Lead]]:
+        branches = {at: branch for branch, at in self.judges.items()}
+        for branch, (finder, _) in self.searches.items():
+            seat, found = self.seats[finder["seat"]], self.state.get("discoveries", {}).get(branch)
+            for lead in found["leads"] if found else ():
+                judges = {judge: branches[judge, lead["part"]] for judge in self.judges_of(seat)}
+                yield lead["id"], _Lead(lead["part"], lead["finding"], seat, judges)
+
+
+def _shared_view(call: Call, *, on_conventions: bool) -> Json:
+    call.require(call.view["surroundings"] in ("", *call.results("surroundings")))
+    conventions = call.record.input["conventions"] if on_conventions else ""
+    return tables.picked(call.view, "diff", "surroundings") | {"conventions": conventions}
+
+
+def _finder_view(call: Call) -> tuple[str, Json]:
+    finder, _ = call.within.derived(_Review).searches[call.branch]
+    lens = call.record.templates[f"lens/{finder['lens']}"]
+    view = _shared_view(call, on_conventions=finder["lens"] == "conventions")
+    return finder["seat"], view | {"lens": lens}
+
+
+def _judge_view(call: Call) -> tuple[str, Json]:
+    review, allegations = call.within.derived(_Review), []
+    for shown in call.view["allegations"]:
+        if lead := review.leads.get(id := tables.neutral(call, shown["id"])):
+            call.require(call.branch in lead.judges.values())
+            finding = lead.finding
+            words = tables.picked(finding, *(_WORDS[:2] if finding["grounded"] else _WORDS))
+            finding = finding | tables.anonymous(call, shown, words, lead.seat, call.view["diff"])
+        else:
+            call.require(_is_decoy(call, id))
+            finding = (
+                review.ruling("rulings", call.branch)["decoys"].get(id, {}).get("draft", shown)
+            )
+        allegations.append({"id": id} | tables.picked(finding, *_WORDS, *_FACTS))
+    # The order of the ids is the shuffle.
+    allegations.sort(key=lambda each: each["id"])
+    on_conventions = any(each["category"] == "convention" for each in allegations)
+    view = _shared_view(call, on_conventions=on_conventions) | {"allegations": allegations}
+    return review.judges[call.branch][0], view
+
+
+def _is_decoy(call: Call, id: str) -> bool:
+    """The seed tells, also for a judge that was killed before its decoys were recorded."""
+    review = call.within.derived(_Review)
+    judge, part = review.judges[call.branch]
+    key = (review.state["seed"], f"decoy\0{judge}", review.state["parts"][part]["sha256"])
+    return any(id == tables.neutral_id(*key, n) for n in range(review.input["decoys"]))
+
+
+def _same_subject(record: Record) -> CheckResult:
+    def part_of(call: Call) -> int:
+        review = call.within.derived(_Review)
+        part = (review.searches if call.node == "find" else review.judges)[call.branch][1]
+        assert part is not None
+        same = tables.hashed(call.view["diff"]) == review.state["parts"][part]["sha256"]
+        require(same, f"{call.step} was shown other bytes than the rest.")
+        return part
+
+    diff, shown = record.input["diff"], record.shown_sha256
+    require(tables.hashed(diff) == shown, "The stored diff does not match shown_sha256.")
+    is_read = any(record.seat_models[each["seat"]].is_reader for each in record.input["finders"])
+    needed = tables.changed_lines(diff) if is_read and not record.input["skipped"] else ()
+    tables.require_parts(record, "diff", part_of, diff, needed)
+    if not record.calls:
+        return tables.NOT_ASKED
+    count = record.calls[-1].within.derived(_Review).count
+    split = f", in the same {count} parts" if count > 1 else ""
+    return "held", f"Every seat was shown the diff {shown[:12]}{split}."
+
+
+def _independent(record: Record) -> CheckResult:
+    if record.input["single_family"]:
+        return "not_applicable", "Not independent: the run was made with --single-family."
+    judged = set()
+    for call in record.calls:
+        for id in (each["id"] for each in call.view.get("allegations", ())):
+            if lead := call.within.derived(_Review).leads.get(id):
+                is_other = lead.seat["family"] != call.seat["family"]
+                require(is_other, f"{call.step} judged a finding of its own family.")
+                judged.add(id)
+            else:
+                require(_is_decoy(call, id), f"{call.step} judged a finding that no finder made.")
     if not judged:
-        return result("not_applicable", "Nothing was judged.")
+        return "not_applicable", "Nothing was judged."
     detail = f"{plural(len(judged), 'finding')} went only to judges of other families."
-    asked = {request.seat.name: request.seat for request in evidence.requests}
-    if declared := [n for n, seat in asked.items() if infer_family(seat.label) != seat.family]:
+    if declared := {
+        call.seat["name"]: True
+        for call in record.calls
+        if infer_family(call.request["model"]) != call.seat["family"]
+    }:
         detail += f" These seats' families are as declared, not inferred: {', '.join(declared)}."
-    return result("held", detail)
+    return "held", detail
+
+
+def _verdict(within: Pass) -> Expected:
+    review, converged = within.derived(_Review), bool(within.branches("converge"))
+    given, expected = review.input, {}
+    # Each of these holds the state against the replies, so none is skipped.
+    whole = all([_all_searched(within, review), _all_ruled(within, review), converged])
+    for id, lead in review.leads.items():
+        verdicts = [
+            verdict
+            for branch in lead.judges.values()
+            if (
+                verdict := review.ruling("strict_rulings", branch)["verdicts"].get(id)
+                or review.ruling("rulings", branch)["verdicts"].get(id)
+            )
+        ]
+        votes = Counter(each["verdict"] for each in verdicts if converged)
+        margin = votes["confirm"] - votes["refute"]
+        status = "confirmed" if margin > 0 else "rejected" if margin else "unconfirmed"
+        waived = any(
+            each["fingerprint"] == lead.finding["fingerprint"] for each in given["waivers"]
+        )
+        counts = tables.reaches(lead.finding["severity"], given["fail_on"]) and not waived
+        whole = whole and not (counts and status == "unconfirmed")
+        expected[review.state["ids"][id]] = lead.finding | {
+            "origin": lead.seat["name"],
+            "family": lead.seat["family"],
+            "status": status,
+            "blocks": counts and status == "confirmed",
+        }
+    require(len(expected) == len(review.leads), "Two findings have one id.")
+    tables.require_reported(within.report["findings"], expected)
+    tables.require_fields(within, fail_on=given["fail_on"], independent=not given["single_family"])
+    if converged:
+        tables.require_reported(
+            ({"id": id, "status": status} for id, status in review.state["statuses"].items()),
+            {id: tables.picked(each, "status") for id, each in expected.items()},
+        )
+    whole = whole and all(file["status"] != "partial" for file in within.report["coverage"])
+    return Expected(any(each["blocks"] for each in expected.values()), whole)
+
+
+def _all_searched(within: Pass, review: _Review) -> bool:
+    whole = True
+    for branch, step in within.branches("find").items():
+        (finder, part), found = review.searches[branch], review.state["discoveries"][branch]
+        whole = (
+            whole and not found["failure"] and bool(review.judges_of(review.seats[finder["seat"]]))
+        )
+        findings = [review.leads[lead["id"]].finding for lead in found["leads"]]
+        if part is not None and not found["failure"]:
+            tables.require_findings(within, step, findings)
+        elif finder["drafts"] is not None:
+            kept = [each["severity"] for each in findings] == [
+                d["severity"] for d in finder["drafts"]
+            ]
+            require(kept, f"The state after {step} does not follow from the findings file.")
+    return whole
+
+
+def _all_ruled(within: Pass, review: _Review) -> bool:
+    whole = True
+    for node, field in (("judge", "rulings"), ("rejudge", "strict_rulings")):
+        steps = within.branches(node)
+        require(review.state.get(field, {}).keys() == steps.keys(), f"No step made some {field}.")
+        for branch, step in steps.items():
+            ruling = review.ruling(field, branch)
+            said = ruling["verdicts"] | {id: d["verdict"] for id, d in ruling["decoys"].items()}
+            votes = {id: [each["verdict"]] for id, each in said.items() if each}
+            if node == "rejudge":
+                # A strict confirmation that quotes no line counts as an abstention.
+                votes |= {id: ["abstain", "confirm"] for id, v in votes.items() if v == ["abstain"]}
+            tables.require_rulings(within, step, "verdicts", votes, tables.VOTES)
+            whole = whole and all(said.values())
+    for id, lead in review.leads.items():
+        for branch in lead.judges.values():
+            strict = review.state.get("strict_rulings", {}).get(branch)
+            rulings = [review.ruling("rulings", branch), *([strict] if strict else [])]
+            whole = whole and all(id in each["verdicts"] for each in rulings)
+    return whole
+
+
+TABLES = (
+    Table(
+        versions=[1],
+        edges={
+            START: ["prepare"],
+            "prepare": ["find", "collect"],
+            "find": ["collect"],
+            "collect": ["judge", "tally"],
+            "judge": ["tally"],
+            "tally": ["rejudge", "converge"],
+            "rejudge": ["converge"],
+            "converge": [END],
+        },
+        branches={
+            "find": lambda within: within.derived(_Review).searches,
+            "judge": lambda within: within.derived(_Review).to_judge(),
+            "rejudge": lambda within: within.derived(_Review).to_rejudge(),
+        },
+        views={"find": _finder_view, "judge": _judge_view, "rejudge": _judge_view},
+        instructions=["lens"],
+        verdict=_verdict,
+        checks={"same_subject": _same_subject, "independent": _independent},
+        schemas=[*tables.REPOSITORY_TOOLS, "d99cd6cb40c86f88", "a9bef2b10c4fa1c0"],
+        templates={
+            **tables.SHARED_TEMPLATES,
+            "conventions": "33a740ab112d33d1",
+            "diff": "089dea95f303a502",
+            "find": "5ae2fcf287600dd1",
+            "judge": "f3dea4548e23955f",
+            "judge_strictly": "a724eb42f1d015ff",
+            "lens/all": "d3fd2683a7b91e9e",
+            "lens/bugs": "bf468882ca4eba2c",
+            "lens/conventions": "81bc55fda86b271a",
+            "lens/security": "27bfc84ae5deec72",
+            "rule": "5bbf77ea57894960",
+            "surroundings": "6738e511fd5ff139",
+            "system": "9e590817c34724bc",
+        },
+    ),
+)

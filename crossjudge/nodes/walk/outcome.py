@@ -1,12 +1,11 @@
-"""What a walk's state comes to, and its part of `verify`."""
+"""What a walk's state comes to."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from crossjudge.engine.outcomes import failed_seats
-from crossjudge.engine.protocol import Conclusion, Evidence
-from crossjudge.nodes.walk.steps import alias, consultants
-from crossjudge.state.checks import Check, CheckStatus
+from crossjudge.engine.protocol import Conclusion
+from crossjudge.nodes.walk.steps import consultants
 from crossjudge.state.findings import Status, Verdict
 from crossjudge.state.report import Notice, Origin
 from crossjudge.state.walk import PAST, Brief, Choice, Decision, Item, Triaged, WalkInput, WalkState
@@ -37,17 +36,6 @@ def conclude(given: WalkInput, state: WalkState) -> Conclusion:
             "opinions_due": due,
         },
     )
-
-
-def independent(evidence: Evidence[WalkInput, WalkState]) -> Check:
-    given = evidence.case
-    families = {alias(given, item.id): item.family for item in given.docket.items}
-    status: CheckStatus = "held" if evidence.requests else "not_applicable"
-    detail = "Each second opinion is another family's." if evidence.requests else "None was asked."
-    for request in evidence.requests:
-        if any(families[each["id"]] == request.seat.family for each in request.view["allegations"]):
-            status, detail = "failed", f"{request.step} judged a finding of its own family."
-    return Check(name="independent", status=status, detail=detail)
 
 
 def _triaged(

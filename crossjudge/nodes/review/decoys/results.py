@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from crossjudge.engine.protocol import Step
 from crossjudge.nodes.review.case import Found, Review
-from crossjudge.nodes.review.decoys import decoy_id, decoys_for
+from crossjudge.nodes.review.decoys import decoys_for
 from crossjudge.state.findings import Vote
 from crossjudge.state.report import Notice
 from crossjudge.state.review import Decoy, DecoyResult, JudgeSummary, ReviewState
@@ -26,13 +26,6 @@ async def make_decoys(
     return decoys_for(
         str(state.seed), judge, review.parts[part], review.by_path, real, review.input.decoys
     )
-
-
-def decoy_ids(review: Review, state: ReviewState, branch: str) -> set[str]:
-    """Known from the seed alone, and so also for a branch that was cut off."""
-    judge, part = review.judge_branches[branch]
-    positions = range(review.input.decoys)
-    return {decoy_id(str(state.seed), judge, review.parts[part], n) for n in positions}
 
 
 def decoy_results(review: Review, state: ReviewState) -> Iterator[DecoyResult]:

@@ -1,0 +1,100 @@
+"""What the log of each version of the audit must look like."""
+
+import json
+
+from crossjudge.engine import tables
+from crossjudge.engine.flow import END, START
+from crossjudge.engine.record import Call, Pass, Record, require
+from crossjudge.engine.tables import CheckResult, Expected, Table
+from crossjudge.state.base import Json
+
+# Of the title and the preface, which stand around the brief.
+_PACKET_WORDING = "8ec7f0a75d609326"
+
+
+def _reader_view(call: Call) -> tuple[str, Json]:
+    given, templates, packet = call.record.input, call.record.templates, call.view["packet"]
+    sections = [""]
+    for file in given["files"]:
+        name = json.dumps(file["name"], ensure_ascii=False)
+        sections += [f"## {file['role'].title()} {name}", _fenced(file["role"], file["text"])]
+    if not any(file["role"] == "data" for file in given["files"]):
+        sections.append("No data files came with the document.")
+    if given["left_out"]:
+        sections += ["## Not shown", _fenced("names", "\n".join(given["left_out"]))]
+    files = "\n\n".join(sections) + "\n"
+    opening, _, preface = packet.removesuffix(files).rpartition("\n\n")
+    brief = (templates.get("own_brief") or templates["brief"]).strip()
+    call.require(tables.short_hash(opening.removesuffix(brief) + preface) == _PACKET_WORDING)
+    return call.record.roles["reader"]["name"], {"packet": f"{opening}\n\n{preface}{files}"}
+
+
+def _fenced(label: str, text: str) -> str:
+    return "".join(tables.fence(label, text))
+
+
+def _same_subject(record: Record) -> CheckResult:
+    """The log holds the packet only in a request."""
+    if not record.calls:
+        return tables.NOT_ASKED
+    return tables.shown_whole(record, "packet", record.calls[0].view["packet"])
+
+
+def _independent(record: Record) -> CheckResult:
+    author = record.input["author"]
+    if not (families := {call.seat["family"] for call in record.calls}):
+        return tables.NOT_ASKED
+    if not author:
+        return "unprovable", "No author was named."
+    if author["family"] not in families:
+        return "held", f"The reader is not of the author's family, {author['family']}."
+    require(not _is_independent(record), "A seat of the author's family read the document.")
+    return tables.ONE_FAMILY
+
+
+def _is_independent(record: Record) -> bool | None:
+    author = record.input["author"]
+    return author["family"] != record.roles["reader"]["family"] if author else None
+
+
+def _verdict(within: Pass) -> Expected:
+    state, read = within.state, within.state.get("read")
+    if read is not None:
+        tables.require_findings(within, "read", read)
+    expected = {each["id"]: each | {"blocks": True} for each in state["trace_findings"]}
+    for each in read or ():
+        blocks = each["grounded"] and tables.reaches(each["severity"], "important")
+        expected[each["id"]] = each | {"blocks": blocks}
+    broken = [
+        s["script"] for s in state.get("render", ()) for _ in {p["rule"] for p in s["problems"]}
+    ]
+    expected |= {f"render-{n}": {"path": s, "blocks": True} for n, s in enumerate(broken, 1)}
+    tables.require_reported(within.report["findings"], expected)
+    tables.require_fields(within, independent=(independent := _is_independent(within.record)))
+    whole = (
+        read is not None
+        and (independent is not False or within.record.input["single_family"])
+        and all(warning["code"] != "unread_text" for warning in state["trace"]["warnings"])
+    )
+    return Expected(any(each["blocks"] for each in expected.values()), whole)
+
+
+TABLES = (
+    Table(
+        versions=[1],
+        edges={START: ["trace"], "trace": ["render"], "render": ["read"], "read": [END]},
+        branches={},
+        views={"read": _reader_view},
+        instructions=["packet"],
+        verdict=_verdict,
+        checks={"same_subject": _same_subject, "independent": _independent},
+        schemas=["c6e512f191168efd"],
+        templates={
+            **tables.SHARED_TEMPLATES,
+            "brief": "8500bff2d6663342",
+            "packet": "49d5d9fad44dd8cc",
+            "reply": "f69580c847dae8b4",
+            "system": "ad38655f58a151bc",
+        },
+    ),
+)
