@@ -23,6 +23,17 @@ def buckets(ran):
     return {each["title"].split()[0]: each["bucket"] for each in ran.json["findings"]}
 
 
+def test_encodings_are_named_and_a_file_with_no_mark_is_unread(audits):
+    audits.repo.write("notes/marked.md", "# Año\n".encode("utf-16"))
+    audits.repo.write("notes/wide.md", "# Notes\n".encode("utf-16-le"))
+    ran = audits.audit("notes")
+    assert ran.code == 3
+    assert [each["message"] for each in ran.json["warnings"] if each["code"] == "encoding"] == [
+        "Read as UTF-16: notes/marked.md.",
+        "Not read, being UTF-16 or UTF-32 with no byte order mark: notes/wide.md.",
+    ]
+
+
 def test_this_repositorys_skill_is_audited_blind_and_side_by_side(audits):
     shutil.copy(ROOT / "SKILL.md", audits.repo.path)
     lines = (ROOT / "SKILL.md").read_text().splitlines()
