@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossjudge.state.errors import UsageError
-from crossjudge.text.findings_files import documents, read_findings, read_sarif
-from crossjudge.text.findings_files import drafts as drafting
+from crossjudge.text.findings_files import base, read_findings, read_sarif
 
 ROOTS = ["/srv/my app", "C:\\Users\\Ana\\app"]
 OURS = {
@@ -291,11 +290,11 @@ def test_what_cannot_be_read_is_refused_with_its_place_and_a_cure(document, caus
 
 
 def test_size_and_count_have_limits(monkeypatch):
-    monkeypatch.setattr(drafting, "MOST_FINDINGS", 3)
+    monkeypatch.setattr(base, "MOST_FINDINGS", 3)
     assert len(drafts([OURS] * 3)) == 3
     with pytest.raises(UsageError, match="There are 4 findings"):
         read(log(run(result(), result()), run(result(), result())))
-    monkeypatch.setattr(documents, "MOST_CHARACTERS", 10)
+    monkeypatch.setattr(base, "MOST_CHARACTERS", 10)
     with pytest.raises(UsageError, match="more than 10 characters"):
         read([OURS])
 

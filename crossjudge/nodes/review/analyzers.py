@@ -12,7 +12,7 @@ from crossjudge.state.findings import Draft
 from crossjudge.state.seats import Seat
 from crossjudge.text.diffs.sides import lineages
 from crossjudge.text.findings_files import commands, read_sarif
-from crossjudge.text.findings_files.drafts import SCRATCH_ROOT
+from crossjudge.text.findings_files.base import SCRATCH_ROOT
 from crossjudge.text.wording import listed
 
 

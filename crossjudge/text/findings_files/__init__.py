@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from crossjudge.state.errors import UsageError
-from crossjudge.text.findings_files.documents import Document, parse_documents
-from crossjudge.text.findings_files.drafts import Imported, joined
+from crossjudge.text.findings_files.base import Document, Imported, joined, parse_documents
 
 __all__ = ["Imported", "read_findings", "read_sarif"]
 

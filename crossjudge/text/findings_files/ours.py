@@ -8,8 +8,15 @@ from pydantic import Field, RootModel
 from crossjudge.state.findings import CATEGORIES, SEVERITIES, Draft
 from crossjudge.text.answers import MalformedReplyError
 from crossjudge.text.drafts import FindingReply
-from crossjudge.text.findings_files.documents import Document, Many, Model, Text
-from crossjudge.text.findings_files.drafts import Imported, check_count, relative_to
+from crossjudge.text.findings_files.base import (
+    Document,
+    Imported,
+    Many,
+    Model,
+    Text,
+    check_count,
+    relative_to,
+)
 from crossjudge.text.schemas import read_as
 
 _SHAPE = (

@@ -6,15 +6,18 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, RootModel, model_validator
 
 from crossjudge.text.drafts import severity_of
-from crossjudge.text.findings_files.documents import (
+from crossjudge.text.findings_files.base import (
     Document,
+    Imported,
     Many,
     Model,
     Number,
     Text,
     UnreadableError,
+    check_count,
+    diagnostic,
+    relative_to,
 )
-from crossjudge.text.findings_files.drafts import Imported, check_count, diagnostic, relative_to
 
 _UNUSED = {"original_output", "originalOutput", "related_locations", "relatedLocations"}
 # Protocol buffers may write an enum by its number, and 0 is "unknown".

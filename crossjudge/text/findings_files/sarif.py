@@ -9,17 +9,15 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from crossjudge.state.findings import Category, Draft, Severity
 from crossjudge.text.drafts import category_of, severity_of
 from crossjudge.text.encoding import well_formed
-from crossjudge.text.findings_files.documents import (
+from crossjudge.text.findings_files.base import (
     Document,
+    Imported,
     Item,
     Many,
     Model,
     Number,
     Text,
     UnreadableError,
-)
-from crossjudge.text.findings_files.drafts import (
-    Imported,
     check_count,
     clipped,
     diagnostic,

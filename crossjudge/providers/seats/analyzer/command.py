@@ -25,8 +25,7 @@ from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import Seat
 from crossjudge.text.encoding import decode
 from crossjudge.text.findings_files import commands, read_sarif
-from crossjudge.text.findings_files.documents import MOST_CHARACTERS
-from crossjudge.text.findings_files.drafts import SCRATCH_ROOT
+from crossjudge.text.findings_files.base import MOST_CHARACTERS, SCRATCH_ROOT
 from crossjudge.text.secrets import Masker
 
 _PASSED = (
