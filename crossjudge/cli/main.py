@@ -9,12 +9,15 @@ from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
+from crossjudge import providers
+
 BAD_USAGE, UNFINISHED, OUR_FAULT, INTERRUPTED = 2, 3, 4, 130
 
 
 def main() -> NoReturn:
     # Start-up makes many objects and little garbage.
     gc.set_threshold(200_000, 20, 50)
+    providers.process_is_ours = True
     # Scanning for plugins is slow, and one could record what we validate.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     if not {"serve", "worker"} & set(sys.argv):

@@ -1,1 +1,4 @@
-"""The outside world: models, git and files."""
+"""The outside world: seats, git, forges, evidence, programs and files."""
+
+# Set by the command line. In anyone else's process, no object is hidden from the collector.
+process_is_ours = False

@@ -24,6 +24,7 @@ from crossjudge.graphs.registry import submissions
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.git import find_root
+from crossjudge.providers.seats import backend_for
 from crossjudge.service import webhooks
 from crossjudge.service.access import is_loopback
 from crossjudge.service.bodies import Refused
@@ -186,4 +187,6 @@ def _try_seats(settings: Settings, project: Project) -> None:
         log.warning("%s", masked(str(notice)))
     if not seats:
         log.warning("%s Runs can be read but not started. Run `crossjudge init`.", NO_SEATS[0])
-    warm_up(for_models=any(seat.kind == "model" for seat in seats))
+    warm_up()
+    for seat in seats:
+        backend_for(seat).preload()

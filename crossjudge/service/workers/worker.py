@@ -15,6 +15,7 @@ from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.postgres.store import PostgresStore
 from crossjudge.ledger.store import RunBusyError, RunLostError, UnreachableError
+from crossjudge.providers.seats import litellm
 from crossjudge.service.recovery import carry_on, warm_up
 from crossjudge.service.telemetry import describe, log, tracing
 from crossjudge.service.workers.lease import Lease, Rescue
@@ -104,6 +105,7 @@ async def open_worker(ledger: Location | None, lease: float) -> AsyncIterator[Wo
     logging.getLogger("procrastinate").setLevel(logging.CRITICAL)
     async with open_queue(url) as queue:
         warm_up()
+        litellm.preload()
         with tracing() as observer:
             yield Worker(url, queue, observer, lease)
 

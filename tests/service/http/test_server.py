@@ -7,13 +7,10 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.resources import files
-from unittest import mock
 
-import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
-from crossjudge.providers.seats.litellm import preload
 from tests.support.cli import COMMAND, crossjudge
 from tests.support.models import Answer
 from tests.support.reviews import reviewer
@@ -82,17 +79,6 @@ def test_serve_needs_no_set_up_holds_its_port_and_stops_cleanly(tmp_path):
             process.send_signal(signal.SIGTERM)
         assert (process.stderr.read(), process.wait()) == (f"Run {run}: blocked\n", 0)
     assert crossjudge("verify", run, cwd=tmp_path).code == 0
-
-
-@pytest.mark.slow
-def test_the_calls_that_warm_litellm_up_succeed_with_no_server(monkeypatch):
-    preload()
-    from crossjudge.providers.seats.litellm import rehearsal
-
-    monkeypatch.setattr(rehearsal, "suppress", contextlib.nullcontext)
-    with mock.patch("socket.socket.connect") as connect:
-        rehearsal.rehearse.__wrapped__()
-    connect.assert_not_called()
 
 
 def test_a_missing_extra_is_named(monkeypatch):

@@ -10,13 +10,17 @@ from importlib import import_module
 
 import crossjudge
 from crossjudge.graphs.registry import BUILT_IN, protocol_named
-from crossjudge.providers.seats.litellm import preload
+from tests.support.models import ModelServer
+from tests.support.wire_calls import ask
 
 DEMOS = {name: protocol_named(name).parts().demo for name in BUILT_IN}
 import_module("crossjudge.api.protocols")
 import_module("crossjudge.graphs.runner")
 import_module("crossjudge.engine.calls")
-preload(rehearsing=True)
+# LiteLLM loads more of itself during its first calls.
+with ModelServer(lambda _: "Fine.") as server:
+    for format in ("openai", "anthropic"):
+        ask(server.seat(format))
 
 
 class Witness(crossjudge.Observer):

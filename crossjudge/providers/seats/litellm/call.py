@@ -17,6 +17,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
+from crossjudge import providers
 from crossjudge.providers.process import in_thread
 from crossjudge.providers.seats.litellm.errors import classify, timed_out
 from crossjudge.providers.seats.litellm.formats import Exchange
@@ -84,15 +85,10 @@ async def complete(
     raise SeatError(classify(seat, target, request, exchange, masker))
 
 
-def preload(*, rehearsing: bool = False) -> None:
+def preload() -> None:
     """Imports LiteLLM now, so that the first call need not wait for it."""
-
     # A failure is reported by the calls that it affects.
-    if not _load_gateway().exception() and rehearsing:
-        from crossjudge.providers.seats.litellm.rehearsal import rehearse
-
-        rehearse()
-        _load_gateway().result().network.prepare()
+    _load_gateway().exception()
 
 
 async def close() -> None:
@@ -134,7 +130,8 @@ def _load() -> Gateway:
     try:
         from crossjudge.providers.seats.litellm.gateway import Gateway
 
-        gc.freeze()
+        if providers.process_is_ours:
+            gc.freeze()
     finally:
         if collecting:
             gc.enable()

@@ -155,10 +155,6 @@ class _Network:
     def fetch(self, request: httpx.Request) -> Future[tuple[httpx.Response, bytes]]:
         return asyncio.run_coroutine_threadsafe(self._fetch(request), self._loop)
 
-    def prepare(self) -> None:
-        """Loads the certificates now, so that the first request need not."""
-        self._loop.call_soon_threadsafe(self._pool_with_room)
-
     def release(self) -> Future[None]:
         """Closes the pools unless one is in use. The next request opens another."""
         return asyncio.run_coroutine_threadsafe(self._release(), self._loop)

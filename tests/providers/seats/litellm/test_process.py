@@ -1,4 +1,4 @@
-"""What a whole process does: it prints nothing, loads no .env and contacts only its endpoint."""
+"""What a whole process does: it is silent, loads no .env, freezes nothing and keeps to its host."""
 
 import json
 import os
@@ -48,7 +48,7 @@ for text, timeout in (("ok", 60), ("fail", 60), ("hang", 0.001), ("hang", 0.5), 
     seen["outcomes"] += asyncio.run(batch(text, timeout))
     gc.collect()
 seen["dotenv"] = os.getenv("FROM_DOTENV")
-seen["gc"] = [gc.isenabled(), gc.get_freeze_count() > 0]
+seen["gc"] = [gc.isenabled(), any(each is seats for each in gc.get_objects())]
 with open("seen.json", "w") as file:
     json.dump(seen, file)
 """
