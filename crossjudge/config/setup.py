@@ -1,6 +1,5 @@
 """The settings and seats that every protocol's intake starts from."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
@@ -25,7 +24,7 @@ from crossjudge.state.seats import Seat
 from crossjudge.state.sources import Source
 from crossjudge.text.encoding import SAVE_AS_UTF8, UNMARKED, UTF8, decode, well_formed
 from crossjudge.text.families import canonical_family, family_words, infer_family
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 from crossjudge.text.wording import listed
 from crossjudge.version import __version__
 
@@ -86,8 +85,8 @@ class Setup:
         return Seating(self.settings, self.project, self.flags.timeout)
 
     @cached_property
-    def secrets(self) -> list[str]:
-        return secret_values(os.environ, self.settings.config.key_names)
+    def masker(self) -> Masker:
+        return Masker(self.settings.config.key_names)
 
     @cached_property
     def panel(self) -> list[Seat]:
@@ -135,7 +134,7 @@ class Setup:
         return text
 
     def masked(self, text: str, name: str) -> str:
-        result = mask(well_formed(text), self.secrets)
+        result = self.masker.masked(text)
         self.notices += [
             Notice(code="secret_masked", message=f"A secret at {name}:{line} was masked.")
             for line in result.lines
@@ -157,7 +156,7 @@ class Setup:
         sitting = tuple({seat.name: seat for seat in (*parts.values(), *seats)}.values())
         budget = self.settings.config.budget if self.flags.budget is None else self.flags.budget
         if self.options.host and self.options.host.title:
-            title = mask(well_formed(self.options.host.title), self.secrets).text
+            title = self.masker.text(self.options.host.title)
         words = " ".join("".join(c if c.isprintable() else " " for c in title[:200]).split())
         return RunStart(
             package_version=__version__,
@@ -203,4 +202,4 @@ def author_named(setup: Setup, name: str) -> Author:
             f"The family of the author '{name}' is not known, and is never guessed.",
             f"Give a seat, a model, FAMILY=MODEL or {HUMAN}.",
         )
-    return Author(name=mask(well_formed(model), setup.secrets).text, family=family)
+    return Author(name=setup.masker.text(model), family=family)

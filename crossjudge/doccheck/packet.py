@@ -17,7 +17,7 @@ from crossjudge.providers.files import check_not_input, read_bytes, walk
 from crossjudge.state.doccheck import Packet, PacketFile
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import UTF8, decode, well_formed
-from crossjudge.text.secrets import is_secret_path, mask, secret_values
+from crossjudge.text.secrets import Masker, is_secret_path
 from crossjudge.text.wording import fenced, plural
 
 _PREFACE = (
@@ -74,9 +74,7 @@ def packet(
     `output` is where the caller will write, which must not be an input.
     """
     instructions, skipped = neutral_brief(brief), _paths(brief or ())
-    made = gather_packet(
-        _paths(docs), _paths(data), instructions, skipped, secret_values(os.environ)
-    )
+    made = gather_packet(_paths(docs), _paths(data), instructions, skipped, Masker())
     if output:
         check_not_input(output, [*made.paths, *skipped])
     return made
@@ -87,7 +85,7 @@ def gather_packet(
     data: list[Path],
     brief: str,
     skipped: Sequence[Path],
-    secrets: Sequence[str],
+    masker: Masker,
     printed: Sequence[str] = (),
 ) -> Packet:
     """`skipped` files do not count in a data folder. `printed` is the output of commands."""
@@ -96,7 +94,7 @@ def gather_packet(
     encodings = {}
     room = MOST_BYTES - sum(map(len, printed))
     for source in _sources(docs, data, {path.resolve() for path in skipped}):
-        name = mask(well_formed(source.name), secrets).text
+        name = masker.text(source.name)
         if why := _reason_to_leave_out(source):
             left_out.append(f"{name}: {why}")
             continue
@@ -114,7 +112,7 @@ def gather_packet(
         originals[name] = PacketFile(role="data", name=name, text=text)
     if data and not any(file.role == "data" for file in originals.values()):
         raise UsageError("The data paths hold no file that a reader can be shown.", "Check them.")
-    made = _assembled(mask(brief, secrets).text, originals, left_out, secrets)
+    made = _assembled(masker.text(brief), originals, left_out, masker)
     return made.model_copy(update={"encodings": encodings})
 
 
@@ -151,11 +149,11 @@ def without_origin(name: str, text: str) -> _Shown:
 
 
 def _assembled(
-    brief: str, originals: dict[str, PacketFile], left_out: list[str], secrets: Sequence[str]
+    brief: str, originals: dict[str, PacketFile], left_out: list[str], masker: Masker
 ) -> Packet:
     files = []
     for file in originals.values():
-        masked = mask(file.text, secrets)
+        masked = masker.masked(file.text)
         files.append(file.model_copy(update={"text": masked.text, "masked_lines": masked.lines}))
     text = assemble(brief, files, left_out, fenced)
     unmasked = assemble(brief, list(originals.values()), left_out, fenced)

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from crossjudge.text.secrets import Masker, mask, secret_values
+from crossjudge.text.secrets import Masker, secret_values
 
 if TYPE_CHECKING:
     import asyncio
@@ -183,12 +183,12 @@ def allowed_environment(also: str, key_names: Sequence[str] = ()) -> dict[str, s
 
 def keyless_environment(key_names: Sequence[str]) -> dict[str, str]:
     """All but credentials: without PGHOST or KUBECONFIG, another system might answer."""
-    secrets = Masker(key_names).known
+    masker = Masker(key_names)
     passed = {
         name: value
         for name, value in inherited(".*", key_names).items()
         if not _LOGINS.fullmatch(name) and not secret_values({name: _ANY_SECRET})
-        if name == "HOME" or not mask(value, secrets).lines
+        if name == "HOME" or not masker.masked(value).lines
     }
     return passed | _UNATTENDED | {"PATH": search_path()}
 

@@ -33,9 +33,12 @@ class Masker:
     def __init__(self, key_names: Iterable[str] = (), keys: Iterable[str] = ()) -> None:
         self.known = [*secret_values(os.environ, key_names), *filter(None, keys)]
 
-    def text(self, text: str) -> str:
+    def masked(self, text: str) -> Masked:
         """By value and by shape."""
-        return mask(well_formed(text), self.known).text
+        return mask(well_formed(text), self.known)
+
+    def text(self, text: str) -> str:
+        return self.masked(text).text
 
     def values(self, text: str) -> str:
         """By value only: a model's reply may rightly quote something that is shaped like a key."""

@@ -21,8 +21,6 @@ from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Report, Subject
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
-from crossjudge.text.encoding import well_formed
-from crossjudge.text.secrets import mask
 
 MOST_EVIDENCE_BYTES = 200 * 10**6
 
@@ -44,7 +42,7 @@ async def take_in(setup: Setup, options: AuditOptions) -> RunStart:
     material = _material(setup, sources, outputs, options)
     printed = [text for _, text in outputs]
     packet = gather_packet(
-        [sources.document], sources.data, brief, sources.excluded, setup.secrets, printed
+        [sources.document], sources.data, brief, sources.excluded, setup.masker, printed
     )
     paths = [_hidden(setup, path) for path in packet.paths]
     setup.notices += [
@@ -95,7 +93,7 @@ def _material(
     read = sources.material(outputs, options.strict, options.vague, hidden)
     material: Material = read._replace(
         name=hidden(str(sources.document.resolve())),
-        text=mask(read.text, setup.secrets).text,
+        text=setup.masker.text(read.text),
         evidence=[each._replace(source=hidden(each.source)) for each in read.evidence],
         allowances=[Allowance(*map(hidden, each)) for each in read.allowances],
         warnings=[Caution(*map(hidden, each)) for each in read.warnings],
@@ -136,7 +134,7 @@ def _without_secrets(setup: Setup, drawing: Drawing) -> Drawing:
 def _hidden(setup: Setup, text: str) -> str:
     """Without secrets, and with paths that start at the project."""
     folder = setup.project.folder.as_posix().rstrip("/")
-    return mask(well_formed(text.replace(f"{folder}/", "") if folder else text), setup.secrets).text
+    return setup.masker.text(text.replace(f"{folder}/", "") if folder else text)
 
 
 @offers(AuditOptions, "http")

@@ -39,7 +39,7 @@ from crossjudge.state.seats import Seat
 from crossjudge.state.sources import Checkout, Source, TextFile
 from crossjudge.text.diffs import diff_text, parse_diff, read_patch, shown_diff
 from crossjudge.text.encoding import decode, split_lines, well_formed
-from crossjudge.text.secrets import is_secret_path, mask
+from crossjudge.text.secrets import is_secret_path
 from crossjudge.text.splitting import most_tokens, part_room
 from crossjudge.text.wording import listed
 
@@ -166,7 +166,7 @@ def _working_tree(setup: Setup, root: Path) -> Code:
     )
     if len(overlay.encode()) > MAX_UNCOMMITTED_BYTES:
         raise UsageError("It is larger than 5 MB.", "Commit it, or have git ignore it.")
-    return Code(capture.checkout, mask(overlay, setup.secrets).text)
+    return Code(capture.checkout, setup.masker.text(overlay))
 
 
 def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:
@@ -181,7 +181,7 @@ def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:
         setup.notices.append(Notice(code="code_unread", message=message))
     setup.note_encodings(captured.encodings)
     texts = captured.texts.items()
-    return tuple(TextFile(path=path, text=mask(text, setup.secrets).text) for path, text in texts)
+    return tuple(TextFile(path=path, text=setup.masker.text(text)) for path, text in texts)
 
 
 async def take_in(setup: Setup, options: ChallengeOptions) -> RunStart:
@@ -309,7 +309,7 @@ def _argv(setup: Setup, command: str | Sequence[str], what: str, folder: Path) -
         raise UsageError(
             f"The {what} command cannot be read: {error}.", "Check its quotes."
         ) from None
-    if mask(" ".join(argv), setup.secrets).lines:
+    if setup.masker.masked(" ".join(argv)).lines:
         raise UsageError(
             f"The {what} command holds a secret, which the log would keep.", "Remove it."
         )

@@ -1,6 +1,5 @@
 """All that happens before a review's first event. Nothing here costs money or writes."""
 
-import os
 import re
 from asyncio import to_thread
 from collections.abc import Iterator, Sequence
@@ -47,7 +46,7 @@ from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import TOOL_FAMILY, Seat
 from crossjudge.text.diffs import is_binary_format
 from crossjudge.text.encoding import decode
-from crossjudge.text.secrets import mask, secret_values
+from crossjudge.text.secrets import Masker
 from crossjudge.text.wording import listed
 
 WAIVER_FILE = "crossjudge-waivers.toml"
@@ -61,7 +60,7 @@ def read_conventions(project: Project) -> str:
         if text := project.read(Path(name), "convention file", committed_only=True):
             texts.setdefault(text, name)
     joined = "\n".join(f"# From {name}\n\n{text}" for text, name in texts.items())
-    return mask(joined, secret_values(os.environ)).text
+    return Masker().text(joined)
 
 
 def read_waivers(project: Project) -> list[Waiver]:
@@ -131,7 +130,7 @@ def add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None:
 
         text = decode(read_bytes(path, "findings file", MAX_FINDINGS_BYTES)).document(path)
         try:
-            groups = read_findings(mask(text, secret_values(os.environ)).text, [str(folder)])
+            groups = read_findings(Masker().text(text), [str(folder)])
         except UsageError as error:
             raise UsageError(f"{path}: {error.cause}", error.cure) from None
         for group in groups:
@@ -178,7 +177,7 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
     project, settings, flags = setup.project, setup.settings, setup.flags
     review = settings.config.review
     asked = overrides(fail_on=options.fail_on, decoys=options.decoys)
-    subject = change.mask(setup.secrets)
+    subject = change.mask(setup.masker)
     excluded = excluded_paths(
         change.files, options.include or review.include, [*review.exclude, *options.exclude]
     )

@@ -14,7 +14,7 @@ from crossjudge.state.report import Notice, Subject
 from crossjudge.state.sources import Checkout, PullRequest, Source
 from crossjudge.text.diffs import parse_diff, read_patch, shown_diff
 from crossjudge.text.encoding import well_formed
-from crossjudge.text.secrets import mask
+from crossjudge.text.secrets import Masker
 from crossjudge.text.wording import listed
 
 MAX_DIFF_BYTES = 100_000_000
@@ -39,9 +39,9 @@ class Change:
         self.encodings = self.encodings | patch.encodings(self.source.description)
         self.files = parse_diff(self.text)
 
-    def mask(self, secrets: Iterable[str]) -> Subject:
+    def mask(self, masker: Masker) -> Subject:
         """From here on, seats, grounding and the log all use the masked text."""
-        masked = mask(self.text, secrets)
+        masked = masker.masked(self.text)
         if masked.lines:
             self.text, self.files = masked.text, parse_diff(masked.text)
             self.notices += [
