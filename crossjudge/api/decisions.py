@@ -6,13 +6,13 @@ They are recorded as one sealed pass, all or nothing, with no model and no LangG
 import secrets
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any, NamedTuple, cast
 
 from crossjudge.api.runs import report_of
 from crossjudge.engine.execution import Execution, pass_data, run_data
-from crossjudge.engine.seal import seal_for, settings_of, start_of
+from crossjudge.engine.seal import is_current, seal_for, settings_of, start_of, well_formed
 from crossjudge.graphs.walk import PROTOCOL
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Journal, Observer
@@ -31,7 +31,7 @@ from crossjudge.nodes.walk.rules import (
 from crossjudge.nodes.walk.steps import DECIDE, DECISION
 from crossjudge.state.base import Json
 from crossjudge.state.errors import DamagedLogError, UsageError, suggestion
-from crossjudge.state.report import Origin
+from crossjudge.state.report import Origin, Report
 from crossjudge.state.runs import PassStart, RunStart
 from crossjudge.state.seats import Dollars, Seat
 from crossjudge.state.walk import (
@@ -40,6 +40,7 @@ from crossjudge.state.walk import (
     Choice,
     Decision,
     Referral,
+    Triaged,
     WalkInput,
     WalkReport,
     Worklist,
@@ -125,7 +126,7 @@ class Walk:
         self._checked: RunLog | None = None
 
     def decisions(self) -> dict[str, Decision]:
-        earlier = _last_sealed(log).findings if (log := self._latest()) else ()
+        earlier = _triaged(log) if (log := self._latest()) else ()
         return {each.finding: each for each in carried(earlier, self.items)}
 
     def decision(
@@ -158,7 +159,9 @@ class Walk:
                 async with self._holding(name):
                     log = self._checked = await record_pass(store, name, decisions, start)
         assert log
-        return _last_sealed(log)
+        if not isinstance(report := _last_sealed(log), WalkReport):
+            raise _not_a_walk(log)
+        return report
 
     async def publish(self, report: WalkReport, observer: Observer | None = None) -> None:
         from crossjudge.api.start import publish
@@ -180,7 +183,7 @@ class Walk:
     def _goes_on(self, log: RunLog, panel: Panel | None) -> bool:
         start = start_of(log)
         run, head = self.walked.run, self.walked.head
-        same = start.input["head"] == head and start.protocol_version == PROTOCOL.version
+        same = start.input["head"] == head and is_current(PROTOCOL, log)
         if not same and self._head_of(run) != head:
             cause = f"Run {run} was resumed, so its findings may have changed."
             raise UsageError(cause, "Walk it again; your decisions are kept.")
@@ -188,7 +191,7 @@ class Walk:
 
     def _own_panel(self) -> Panel:
         """A run from a file must not choose where keys go."""
-        if self.ledger.store.is_imported(self.walked.run):
+        if self.ledger.is_imported(self.walked.run):
             return Panel()
         latest = settings_of(self.source, start := start_of(self.source))
         return Panel(latest.seats, latest.budget, start.config_file)
@@ -261,16 +264,25 @@ def decisions_of(ledger: Ledger, run: str) -> dict[str, Decision]:
     if not (log.seals and (name := latest_walk(ledger, log.run))):
         return {}
     report = report_of(log.at(log.seals[-1].hash))
-    made = carried(_last_sealed(ledger.log(name)).findings, items_of(report.to_decide(), {}))
+    made = carried(_triaged(ledger.log(name)), items_of(report.to_decide(), {}))
     return {each.finding: each for each in made}
 
 
-def _last_sealed(log: RunLog) -> WalkReport:
+def _last_sealed(log: RunLog) -> Report:
     """Decisions come only in sealed passes, so this holds them all."""
-    with suppress(IndexError):
-        if isinstance(report := report_of(log.at(log.seals[-1].hash)), WalkReport):
-            return report
-    raise DamagedLogError(f"Run {log.run} is not laid out as a walk.", "Check it with verify.")
+    if not log.seals:
+        raise _not_a_walk(log)
+    return report_of(log.at(log.seals[-1].hash))
+
+
+def _triaged(log: RunLog) -> list[Triaged]:
+    """Not validated, so that decisions outlive any change to the rest of a walk's report."""
+    with well_formed(log):
+        return [Triaged.model_construct(**dict(each)) for each in _last_sealed(log).findings]
+
+
+def _not_a_walk(log: RunLog) -> DamagedLogError:
+    return DamagedLogError(f"Run {log.run} is not laid out as a walk.", "Check it with verify.")
 
 
 def _names(start: RunStart) -> list[tuple[str, str, str]]:

@@ -40,6 +40,10 @@ class Host:
 
 
 def awaits_queue(ledger: Ledger, run: str) -> bool:
+    return was_queued(ledger, run) and not ledger.successor_of(run)
+
+
+def was_queued(ledger: Ledger, run: str) -> bool:
     """A run that someone interrupted at a terminal, or imported, is not a queue's to finish."""
     log = RunLog.load(ledger.store, run)
     if not log.events or log.seal or ledger.store.is_imported(run):

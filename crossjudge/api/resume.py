@@ -3,15 +3,24 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from crossjudge.api.runs import report_of
 from crossjudge.api.start import publish
+from crossjudge.api.successors import (
+    bought_again,
+    is_outdated,
+    latest_of,
+    record_successor,
+    successor_start,
+)
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.options import several
 from crossjudge.config.project import Project
 from crossjudge.config.seats import Seating, check_priced, readiness
 from crossjudge.config.settings import Settings, load_settings, named_config, overrides
 from crossjudge.config.sync import blocking
-from crossjudge.engine.seal import sealed_report, settings_of, start_of
-from crossjudge.graphs.registry import executable_protocol
+from crossjudge.engine.history import stages_through
+from crossjudge.engine.seal import settings_of, start_of, well_formed
+from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.log import RunLog, check_chain
@@ -35,11 +44,12 @@ class RecordedRun:
     ) -> None:
         """Given an operator's `Settings`, nothing in the run has a say in what is read."""
         check_chain(log)
-        self.log, self.protocol, self.start = log, executable_protocol(log), start_of(log)
+        self.log, self.protocol, self.is_outdated = log, protocol_of(log), is_outdated(log)
+        self.start = successor_start(ledger, log) if self.is_outdated else start_of(log)
         self.latest = settings_of(log, self.start)
         self._timeout = flags.timeout
         self._budget: Dollars | None = self.latest.budget if flags.budget is None else flags.budget
-        self._trusted = not ledger.store.is_imported(log.run)
+        self._trusted = not ledger.is_imported(log.run)
         project = self.protocol.hooks.project_of(self.start, trusted=self._trusted)
         if isinstance(config, Settings):
             self.settings, project = config, Project(Path.cwd(), in_git=False)
@@ -60,7 +70,14 @@ class RecordedRun:
 
     def fork(self, from_stage: str, seats: Sequence[str], until: str | None) -> RunStart:
         self.protocol.stages_through(until)
-        log, kept = self.log, self.protocol.stages_through(from_stage)[:-1]
+        log, stage = self.log, from_stage
+        if self.is_outdated and not seats and stage not in self.protocol.stages:
+            # Nothing is kept, so a stage that only the run's version had will do.
+            stages_through(self.protocol, log, stage)
+            stage = self.protocol.stages[0]
+        kept = tuple(self.protocol.stages_through(stage)[:-1])
+        reuse = Reuse(kind="fork", run=log.run, head=log.events[-1].hash, stages=kept)
+        notices = (n for n in self.start.notices if self.is_outdated or n.code != "successor")
         chosen = {(seat := self._chosen(choice)).name: seat for choice in seats}
         start = self.start.model_copy(
             update={
@@ -71,10 +88,14 @@ class RecordedRun:
                 "until": until,
                 "queued": False,
                 "config_file": str(self.settings.file) if self.settings.file else None,
-                "reuse": Reuse(kind="fork", run=log.run, head=log.events[-1].hash, stages=(*kept,)),
+                "answers": (),
+                "reuse": None if self.is_outdated else reuse,
+                "succeeds": None,
+                "from_import": not self._trusted,
+                "notices": tuple(notices),
             }
         )
-        start = self.protocol.hooks.forked(start, from_stage, list(chosen.values()))
+        start = self.protocol.hooks.forked(start, stage, list(chosen.values()))
         self._check(start)
         return start
 
@@ -130,6 +151,15 @@ class RecordedRun:
         if seat.kind == "file" or seat.name not in self.settings.config.seats:
             return None
         return self._seating.named(seat.name)
+
+
+def check_complete_run(ledger: Ledger, log: RunLog, until: str | None) -> None:
+    """It is only published, so its version, its seats and the config do not matter."""
+    check_chain(log)
+    stages_through(protocol := protocol_of(log), log, until)
+    if ledger.is_imported(log.run):
+        with well_formed(log):
+            protocol.hooks.project_of(start_of(log), trusted=False)
 
 
 def _reached_alike(a: Seat, b: Seat) -> bool:
@@ -188,25 +218,33 @@ async def aresume(
 ) -> Report:
     """Continues a run, paying only for what failed or never happened.
 
-    `approve` and `deny` answer a paused run's questions, by id or with "all".
+    `approve` and `deny` answer a paused run's questions, by id or with "all". A run of
+    another version of its protocol goes on as a new run, whose report is returned.
     """
     flags, observer = overrides(budget=budget, timeout=timeout), observer or Observer()
     with open_ledger(ledger) as opened:
-        earlier = RecordedRun(opened, opened.log(run), config, flags)
-        earlier.protocol.stages_through(until)
-        log = earlier.log
-        report = sealed_report(earlier.protocol, log) if log.seal else None
+        log = latest_of(opened, named := opened.log(run))
+        if log is not named:
+            message = f"Run {log.run} took the place of run {named.run}, so that one goes on."
+            observer.notice(Notice(code="superseded", message=message))
+        report = report_of(log) if log.seal else None
         asked = report.questions if report else ()
         observer = with_answers(observer, answers_to(asked, several(approve), several(deny)))
-        if not (report and report.complete):
+        if report and report.complete:
+            check_complete_run(opened, log, until)
+        else:
+            earlier = RecordedRun(opened, log, config, flags)
             if named_config(config):
                 earlier.check_unchanged()
             settings = earlier.next_pass(until)
+            if earlier.is_outdated:
+                log = await record_successor(opened, log, settings, observer)
+                settings = RecordedRun(opened, log, config, flags).next_pass(until)
             _announce(settings, observer)
             from crossjudge.graphs.runner import resume_run
 
             report = await resume_run(opened.store, log.run, settings, observer)
-        await publish(opened, report, earlier.start, observer)
+        await publish(opened, report, start_of(log), observer)
         return report
 
 
@@ -229,9 +267,14 @@ async def afork(
         earlier = RecordedRun(opened, opened.log(run, at), config, flags)
         start = earlier.fork(from_stage, several(seats), until)
         _announce(start, observer)
-        from crossjudge.graphs.runner import start_run
+        from crossjudge.graphs.runner import record_run, resume_run, start_run
 
-        report = await start_run(opened.store, start, observer)
+        if earlier.is_outdated:
+            forked = (await record_run(opened.store, start, None)).run
+            observer.notice(bought_again(earlier.log, forked))
+            report = await resume_run(opened.store, forked, start, observer)
+        else:
+            report = await start_run(opened.store, start, observer)
         await publish(opened, report, start, observer)
         return report
 

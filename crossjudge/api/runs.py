@@ -12,19 +12,32 @@ from crossjudge.engine.seal import (
 from crossjudge.graphs.registry import protocol_named, protocol_of
 from crossjudge.ledger.events import Event, NodeStarted, each_of
 from crossjudge.ledger.log import Attempt, RunLog
-from crossjudge.ledger.lookup import Location
+from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
 from crossjudge.state.findings import FindingSummary
 from crossjudge.state.listings import Comparison, FindingChange
-from crossjudge.state.report import Report
+from crossjudge.state.report import Notice, Report
 from crossjudge.text.similarity import THRESHOLD, similarity, stems
 
 
 def show(run: str = "last", *, at: str | None = None, ledger: Location | None = None) -> Report:
     """The report of a run's last pass, or of the pass whose seal is `at`."""
     with open_ledger(ledger) as opened:
-        return report_of(opened.log(run, at))
+        return report_in(opened, opened.log(run, at))
+
+
+def report_in(ledger: Ledger, log: RunLog) -> Report:
+    """A run that will never be sealed names the one that took its place."""
+    report = report_of(log)
+    if log.seal or not (successor := ledger.successor_of(log.run)):
+        return report
+    message = f"Run {successor} took this one's place, under another version of {report.protocol}."
+    cure = f"Read it with: crossjudge show {successor}"
+    notice = Notice(code="superseded", message=message, cure=cure, degrades=True)
+    warnings = (notice, *(each for each in report.warnings if each.code != "unfinished"))
+    report = report.model_copy(update={"successor": successor, "warnings": warnings})
+    return report.model_copy(update={"banner": " ".join(map(str, report.alerts))})
 
 
 def report_of(log: RunLog) -> Report:

@@ -37,7 +37,7 @@ async def publish(ledger: Ledger, report: Report, start: RunStart, observer: Obs
         cure = f"The ledger has the report: crossjudge show {report.run}"
         observer.notice(Notice(code="not_saved", message=error.cause, cure=cure))
     # An imported run must not post with this user's token.
-    if not ledger.store.is_imported(report.run):
+    if not ledger.is_imported(report.run):
         post = protocol_named(report.protocol).hooks.post
         for notice in await to_thread(post, start, report, document_of(report)):
             observer.notice(notice)

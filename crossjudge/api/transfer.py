@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from crossjudge.api.queued_runs import stranded
+from crossjudge.api.queued_runs import stranded, was_queued
 from crossjudge.api.signatures import Signed, envelope_for, split_envelope
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of, well_formed
@@ -100,6 +100,8 @@ def prune(
             for first, last in opened.store.runs()[keep:]
             if cutoff is None or last.time < cutoff
         ]
+        if runs:
+            _check_none_is_queued_again(opened, due)
         queued = () if runs else set(stranded(opened))
         busy = [run for run in due if run in queued or not (dry_run or _is_free(opened, run))]
         if runs and busy:
@@ -110,6 +112,15 @@ def prune(
             blobs = opened.store.remove(removed)
             _remove_reports(opened, removed)
     return Pruned(runs=tuple(removed), blobs=blobs, dry_run=dry_run, busy=tuple(busy))
+
+
+def _check_none_is_queued_again(ledger: Ledger, due: Sequence[str]) -> None:
+    """Only its successor keeps a queued run of another version from being bought again."""
+    for ends in filter(None, map(ledger.store.ends, due)):
+        earlier = ends.start.succeeds if ends.start else None
+        if earlier and earlier not in due and was_queued(ledger, earlier):
+            cause = f"Without run {ends.first.run}, run {earlier} would go back to the queue."
+            raise UsageError(cause, "Remove both.")
 
 
 def _is_free(ledger: Ledger, run: str) -> bool:

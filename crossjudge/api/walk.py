@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from crossjudge.api.decisions import Panel, Walk
+from crossjudge.api.successors import bought_again
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
 from crossjudge.graphs.walk import PROTOCOL
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Location
+from crossjudge.nodes.walk.intake import latest_walk
 from crossjudge.state.errors import UsageError
 from crossjudge.state.walk import (
     Choice,
@@ -42,8 +44,17 @@ async def awalk(
     with open_ledger(ledger) as opened:
         walk = Walk(opened, run)
         decisions = _decisions(walk, {"accept": accept, "dismiss": dismiss, "defer": defer}, note)
+        earlier = latest_walk(opened, walk.walked.run)
         report = await walk.record(decisions, _panel(seats, config) if seats else None)
         await walk.publish(report, observer)
+        if (
+            observer
+            and opinions
+            and report.opinions_due
+            and earlier
+            and opened.successor_of(earlier)
+        ):
+            observer.notice(bought_again(opened.log(earlier), report.run))
     if not (opinions and report.opinions_due):
         return report
     from crossjudge.api.resume import aresume

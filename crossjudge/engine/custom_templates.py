@@ -1,11 +1,15 @@
 """Prompt templates that the user's config replaces."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from crossjudge.config.setup import Setup
-from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.engine.protocol import Protocol
+from crossjudge.engine.tables import short_hash
+from crossjudge.state.errors import UnsupportedRunError, UsageError, suggestion
+from crossjudge.state.runs import RunStart
 
 
 def templates_for(setup: Setup, overrides: Mapping[str, str]) -> dict[str, str]:
@@ -31,6 +35,25 @@ def templates_for(setup: Setup, overrides: Mapping[str, str]) -> dict[str, str]:
     return templates
 
 
+def renewed_templates(protocol: Protocol[Any, Any], start: RunStart) -> dict[str, str]:
+    """Today's templates for a run of another version, with the user's own kept."""
+    ours, recorded = protocol.templates(), start.templates
+    if not recorded:
+        return {}
+    own = {name: recorded[name] for name in _own_names(protocol, start) if name in recorded}
+    for name in own.keys() & ours.keys():
+        if _placeholders(own[name]) != _placeholders(ours[name]):
+            cause = f"The run's own template '{name}' does not have this version's placeholders."
+            raise UnsupportedRunError(cause, "Bring it up to date, and start a new run.")
+    # A run holds only the lenses that it uses, and keeps one that this version has dropped.
+    lenses = {
+        name: ours.get(name, text) for name, text in recorded.items() if name.startswith("lens/")
+    }
+    return (
+        {name: text for name, text in ours.items() if not name.startswith("lens/")} | lenses | own
+    )
+
+
 def instructions(setup: Setup, text: str, name: str) -> str:
     """A user's own lens or template, with a warning if it tells a judge what to conclude."""
     from crossjudge.doccheck.briefs.lint import leak_notices
@@ -38,6 +61,17 @@ def instructions(setup: Setup, text: str, name: str) -> str:
     shown = setup.masked(text, name)
     setup.notices += leak_notices(shown, name)
     return shown
+
+
+def _own_names(protocol: Protocol[Any, Any], start: RunStart) -> Sequence[str]:
+    """A run that does not name them is held against the templates that its version released."""
+    if start.own_templates is not None:
+        return start.own_templates
+    for table in protocol.tables:
+        if start.protocol_version in table.versions:
+            texts = start.templates.items()
+            return [name for name, text in texts if short_hash(text) != table.templates.get(name)]
+    return sorted(start.templates.keys() - protocol.templates().keys())
 
 
 def _placeholders(template: str) -> set[str]:

@@ -36,7 +36,10 @@ def pass_data(settings: PassStart) -> Json:
 
 def run_data(start: RunStart, protocol: Protocol[Any, Any]) -> Json:
     """What a run's first event holds."""
-    return start.model_dump(mode="json") | pass_data(start) | {"edges": protocol.flow().edges}
+    ours = protocol.templates()
+    own = [name for name, text in start.templates.items() if text != ours.get(name)]
+    described = {"edges": protocol.flow().edges, "own_templates": own}
+    return start.model_dump(mode="json") | pass_data(start) | described
 
 
 class Execution:

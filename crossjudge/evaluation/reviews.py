@@ -231,7 +231,7 @@ def _earlier_runs(ledger: Ledger, starts: Mapping[str, RunStart]) -> dict[str, s
     runs: dict[str, str] = {}
     for ends in ledger.store.runs():
         match str(ends.start and ends.start.title).split(" ")[:2]:
-            case ["eval", key] if key in starts and not ledger.store.is_imported(ends.first.run):
+            case ["eval", key] if key in starts and not ledger.is_imported(ends.first.run):
                 runs.setdefault(key, ends.first.run)
     return runs
 

@@ -59,9 +59,11 @@ async def resume_run(
         return await _execute(store, journal, observer, budget)
 
 
-async def record_run(store: Store, start: RunStart, key: RequestKey | None) -> RunLog:
+async def record_run(
+    store: Store, start: RunStart, key: RequestKey | None, run: str | None = None
+) -> RunLog:
     """The first event alone. `continued` goes on from it."""
-    async with _new_run(store, start, Observer(), key) as journal:
+    async with _new_run(store, start, Observer(), key, run) as journal:
         return journal.log
 
 
@@ -107,9 +109,13 @@ def mermaid(protocol: Protocol[Any, Any]) -> str:
 
 @asynccontextmanager
 async def _new_run(
-    store: Store, start: RunStart, observer: Observer, key: RequestKey | None = None
+    store: Store,
+    start: RunStart,
+    observer: Observer,
+    key: RequestKey | None = None,
+    run: str | None = None,
 ) -> AsyncIterator[Journal]:
-    run = secrets.token_hex(6)
+    run = run or secrets.token_hex(6)
     with store.writer(run):
         journal = Journal(store, run, observer.event)
         data = run_data(start, protocol_named(start.protocol))

@@ -94,6 +94,8 @@ class RunStarted(NamedTuple):
     input: Json
     source_digest: str | None = None
     reuse: Json | None = None
+    succeeds: str | None = None
+    from_import: bool = False
     queued: bool = False
 
 

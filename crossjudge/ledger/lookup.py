@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from crossjudge.ledger.events import Event, digest
 from crossjudge.ledger.log import RunLog, check_links
-from crossjudge.ledger.store import Store
+from crossjudge.ledger.store import WALK, Store
 from crossjudge.state.errors import UsageError
 
 _MEANT = re.compile(r"\s*postgres(ql)?:|(.*\s)?(host|dbname|password)\s*=", re.IGNORECASE)
@@ -48,6 +49,27 @@ class Ledger:
             raise UsageError(f"'{name}' could be {' or '.join(found[:5])}.", "Give more of the id.")
         raise UsageError(f"{self.name} has no run '{name}'.", "List them with: crossjudge runs")
 
+    def is_imported(self, run: str) -> bool:
+        """Whether the run came from a file, or was started from the input of one that did."""
+        ends = self.store.ends(run)
+        return self.store.is_imported(run) or bool(ends and ends.start and ends.start.from_import)
+
+    def successor_of(self, run: str) -> str | None:
+        """The run that took this one's place, under another version of its protocol."""
+        store = self.store
+        if not ((ends := store.ends(run)) and (start := ends.start)):
+            return None
+        if start.protocol == WALK:
+            walks = reversed(store.runs(about=str(start.input.get("run"))))
+            version = start.protocol_version
+            later = (w for w in walks if w.start and w.start.protocol_version > version)
+            return next((walk.first.run for walk in later), None)
+        found = store.ends(successor := successor_id(ends.first))
+        if not (found and found.start and found.start.succeeds == run):
+            return None
+        # Anyone can make a file that claims to follow one of our runs.
+        return None if store.is_imported(successor) and not store.is_imported(run) else successor
+
     def with_walks(self, runs: Iterable[str]) -> list[str]:
         """The runs, each followed by the records of its triage, which mean nothing without it."""
         walks = {run: [walk.first.run for walk in self.store.runs(about=run)] for run in runs}
@@ -58,6 +80,11 @@ class Ledger:
         log = RunLog.load(self.store, self.run_id(name))
         check_links(log)
         return log.at(at)
+
+
+def successor_id(first: Event) -> str:
+    """It follows from the run's first event, so a run cannot be given two successors."""
+    return digest({"succeeds": first.hash})[:12]
 
 
 def shown(location: Location) -> str:

@@ -14,13 +14,15 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from crossjudge.api.queued_runs import Host, awaits_queue
-from crossjudge.api.resume import RecordedRun, answers_to
+from crossjudge.api.resume import RecordedRun, answers_to, check_complete_run
+from crossjudge.api.runs import report_of
 from crossjudge.api.start import run_protocol
+from crossjudge.api.successors import latest_of, record_successor
 from crossjudge.config.settings import overrides, validated
 from crossjudge.config.submission import Repository, RequestContext, Submission
-from crossjudge.engine.seal import sealed_report
 from crossjudge.graphs.registry import protocol_named
 from crossjudge.ledger.journal import Observer
+from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
 from crossjudge.service.bodies import Answers, Fork, Limits, NewRun
 from crossjudge.service.guard import Refusal
@@ -73,13 +75,14 @@ class Dispatch:
 
         async def record() -> str:
             self._check_seats(asked.seats)
-            earlier = await self._earlier(run, asked)
+            earlier = await self._earlier(await asyncio.to_thread(host.ledger.log, run), asked)
             start = await asyncio.to_thread(earlier.fork, asked.stage, asked.seats, asked.until)
             return (await host.accept(start)).run
 
         return await self._once(host, record)
 
-    async def resume(self, run: str, limits: Limits, answers: Answers) -> None:
+    async def resume(self, run: str, limits: Limits, answers: Answers) -> str:
+        """Returns the run that goes on, which is a successor for one of another version."""
         if answers.approve and not self.host.settings.config.service.allow_approvals:
             raise Refusal(
                 403,
@@ -87,30 +90,42 @@ class Dispatch:
                 "Approving would run a model's command on the server, which is switched off.",
                 "Deny it, or ask the operator to set allow_approvals in [service].",
             )
-        if await asyncio.to_thread(awaits_queue, self.host.ledger, run):
+        ledger = self.host.ledger
+        log = await asyncio.to_thread(lambda: latest_of(ledger, ledger.log(run)))
+        if await asyncio.to_thread(awaits_queue, ledger, run := log.run):
             if (limits, answers) != (Limits(), Answers()):
                 raise Refusal(409, "run_busy", f"Run {run} is still going.", "Wait, or cancel it.")
             await self.queue.submit(run)
-            return
-        earlier = await self._earlier(run, limits)
-        report = sealed_report(earlier.protocol, earlier.log) if earlier.log.seal else None
+            return run
+        report = report_of(log) if log.seal else None
         given = answers_to(report.questions if report else (), answers.approve, answers.deny)
         async with self._admission():
-            if not (report and report.complete):
+            if report and report.complete:
+                self._check_budget(limits)
+                await asyncio.to_thread(check_complete_run, ledger, log, limits.until)
+            else:
+                earlier = await self._earlier(log, limits)
                 settings = await asyncio.to_thread(earlier.next_pass, limits.until)
                 settings = settings.model_copy(update={"answers": tuple(given.items())})
-                await self.host.accept_pass(earlier.log, settings)
+                if earlier.is_outdated:
+                    queued = settings.model_copy(update={"queued": True})
+                    run = (await record_successor(ledger, log, queued, self.observer())).run
+                else:
+                    await self.host.accept_pass(log, settings)
             await self.queue.submit(run)
+        return run
 
     async def cancel(self, run: str) -> None:
         ledger = self.host.ledger
+        while successor := await asyncio.to_thread(ledger.successor_of, run):
+            run = successor
         if await self.queue.cancel(run):
             return
         if not await asyncio.to_thread(awaits_queue, ledger, run):
             raise Refusal(409, "not_running", f"The service is not executing run {run}.")
         stop = asyncio.Event()
         stop.set()
-        await carry_on(ledger, run, self.observer(), stop)
+        await carry_on(ledger, run, self.observer(), stop, self.queue.submit)
 
     async def _once(self, host: Host, record: Callable[[], Awaitable[str]]) -> Started:
         key, store = host.key, host.ledger.store
@@ -158,12 +173,10 @@ class Dispatch:
                 cause = error.cause.replace(f"{scratch}{os.sep}", "")
                 raise UsageError(cause, error.cure) from None
 
-    async def _earlier(self, run: str, limits: Limits) -> RecordedRun:
+    async def _earlier(self, log: RunLog, limits: Limits) -> RecordedRun:
         self._check_budget(limits)
         ledger, flags = self.host.ledger, overrides(budget=limits.budget)
-        return await asyncio.to_thread(
-            lambda: RecordedRun(ledger, ledger.log(run), self.host.settings, flags)
-        )
+        return await asyncio.to_thread(lambda: RecordedRun(ledger, log, self.host.settings, flags))
 
     def _check_seats(self, names: Sequence[str]) -> None:
         """Any other name would be taken for a model or an agent."""

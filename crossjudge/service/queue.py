@@ -64,7 +64,7 @@ class LocalQueue:
     async def _execute(self, run: str) -> None:
         stop = self._stops[run] = asyncio.Event()
         try:
-            await carry_on(self._ledger, run, self._observer(), stop)
+            await carry_on(self._ledger, run, self._observer(), stop, self.submit)
         except Exception as error:
             log.error("Run %s is left unfinished: %s", run, describe(error))
         finally:

@@ -19,7 +19,7 @@ from crossjudge.api.verify import verify as verify_run
 from crossjudge.graphs.registry import protocol_named
 from crossjudge.ledger.events import Event, Sealed, payload_as
 from crossjudge.ledger.lookup import Ledger
-from crossjudge.ledger.store import Ends, RequestKey, Store
+from crossjudge.ledger.store import UNFINISHED, Ends, RequestKey
 from crossjudge.reports import Format, as_json
 from crossjudge.service.access import Caller
 from crossjudge.service.bodies import Accepted, Answers, Fork, Limits, NewDecision, NewRun, Page
@@ -69,8 +69,8 @@ class EventFeed:
     It reads the log, so any process may execute the run. This one's events only wake it.
     """
 
-    def __init__(self, store: Store, poll_seconds: float) -> None:
-        self._store, self._poll_seconds = store, poll_seconds
+    def __init__(self, ledger: Ledger, poll_seconds: float) -> None:
+        self._ledger, self._poll_seconds = ledger, poll_seconds
         self._news: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
     def listener(self) -> Listener:
@@ -80,18 +80,21 @@ class EventFeed:
 
         return wake
 
-    async def events(self, run: str, seen: int) -> AsyncIterator[tuple[Event, bool]]:
-        """Each event after `seen`, with False. Then the final seal once more, with True."""
+    async def events(self, run: str, seen: int) -> AsyncIterator[Event | Json]:
+        """Each event after `seen`, and then how the run ended."""
         while True:
             news = self._news.setdefault(run, asyncio.Event())
             fresh, last = await asyncio.to_thread(self._read, run, seen)
             for event in fresh:
-                yield event, False
+                yield event
                 seen = event.seq
             if not last:
                 return
             if last.type == "sealed":
-                yield last, True
+                yield {"outcome": payload_as(Sealed, last).outcome, "head": last.hash}
+                return
+            if not fresh and (successor := await asyncio.to_thread(self._ledger.successor_of, run)):
+                yield {"outcome": UNFINISHED, "head": None, "successor": successor}
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(news.wait(), self._poll_seconds)
@@ -99,9 +102,9 @@ class EventFeed:
 
     def _read(self, run: str, seen: int) -> tuple[list[Event], Event | None]:
         """The last event is None if the run has been pruned."""
-        if not (ends := self._store.ends(run)):
+        if not (ends := self._ledger.store.ends(run)):
             return [], None
-        fresh = self._store.events(run, seen) if ends.last.seq > seen else []
+        fresh = self._ledger.store.events(run, seen) if ends.last.seq > seen else []
         return fresh, fresh[-1] if fresh else ends.last
 
 
@@ -174,8 +177,7 @@ async def fork(
 @api_router.post("/runs/{run}/resume", status_code=202)
 async def resume(run: RunId, dispatch: GivenDispatch, limits: Limits | None = None) -> Accepted:
     """Continues a run, paying only for what failed or never happened."""
-    await dispatch.resume(run, limits or Limits(), Answers())
-    return Accepted(run=run)
+    return Accepted(run=await dispatch.resume(run, limits or Limits(), Answers()))
 
 
 @api_router.post("/runs/{run}/answers", status_code=202)
@@ -183,8 +185,7 @@ async def answer(run: RunId, answers: Answers, dispatch: GivenDispatch) -> Accep
     """Answers a paused run's `questions`, by id or with "all", and continues it."""
     if not (answers.approve or answers.deny):
         raise UsageError("The request answers nothing.", "List ids in approve or deny.")
-    await dispatch.resume(run, Limits(), answers)
-    return Accepted(run=run)
+    return Accepted(run=await dispatch.resume(run, Limits(), answers))
 
 
 @api_router.post("/runs/{run}/cancel", status_code=202)
@@ -318,9 +319,8 @@ def _mentions(ends: Ends, words: list[str]) -> bool:
 
 
 async def _streamed(feed: EventFeed, run: str, seen: int) -> AsyncIterator[ServerSentEvent]:
-    async for event, is_end in feed.events(run, seen):
-        if is_end:
-            last = {"outcome": payload_as(Sealed, event).outcome, "head": event.hash}
-            yield ServerSentEvent(json.dumps(last), event="end", sep="\n")
+    async for event in feed.events(run, seen):
+        if isinstance(event, dict):
+            yield ServerSentEvent(json.dumps(event), event="end", sep="\n")
         else:
             yield ServerSentEvent(json.dumps(event.to_json()), id=str(event.seq), sep="\n")

@@ -88,7 +88,7 @@ async def _application(host: Host) -> AsyncIterator[FastAPI]:
     """Its queue is open, and has been given the runs that an earlier process left."""
     offered, repositories, metrics = submissions(), offered_repositories(host.settings), Metrics()
     # Workers' events wake no one here.
-    feed = EventFeed(host.ledger.store, 0.2 if is_postgres(host.ledger.location) else 1)
+    feed = EventFeed(host.ledger, 0.2 if is_postgres(host.ledger.location) else 1)
     with (
         tracing(metrics.listener, feed.listener) as observer,
         TemporaryDirectory(prefix="crossjudge-") as empty,

@@ -109,3 +109,7 @@ class Report(Frozen):
 
 class RecordedReport(Report):
     """Another code's report or state, kept as plain values since no model of today's fits it."""
+
+    def to_decide(self) -> list[FindingSummary]:
+        apart = (self.model_extra or {}).get("decisions") or ()
+        return summarize((*self.findings, *(each for each in apart if "title" in each)))

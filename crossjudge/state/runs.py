@@ -51,6 +51,12 @@ class RunStart(PassStart):
     input: Json
     config_file: str | None = None
     reuse: Reuse | None = None
+    # The templates that are the user's own. They are named as the event is written.
+    own_templates: tuple[str, ...] | None = None
+    # The run of another version of the protocol that this one takes the place of.
+    succeeds: str | None = Field(default=None, exclude_if=lambda run: not run)
+    # Whether the input comes from an imported run, and so is trusted no further than that.
+    from_import: bool = Field(default=False, exclude_if=lambda imported: not imported)
     notices: tuple[Notice, ...] = ()
 
     @property

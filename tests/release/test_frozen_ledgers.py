@@ -14,12 +14,15 @@ from fastapi.testclient import TestClient
 
 from crossjudge import compare, events, export_run, import_run, inspect, stats, walk
 from crossjudge.api.decisions import decisions_of
+from crossjudge.api.successors import successor_start
 from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.seal import start_of
 from crossjudge.graphs.registry import protocol_named
 from crossjudge.service.viewer.routes import reading
 from crossjudge.state.review import ReviewReport
+from crossjudge.state.walk import WalkReport
 from tests.support.cli import crossjudge
-from tests.support.releases import change_protocol, without_rules
+from tests.support.releases import REWORDED, change_protocol, reword_templates, without_rules
 
 HERE = Path(__file__).parent
 FOLDERS = sorted(reports.parent for reports in HERE.glob("format-*/reports.jsonl"))
@@ -241,3 +244,37 @@ def test_export_and_import_keep_every_byte(ledger, then, tmp_path):
     file.write_text(exported := export_run(then["run"], ledger=ledger))
     assert import_run(file, ledger=other) == then["run"]
     assert export_run(then["run"], ledger=other) == exported
+
+
+def test_a_successor_takes_today_s_templates_and_keeps_the_user_s_own(ledger, monkeypatch):
+    for protocol in VERSION_1_NODES:
+        reword_templates(monkeypatch, protocol)
+    kept = set()
+    with open_ledger(ledger) as opened:
+        for then in EXPECTED:
+            log = opened.log(then["run"])
+            before, after = start_of(log), successor_start(opened, log)
+            assert (after.subject, after.templates.keys()) == (
+                before.subject,
+                before.templates.keys(),
+            )
+            if own := [text for text in after.templates.values() if not text.endswith(REWORDED)]:
+                assert len(own) == 1
+                kept.add(then["name"])
+    assert kept == {
+        "blindspot-own-template",
+        "blindspot-reviewer-cut",
+        "challenge-own-template",
+        "review-own-lens",
+    }
+
+
+def test_decisions_are_read_from_a_walk_whose_report_no_longer_fits(ledger, later, monkeypatch):
+    class Stricter(WalkReport):
+        required_since: int
+
+    change_protocol(monkeypatch, "walk", report=Stricter)
+    then = named("walk-decisions-changed")
+    with open_ledger(ledger) as opened:
+        made = [each.model_dump() for each in decisions_of(opened, then["run"]).values()]
+    assert made == then["show"]["decisions"]

@@ -2,6 +2,8 @@
 
 from crossjudge.graphs.registry import BUILT_IN, protocol_named
 
+REWORDED = "Take your time.\n"
+
 
 def change_protocol(monkeypatch, name, **parts):
     """In place, since its own modules hold it too."""
@@ -22,3 +24,10 @@ def without_rules(monkeypatch, names=BUILT_IN):
     for name in names:
         raise_version(monkeypatch, name)
         change_protocol(monkeypatch, name, open=refuse, conclude=refuse, state=refuse)
+
+
+def reword_templates(monkeypatch, name):
+    """A release in which every template ends in REWORDED."""
+    templates = {key: text + REWORDED for key, text in protocol_named(name).templates().items()}
+    raise_version(monkeypatch, name)
+    change_protocol(monkeypatch, name, templates=lambda: templates)

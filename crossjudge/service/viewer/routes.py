@@ -61,7 +61,7 @@ def reading(ledger: Location) -> APIRouter:
     @router.get("/runs/{run}")
     def moment(run: str, seq: Annotated[int | None, Query(ge=0)] = None) -> Json:
         with open_ledger(ledger) as opened, well_formed(log := opened.log(run)):
-            return snapshot_of(log, seq)
+            return snapshot_of(opened, log, seq)
 
     @router.get("/runs/{run}/change")
     def change(run: str) -> Json:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from crossjudge.api.reports import layout_of
-from crossjudge.api.runs import report_of
+from crossjudge.api.runs import report_in
 from crossjudge.engine.flow import START
 from crossjudge.engine.history import report_at
 from crossjudge.engine.protocol import Protocol
@@ -13,6 +13,7 @@ from crossjudge.engine.seal import is_current, start_of
 from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.events import Event, NodeFinished, NodeStarted, each_of, payload_as
 from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger
 from crossjudge.reports.compose import compose, labels_of
 from crossjudge.reports.html import drawn
 from crossjudge.state.base import Json
@@ -29,9 +30,9 @@ _EARLIER = Notice(
 )
 
 
-def snapshot_of(log: RunLog, seq: int | None) -> Json:
+def snapshot_of(ledger: Ledger, log: RunLog, seq: int | None) -> Json:
     then, protocol = log.as_of(seq), protocol_of(log)
-    report = _report(log, then.events[-1].seq)
+    report = _report(ledger, log, then.events[-1].seq)
     layout = layout_of(report)
     return {
         "run": log.run,
@@ -59,9 +60,9 @@ def snapshot_of(log: RunLog, seq: int | None) -> Json:
     }
 
 
-def _report(log: RunLog, seq: int) -> Report:
+def _report(ledger: Ledger, log: RunLog, seq: int) -> Report:
     if seq == log.events[-1].seq:
-        return report_of(log)
+        return report_in(ledger, log)
     report = report_at(protocol_of(log), log, seq=seq)
     # That notice says how to resume, which an earlier state has no need of.
     warnings = (_EARLIER if notice.code == _EARLIER.code else notice for notice in report.warnings)

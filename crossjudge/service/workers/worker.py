@@ -43,7 +43,7 @@ class Worker:
         @self._app.task(name=TASK, pass_context=True)
         async def carry_on(context: JobContext, run: str, cancelled: bool, handovers: int) -> None:
             self._lease.held.add(id_of(context.job))
-            await _do_job(context, url, observer, run, cancelled)
+            await _do_job(context, url, queue, observer, run, cancelled)
 
     def stop(self) -> None:
         """Finishes the runs that it has. Asked again, it hands them over instead."""
@@ -117,12 +117,17 @@ async def work(ledger: Location | None, *, concurrency: int, lease: float) -> No
 
 
 async def _do_job(
-    context: JobContext, url: str, observer: Callable[[], Observer], run: str, cancelled: bool
+    context: JobContext,
+    url: str,
+    queue: SharedQueue,
+    observer: Callable[[], Observer],
+    run: str,
+    cancelled: bool,
 ) -> None:
     stop = asyncio.Event()
     if cancelled:
         stop.set()
-    going = asyncio.create_task(_see_through(url, id_of(context.job), run, observer, stop))
+    going = asyncio.create_task(_see_through(url, queue, id_of(context.job), run, observer, stop))
     while not going.done():
         try:
             await asyncio.wait([going])
@@ -136,14 +141,19 @@ async def _do_job(
 
 
 async def _see_through(
-    url: str, job: int, run: str, observer: Callable[[], Observer], stop: asyncio.Event
+    url: str,
+    queue: SharedQueue,
+    job: int,
+    run: str,
+    observer: Callable[[], Observer],
+    stop: asyncio.Event,
 ) -> None:
     with closing(JobStore(url, job=job)) as store:
         ledger = Ledger(store, url)
         while True:
             try:
                 if _is_due(ledger, run):
-                    await carry_on(ledger, run, observer(), stop)
+                    await carry_on(ledger, run, observer(), stop, queue.submit)
                 return
             except (RunBusyError, UnreachableError):
                 await asyncio.sleep(_PAUSE_SECONDS)

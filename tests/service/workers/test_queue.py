@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from crossjudge.api.queued_runs import stranded
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.state.errors import LedgerError
 from tests.service.workers.fleet import CALLS
 from tests.support.cli import crossjudge
 from tests.support.postgres import sql
+from tests.support.releases import raise_version
 from tests.support.service import until
 
 pytestmark = pytest.mark.xdist_group("workers")
@@ -253,3 +255,15 @@ def test_an_older_queue_is_migrated_with_its_jobs(postgres_url):
     assert sql(postgres_url, functions) == [(0,)]
     assert with_queue(postgres_url, lambda queue: queue.depth()) == 1
     assert sql(postgres_url, functions) == [(1,)]
+
+
+def test_a_queued_run_of_an_earlier_version_is_replaced_by_one_successor(
+    fleet, service, monkeypatch
+):
+    run = fleet.start(service)
+    raise_version(monkeypatch, "review")
+    fleet.worker()
+    successor = list(service.follow(run))[-1]["data"]["successor"]
+    assert fleet.sealed(successor)["complete"]
+    until(lambda: not fleet.jobs())
+    assert (fleet.sent().total(), stranded(fleet.opened)) == (CALLS, [])

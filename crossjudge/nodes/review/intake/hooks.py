@@ -82,7 +82,9 @@ class ReviewHooks(Hooks):
             "part_tokens": room,
             "single_family": single,
         }
-        review_input = review.input.model_copy(update=changes | {"post": False})
+        # A fork is an experiment, but a successor does the work that its run was asked for.
+        post = review.input.post and start.succeeds is not None
+        review_input = review.input.model_copy(update=changes | {"post": post})
         notices = [notice for notice in start.notices if not notice.seat] + contradictions(sitting)
         return start.model_copy(
             update={
@@ -99,7 +101,9 @@ class ReviewHooks(Hooks):
         from crossjudge.nodes.review.posting import post_review
         from crossjudge.providers.forges import PostError
 
-        assert isinstance(report, ReviewReport)
+        if not isinstance(report, ReviewReport):
+            message = "Not posted: this version shows the run's report only as recorded."
+            return [Notice(code="post_failed", message=message, cure="Start a new review.")]
         try:
             posted = post_review(report, document, start.input["diff"])
         except (PostError, UsageError) as error:
@@ -120,7 +124,7 @@ def _reuse_source(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse |
     answers = {(seat.label, part.sha256) for seat in review.seats.values() for part in review.parts}
     for first, last in ledger.store.runs(_RECENT_RUNS):
         # An imported run's answers are someone else's word, so they are taken only by name.
-        if last.type != "sealed" or ledger.store.is_imported(first.run):
+        if last.type != "sealed" or ledger.is_imported(first.run):
             continue
         try:
             shared = _answers_in(ledger.log(first.run), answers)
