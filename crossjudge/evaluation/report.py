@@ -7,9 +7,8 @@ from crossjudge.evaluation.intervals import Interval
 from crossjudge.evaluation.models import CaseEstimate, Defect, Evaluation, LeftOut, Score, Trial
 from crossjudge.evaluation.plots import COLOURS, dots, plot
 from crossjudge.evaluation.seat_figures import SeatStats, Stats, labels
-from crossjudge.reports.compose import dollars
 from crossjudge.state.document import Block, Bullets, Document, Heading, Paragraph, Table, Tone
-from crossjudge.text.wording import listed, plural
+from crossjudge.text.wording import dollars, listed, plural
 
 _COLOURS = dict(zip(("alone", "union", "agreement", "examined"), COLOURS, strict=False))
 _MATCHERS = {"tokens": "plain token cosine", "same-as": "the matcher behind same_as"}

@@ -18,7 +18,7 @@ from crossjudge.state.document import (
 )
 from crossjudge.state.findings import FindingSummary
 from crossjudge.state.report import Outcome, Report, Usage
-from crossjudge.text.wording import plural
+from crossjudge.text.wording import dollars, plural
 
 _TONES: dict[Outcome, Tone] = {
     "pass": "good",
@@ -101,10 +101,6 @@ def finders_remarks(found: object, first: object) -> Iterator[Remark]:
         yield Remark(f"Also by {finding.origin} ({about})", said)
     if not finding.grounded:
         yield Remark("Not grounded", f"{finding.grounding}.", "warning")
-
-
-def dollars(cost: float | None) -> str:
-    return "unknown" if cost is None else f"${cost:,.4f}"
 
 
 def _record(report: Report) -> list[Block]:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from crossjudge.reports.compose import dollars
 from crossjudge.state.base import Json
 from crossjudge.state.document import Block, Bullets, Document, Paragraph, Table
-from crossjudge.text.wording import listed, plural
+from crossjudge.text.wording import dollars, listed, plural
 
 if TYPE_CHECKING:
     from crossjudge.state.checks import Verification

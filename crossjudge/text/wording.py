@@ -23,6 +23,10 @@ def tallied(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
 
 
+def dollars(cost: float | None) -> str:
+    return "unknown" if cost is None else f"${cost:,.4f}"
+
+
 def fenced(label: str, text: str) -> tuple[str, str, str]:
     """The delimiters come from the text's own hash, so the text cannot hold them."""
     mark = f"{label}-{hashlib.sha256(text.encode()).hexdigest()[:20]}"

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from crossjudge.nodes.review.case import Review
 from crossjudge.providers.seats import price_of
-from crossjudge.reports.compose import dollars
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.listings import Estimate, SeatEstimate
 from crossjudge.state.report import Notice
 from crossjudge.state.review import ReviewSettings
 from crossjudge.state.seats import Seat
-from crossjudge.text.wording import plural
+from crossjudge.text.wording import dollars, plural
 
 _BYTES_PER_TOKEN = 3.5
 _PROMPT_TOKENS = 1_200
