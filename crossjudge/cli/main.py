@@ -20,9 +20,6 @@ def main() -> NoReturn:
     providers.process_is_ours = True
     # Scanning for plugins is slow, and one could record what we validate.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    if not {"serve", "worker"} & set(sys.argv):
-        # Where FastAPI is installed LiteLLM loads it, for a proxy that we never start.
-        sys.modules.setdefault("fastapi", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, _interrupt)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
