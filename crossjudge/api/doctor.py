@@ -19,7 +19,7 @@ from crossjudge.ledger.lookup import Location, shown
 from crossjudge.ledger.store import NoLedgerError
 from crossjudge.nodes.review.intake.panel import choose_panel, part_tokens, with_lenses
 from crossjudge.providers.files import check_writable
-from crossjudge.providers.git import find_root
+from crossjudge.providers.git.repository import find_root
 from crossjudge.providers.seats import agents, backend_for, price_of
 from crossjudge.state.base import Frozen
 from crossjudge.state.calls import Failure, Message

@@ -10,8 +10,11 @@ from crossjudge.config.default_models import _RESOLD, DIRECT
 from crossjudge.config.seats import unused_name
 from crossjudge.config.settings import FILE_NAME
 from crossjudge.providers.files import write_text
-from crossjudge.providers.git import find_root
-from crossjudge.providers.seats import agents, litellm
+from crossjudge.providers.git.repository import find_root
+from crossjudge.providers.seats import agents
+from crossjudge.providers.seats.litellm.catalog import route_of
+from crossjudge.providers.seats.litellm.ollama import installed_models
+from crossjudge.providers.seats.litellm.target import not_ready
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import SeatSettings
 from crossjudge.text.families import infer_family
@@ -59,8 +62,8 @@ def init(path: Path | None = None, *, force: bool = False) -> Started:
 def _candidates() -> Iterator[Candidate]:
     def keyed(choices: tuple[tuple[str, str], ...]) -> Iterator[Candidate]:
         for name, model in choices:
-            if not litellm.not_ready(SeatSettings(model=model), model):
-                found = f"credentials for {litellm.route_of(model)}"
+            if not not_ready(SeatSettings(model=model), model):
+                found = f"credentials for {route_of(model)}"
                 yield Candidate(name, infer_family(model), (f'model = "{model}"',), found)
 
     yield from keyed(DIRECT)
@@ -70,10 +73,10 @@ def _candidates() -> Iterator[Candidate]:
             found = f"the {agent} CLI with {how}" + ("" if how != "a login" else ", so not for CI")
             yield Candidate(agent, family, (f'agent = "{agent}"',), found)
     yield from keyed(_RESOLD)
-    if not litellm.not_ready(SeatSettings(model="azure/any"), "azure/any"):
+    if not not_ready(SeatSettings(model="azure/any"), "azure/any"):
         lines = ('model = "azure/YOUR-DEPLOYMENT"', 'family = "openai"')
         yield Candidate("azure", None, lines, "credentials for azure; name your deployment")
-    for name in litellm.installed_models():
+    for name in installed_models():
         if "embed" not in name and name.isprintable():
             yield _local(name)
 

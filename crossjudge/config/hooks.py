@@ -8,7 +8,7 @@ from crossjudge.config.project import Project
 from crossjudge.config.seats import contradictions, seated
 from crossjudge.config.setup import ProtocolInfo
 from crossjudge.ledger.lookup import Ledger
-from crossjudge.providers.git import find_root
+from crossjudge.providers.git.repository import find_root
 from crossjudge.state.document import Document
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Report

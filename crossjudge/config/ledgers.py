@@ -61,7 +61,7 @@ def _open_database(url: str, create: bool) -> Store:
 
 def _default_path(start: Path) -> Path:
     """A change could ship a ledger of its own making, or a link that sends writes elsewhere."""
-    from crossjudge.providers.git import find_root, is_tracked
+    from crossjudge.providers.git.repository import find_root, is_tracked
 
     root = find_root(start)
     folder = (root or start) / FOLDER

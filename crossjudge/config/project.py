@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossjudge.providers.files import read_bytes
-from crossjudge.providers.git import committed_versions, is_tracked, read_committed
+from crossjudge.providers.git.objects import committed_versions, read_committed
+from crossjudge.providers.git.repository import is_tracked
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice
@@ -106,7 +107,7 @@ class Project:
             if not pull:
                 raise
         if pull:
-            from crossjudge.providers.forges import base_file
+            from crossjudge.providers.forges.changes import base_file
 
             return base_file(pull, name)
         return None

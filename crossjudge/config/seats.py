@@ -10,7 +10,9 @@ from urllib.parse import urlsplit
 from crossjudge.config.project import Project
 from crossjudge.config.settings import Settings
 from crossjudge.providers.http import is_web_url
-from crossjudge.providers.seats import agents, backend_for, litellm, price_of
+from crossjudge.providers.seats import agents, backend_for, price_of
+from crossjudge.providers.seats.litellm.catalog import route_of
+from crossjudge.providers.seats.litellm.params import check_params
 from crossjudge.state.calls import Failure
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice
@@ -58,7 +60,7 @@ class Seating:
         family, _, model = choice.rpartition("=")
         if choice in agents.FAMILIES:
             written = SeatSettings.model_validate({"agent": choice})
-        elif "/" in model or litellm.route_of(model):
+        elif "/" in model or route_of(model):
             written = SeatSettings(model=model, family=family or None)
         else:
             cure = suggestion(choice, configured) or "Name a model as PROVIDER/MODEL."
@@ -166,7 +168,7 @@ def _check(name: str, written: SeatSettings) -> None:
     check_endpoint(written.api_base, written.api_key_env)
     if mask("\n".join(written.command or ())).lines:
         raise UsageError("its command holds a secret, which the log would keep.", "Remove it.")
-    litellm.check_params(written.params)
+    check_params(written.params)
 
 
 def check_endpoint(api_base: str | None, variable: str | None) -> None:

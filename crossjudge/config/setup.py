@@ -12,7 +12,7 @@ from crossjudge.config.seats import NO_SEATS, Seating, contradictions, readiness
 from crossjudge.config.settings import Settings, load_settings, named_config, overrides
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.files import read_bytes
-from crossjudge.providers.git import find_root
+from crossjudge.providers.git.repository import find_root
 from crossjudge.providers.seats.agents import FAMILIES
 from crossjudge.state.audit import Author
 from crossjudge.state.base import Frozen

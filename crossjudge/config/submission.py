@@ -16,7 +16,7 @@ from pydantic import Field, create_model
 from crossjudge.config.options import Declared, Offer, RunOptions, declared
 from crossjudge.config.settings import Settings
 from crossjudge.providers.forges.servers import Address, Kind, is_project, parse_address
-from crossjudge.providers.git import find_root
+from crossjudge.providers.git.repository import find_root
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.config import Config, RepositorySettings
 from crossjudge.state.errors import UsageError

@@ -10,7 +10,7 @@ from crossjudge.evaluation.files import read_labelled
 from crossjudge.evaluation.models import Case, CaseEstimate, Evaluation, LeftOut, Trial
 from crossjudge.evaluation.options import EvalOptions, Matcher
 from crossjudge.evaluation.scores import rows, score
-from crossjudge.providers.git import find_root
+from crossjudge.providers.git.repository import find_root
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice
 from crossjudge.text.wording import listed, plural

@@ -33,9 +33,9 @@ from crossjudge.nodes.review.intake import intake_for
 from crossjudge.nodes.review.intake.changes import Change
 from crossjudge.nodes.review.intake.estimates import check_size
 from crossjudge.nodes.review.options import ReviewOptions
-from crossjudge.providers.git import Revision
 from crossjudge.providers.git.changes import resolve
 from crossjudge.providers.git.repository import open_repository
+from crossjudge.providers.git.revision import Revision
 from crossjudge.state.errors import UsageError
 from crossjudge.state.findings import Finding
 from crossjudge.state.report import Notice, Report

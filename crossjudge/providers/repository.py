@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from crossjudge.providers.git import Revision
+from crossjudge.providers.git.revision import Revision
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.sources import Checkout
 from crossjudge.text.encoding import split_lines, well_formed

@@ -23,7 +23,7 @@ from crossjudge.config.submission import Submission, offered_repositories
 from crossjudge.graphs.registry import submissions
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Location
-from crossjudge.providers.git import find_root
+from crossjudge.providers.git.repository import find_root
 from crossjudge.providers.seats import backend_for
 from crossjudge.service import webhooks
 from crossjudge.service.access import is_loopback

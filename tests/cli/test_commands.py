@@ -11,7 +11,7 @@ import pytest
 
 import crossjudge as api
 from crossjudge.config.default_models import DIRECT
-from crossjudge.providers.seats.litellm import known_model
+from crossjudge.providers.seats.litellm.catalog import known_model
 from tests.support.cli import COMMAND, crossjudge, crossjudge_process
 from tests.support.models import Answer, ModelServer
 from tests.support.reviews import finding, reviewer

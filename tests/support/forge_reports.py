@@ -2,7 +2,7 @@
 
 from crossjudge.nodes.review.posting import Posted, post_review
 from crossjudge.nodes.review.report import lay_out
-from crossjudge.providers.forges import named_pull_request
+from crossjudge.providers.forges.lookup import named_pull_request
 from crossjudge.reports.compose import compose
 from crossjudge.state.findings import Draft, Finding
 from crossjudge.state.report import Notice, Subject, Usage

@@ -25,10 +25,11 @@ from crossjudge.ledger.lookup import Location
 from crossjudge.nodes.challenge.case import Target
 from crossjudge.nodes.challenge.options import ChallengeOptions
 from crossjudge.nodes.challenge.rules.checklists import sections_in, signatures_in, symptoms_in
-from crossjudge.providers import git
 from crossjudge.providers.files import read_bytes
 from crossjudge.providers.folders import capture_texts
-from crossjudge.providers.git import find_root, head_commit
+from crossjudge.providers.git.changes import capture
+from crossjudge.providers.git.repository import find_root, head_commit
+from crossjudge.providers.git.revision import matching_checkout
 from crossjudge.state.calls import ToolLimits
 from crossjudge.state.challenge import ChallengeInput, Checklist, Commands, Entry
 from crossjudge.state.diffs import FileDiff
@@ -131,7 +132,7 @@ def pin_code(setup: Setup, given: Given, shown: str, folder: Location | None) ->
         return Code(files=_captured(setup, Path(folder)))
     if not setup.root:
         return Code()
-    if given.files and (checkout := git.matching_checkout(setup.root, given.files)):
+    if given.files and (checkout := matching_checkout(setup.root, given.files)):
         return Code(checkout, shown)
     if setup.options.host:
         # An outsider's run reads nothing that was never committed.
@@ -151,12 +152,12 @@ def pin_code(setup: Setup, given: Given, shown: str, folder: Location | None) ->
 
 
 def _committed(root: Path) -> Code:
-    return Code(Checkout(root=str(root), commit=git.head_commit(root), apply_diff=False))
+    return Code(Checkout(root=str(root), commit=head_commit(root), apply_diff=False))
 
 
 def _working_tree(setup: Setup, root: Path) -> Code:
-    capture = git.capture(root, base="HEAD", untracked=True)
-    text = shown_diff(diff_text(capture.data))
+    captured = capture(root, base="HEAD", untracked=True)
+    text = shown_diff(diff_text(captured.data))
     lines = split_lines(text)
     overlay = "".join(
         f"{line}\n"
@@ -166,7 +167,7 @@ def _working_tree(setup: Setup, root: Path) -> Code:
     )
     if len(overlay.encode()) > MAX_UNCOMMITTED_BYTES:
         raise UsageError("It is larger than 5 MB.", "Commit it, or have git ignore it.")
-    return Code(capture.checkout, setup.masker.text(overlay))
+    return Code(captured.checkout, setup.masker.text(overlay))
 
 
 def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:

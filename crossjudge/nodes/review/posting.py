@@ -15,9 +15,8 @@ from crossjudge.nodes.review.comments import (
     summary_body,
 )
 from crossjudge.nodes.review.report import card
-from crossjudge.providers.forges import PostError
 from crossjudge.providers.forges.comments import Place, Publisher, anchors
-from crossjudge.providers.forges.forge import Comment, Forge, NewComment
+from crossjudge.providers.forges.forge import Comment, Forge, NewComment, PostError
 from crossjudge.providers.forges.lookup import forge_of
 from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE
 from crossjudge.reports.compose import defects

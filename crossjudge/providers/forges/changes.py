@@ -15,8 +15,7 @@ from crossjudge.providers.forges.forge import (
     OversizeError,
 )
 from crossjudge.providers.forges.lookup import forge_of
-from crossjudge.providers.git import capture
-from crossjudge.providers.git.changes import Capture
+from crossjudge.providers.git.changes import Capture, capture
 from crossjudge.providers.git.objects import is_clean, is_regular
 from crossjudge.providers.git.repository import Git, GitMissingError, has_commit
 from crossjudge.state.diffs import FileDiff

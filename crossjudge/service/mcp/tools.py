@@ -24,7 +24,7 @@ from crossjudge.nodes.challenge.options import ChallengeOptions
 from crossjudge.nodes.claim.options import ClaimOptions
 from crossjudge.nodes.rethink.options import RethinkOptions
 from crossjudge.nodes.review.options import ReviewOptions
-from crossjudge.providers.git import find_root
+from crossjudge.providers.git.repository import find_root
 from crossjudge.reports.listings import runs_document, verification_document
 from crossjudge.reports.text import TextStyle
 from crossjudge.state.base import Json

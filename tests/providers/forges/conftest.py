@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from crossjudge.providers.forges import client, named_pull_request
+from crossjudge.providers.forges import client
+from crossjudge.providers.forges.lookup import named_pull_request
 from tests.support.forge import PROJECT
 from tests.support.forge_github import GitHubServer
 from tests.support.forge_gitlab import GitLabServer

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from crossjudge.providers.forges import current_pull_request, named_pull_request
+from crossjudge.providers.forges.lookup import current_pull_request, named_pull_request
 from crossjudge.state.errors import UsageError
 from tests.support.forge import NUMBER, PROJECT, Response
 
@@ -99,8 +99,8 @@ def test_a_remote_on_another_host_has_no_forge(forge, upstream):
 def test_without_a_token_httpx_is_not_even_imported(upstream):
     upstream.git("remote", "add", "origin", f"https://elsewhere.invalid/{PROJECT}.git")
     program = (
-        "import pathlib, sys; from crossjudge.providers import forges;"
-        "print(forges.current_pull_request(pathlib.Path()), 'httpx' in sys.modules)"
+        "import pathlib, sys; from crossjudge.providers.forges import lookup;"
+        "print(lookup.current_pull_request(pathlib.Path()), 'httpx' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=upstream.path)
     assert printed.split() == [b"None", b"False"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crossjudge.providers.forges import PostError
+from crossjudge.providers.forges.forge import PostError
 from crossjudge.state.findings import Waiver
 from tests.support.forge import HANG_UP, Response
 from tests.support.forge_reports import HEAD, RUN, finding, post, together

@@ -1,7 +1,9 @@
 import pytest
 
-from crossjudge.providers.forges import base_file, changes, fetch_change, named_pull_request
-from crossjudge.providers.git import capture
+from crossjudge.providers.forges import changes
+from crossjudge.providers.forges.changes import base_file, fetch_change
+from crossjudge.providers.forges.lookup import named_pull_request
+from crossjudge.providers.git.changes import capture
 from crossjudge.state.errors import UsageError
 from crossjudge.text.diffs import diff_text, parse_diff
 from tests.support.forge import Response

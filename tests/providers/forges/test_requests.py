@@ -7,7 +7,9 @@ from dataclasses import replace
 import pytest
 from jsonschema import ValidationError
 
-from crossjudge.providers.forges import PostError, base_file, fetch_change, named_pull_request
+from crossjudge.providers.forges.changes import base_file, fetch_change
+from crossjudge.providers.forges.forge import PostError
+from crossjudge.providers.forges.lookup import named_pull_request
 from crossjudge.state.errors import UsageError
 from tests.support.forge import HANG_UP, NUMBER, PROJECT, TOKEN, Request, Response
 from tests.support.forge_contract import github_contract

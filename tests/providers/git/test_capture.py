@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from crossjudge.providers.git import capture, find_root, is_tracked
+from crossjudge.providers.git.changes import capture
+from crossjudge.providers.git.repository import find_root, is_tracked
 from crossjudge.state.errors import UsageError
 from crossjudge.text.diffs import diff_text, parse_diff
 from tests.support.repos import Repo

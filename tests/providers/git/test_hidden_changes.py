@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from crossjudge.providers.git import Revision, capture
+from crossjudge.providers.git.changes import capture
+from crossjudge.providers.git.revision import Revision
 from crossjudge.text.diffs import diff_text, new_lines, parse_diff
 from tests.support.repos import Repo
 

@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
-from crossjudge.providers.git import Revision, capture, matching_checkout, read_committed
+from crossjudge.providers.git.changes import capture
+from crossjudge.providers.git.objects import read_committed
+from crossjudge.providers.git.revision import Revision, matching_checkout
 from crossjudge.state.errors import UsageError
 from crossjudge.text.diffs import diff_text, parse_diff
 from tests.support.repos import Repo

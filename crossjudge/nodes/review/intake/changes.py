@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossjudge.nodes.review.options import ReviewOptions
-from crossjudge.providers import forges, git
 from crossjudge.providers.files import read_bytes
+from crossjudge.providers.forges.changes import fetch_change
+from crossjudge.providers.forges.lookup import current_pull_request, named_pull_request
+from crossjudge.providers.git.changes import capture
+from crossjudge.providers.git.repository import differs_from, head_commit
+from crossjudge.providers.git.revision import matching_checkout
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Subject
@@ -70,15 +74,15 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
     if options.diff is not None:
         return _supplied(options.diff, root)
     if options.pr is not None:
-        return _from_forge(forges.named_pull_request(root, str(options.pr)), root)
+        return _from_forge(named_pull_request(root, str(options.pr)), root)
     if root is None:
         raise UsageError(
             "This folder is not in a git repository, or git is not installed.",
             "Run it in a repository, or pass a diff with --diff FILE.",
         )
-    if not local and (pull := forges.current_pull_request(root)):
+    if not local and (pull := current_pull_request(root)):
         change = _from_forge(pull, root)
-        if git.differs_from(root, pull.head):
+        if differs_from(root, pull.head):
             message = "This checkout has commits or edits that the pull request does not."
             cure = "They were not reviewed: push them, or pass --base."
             change.notices.append(Notice(code="unpushed", message=message, cure=cure))
@@ -86,14 +90,14 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
     if options.post:
         cure = "Open one, set GITHUB_TOKEN or GITLAB_TOKEN, or name it with --pr."
         raise UsageError("No open pull request was found for this branch.", cure)
-    capture = git.capture(root, base=options.base, staged=options.staged)
+    captured = capture(root, base=options.base, staged=options.staged)
     change = Change(
-        capture.data, capture.source, capture.checkout, capture.binaries, capture.encodings
+        captured.data, captured.source, captured.checkout, captured.binaries, captured.encodings
     )
     if options.staged and not change.files:
         message, cure = "Nothing is staged.", "`git add` the change, or leave out --staged."
         change.notices.append(Notice(code="nothing_reviewed", message=message, cure=cure))
-    if left := capture.untracked:
+    if left := captured.untracked:
         message = (
             f"Not part of this diff, being untracked or inside another repository: {listed(left)}."
         )
@@ -103,7 +107,7 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
 
 
 def _supplied(diff: str | bytes | Path, root: Path | None) -> Change:
-    head = git.head_commit(root) if root else None
+    head = head_commit(root) if root else None
     if isinstance(diff, str | bytes):
         data = well_formed(diff).encode() if isinstance(diff, str) else diff
         source = Source(kind="text", description="a supplied diff", base=head)
@@ -114,12 +118,12 @@ def _supplied(diff: str | bytes | Path, root: Path | None) -> Change:
         data = read_bytes(diff, "diff", MAX_DIFF_BYTES)
         source = Source(kind="file", description=well_formed(f"the diff {diff.name}"), base=head)
     change = Change(data, source)
-    change.checkout = git.matching_checkout(root, change.files) if root and change.files else None
+    change.checkout = matching_checkout(root, change.files) if root and change.files else None
     return change
 
 
 def _from_forge(pull: PullRequest, root: Path | None) -> Change:
-    fetched = forges.fetch_change(pull, root)
+    fetched = fetch_change(pull, root)
     noun = "pull request" if pull.forge == "github" else "merge request"
     source = Source(
         kind="pull_request",

@@ -15,7 +15,7 @@ from crossjudge.nodes.review.intake.panel import (
     part_tokens,
 )
 from crossjudge.nodes.review.options import ReviewOptions
-from crossjudge.providers.git import find_root
+from crossjudge.providers.git.repository import find_root
 from crossjudge.state.document import Document
 from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.state.report import Notice, Report
@@ -99,7 +99,7 @@ class ReviewHooks(Hooks):
         if not start.input["post"] or report.outcome == "paused":
             return []
         from crossjudge.nodes.review.posting import post_review
-        from crossjudge.providers.forges import PostError
+        from crossjudge.providers.forges.forge import PostError
 
         if not isinstance(report, ReviewReport):
             message = "Not posted: this version shows the run's report only as recorded."

@@ -1,19 +1,88 @@
-"""Seats filled by the user's own agent CLIs."""
+"""Seats filled by the user's own agent CLIs. Each call is one run of the program."""
 
 import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from crossjudge.providers.seats.agents.call import AgentStatus, complete, not_ready, status
+from crossjudge.providers.process import Finished, StartError, run_process
+from crossjudge.providers.seats.agents.claude import Claude
+from crossjudge.providers.seats.agents.codex import Codex
+from crossjudge.providers.seats.agents.gemini import Gemini
+from crossjudge.providers.seats.agents.program import (
+    Access,
+    Credential,
+    Job,
+    Program,
+    ProgramError,
+    find_executable,
+    flatten,
+    fresh_workspace,
+)
 from crossjudge.providers.seats.backend import ReadFile, SeatBackend, SeatFacts, SeatRequest
+from crossjudge.providers.seats.litellm import target
+from crossjudge.providers.seats.litellm.errors import classify
+from crossjudge.providers.seats.litellm.formats import Exchange
 from crossjudge.providers.seats.litellm.reply import prompt_was_cut
-from crossjudge.state.calls import Failure, Reply
+from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
+from crossjudge.state.calls import Failure, FailureCode, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat, SeatSettings
 from crossjudge.text.families import infer_family
 
-__all__ = ["FAMILIES", "AgentBackend", "AgentStatus", "complete", "not_ready", "status"]
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+
+_STATUS = re.compile(r'(?:status:?|API Error:|HTTP|\\?"(?:code|status)\\?":) ?([45]\d\d)\b')
+# A subscription's limit comes as HTTP 429, but waiting a minute does not lift it.
+_ALLOWANCE = re.compile(
+    r"(usage|weekly|session|daily) (limit|quota)|hit your .{0,20}limit|quota exceeded\. check"
+    r"|exhausted your|out of (extra )?usage",
+    re.IGNORECASE,
+)
+# For errors that the programs put into their own words, without the status.
+_WORDINGS: tuple[tuple[FailureCode, str], ...] = (
+    ("auth", r"not logged in|(log|sign) ?in again|/login|refresh token|authenticat|invalid_grant"),
+    ("context", r"context window|too long|exceeds the maximum length"),
+    ("filter", r"usage polic|flagged"),
+    ("quota", r"credit balance|insufficient_quota"),
+    ("rate_limit", r"rate.limit|too many requests"),
+    ("server", r"high demand|overloaded|at capacity|server.error|internal error"),
+    ("not_found", r"(model|entity).{0,60}(not found|not exist|not supported)"),
+    ("timeout", r"timed out|timeout"),
+    ("connection", r"connect|fetch failed|socket|stream (closed|ended)|terminated|incomplete json"),
+    ("not_ready", r"unknown (option|argument)|unexpected argument|error loading config"),
+)
+_TRY_AGAIN = "Try again later, or give the seat more retries."
+_CURES: dict[FailureCode, str] = {
+    "quota": "Wait for the plan's limit to reset, add credit, or use another seat.",
+    "context": "Set the seat's context_tokens to what the model really takes.",
+    "filter": "Use another seat for this subject.",
+    "rate_limit": "Lower the seat's concurrency, or raise its retries.",
+    "server": _TRY_AGAIN,
+    "malformed": _TRY_AGAIN,
+    "timeout": "Raise the seat's timeout.",
+    "not_found": "Set the seat's model to one that this account may use.",
+}
+
+_PROGRAMS: dict[str, Program] = {p.name: p for p in (Claude(), Codex(), Gemini())}
+
+# claude wraps every few tokens in some 300 bytes.
+_MOST_OUTPUT_BYTES = 64 * 1024 * 1024
 
 FAMILIES = {"claude": "anthropic", "codex": "openai", "gemini": "google"}
 # Below the smallest window among each program's models, to leave room for its own text.
 _CONTEXT_TOKENS = {"claude": 180_000, "codex": 240_000, "gemini": 900_000}
+
+
+@dataclass(frozen=True)
+class AgentStatus:
+    installed: bool
+    # "headless" is a key or token that CI could be given; "login" lives on this machine.
+    credential: Credential
+    detail: str
 
 
 class AgentBackend(SeatBackend):
@@ -41,3 +110,182 @@ class AgentBackend(SeatBackend):
 
     def access(self, seat: Seat) -> str | None:
         return status(seat.agent or "").detail
+
+
+def status(agent: str) -> AgentStatus:
+    program = _PROGRAMS[agent]
+    if not (executable := find_executable(agent)):
+        return AgentStatus(False, "none", "not installed")
+    try:
+        access = program.usual_access(executable)
+    except (ProgramError, OSError) as error:
+        return AgentStatus(True, "none", str(error))
+    return AgentStatus(True, access.credential, access.detail)
+
+
+def not_ready(seat: Seat) -> Failure | None:
+    try:
+        _resolve(seat)
+    except SeatError as error:
+        return error.failure
+    return None
+
+
+async def complete(seat: Seat, messages: Sequence["BaseMessage"], schema: Signature) -> Reply:
+    """Raises only SeatError. A reply that was cut or filtered comes back marked as such."""
+    program, executable, access = await asyncio.to_thread(_resolve, seat)
+    prompt = flatten(messages, schema)
+    try:
+        if (size := len(prompt.with_schema.encode())) > program.longest_prompt_bytes:
+            limit = program.longest_prompt_bytes
+            raise ProgramError(f"the prompt has {size:,} bytes; it takes {limit:,}", code="context")
+        with fresh_workspace() as workspace:
+            job = Job(seat, executable, access, prompt, workspace)
+            reply = _read(program, job, await _run(program, job))
+    except ProgramError as error:
+        raise SeatError(_failure_of(error, seat, program, access)) from None
+    except StartError as error:
+        raise _could_not_start(program, error) from None
+    except (OSError, ValueError) as error:
+        raise _could_not_start(program, StartError(error)) from None
+    masker, cost = _target(program, access).masker(), reply.cost_usd
+    if seat.price:
+        sent = reply.input_tokens
+        cost = None if sent is None else seat.price.of(sent, reply.output_tokens or 0)
+    return reply.model_copy(
+        update={
+            "text": masker.values(reply.text),
+            "model": reply.model and masker.line(reply.model),
+            "native_stop": reply.native_stop and masker.line(reply.native_stop),
+            "cost_usd": cost,
+        }
+    )
+
+
+def _resolve(seat: Seat) -> tuple[Program, Path, Access]:
+    """What will answer for the seat. Raises SeatError if nothing can."""
+    assert seat.agent, "only agent seats come here"
+    program = _PROGRAMS[seat.agent]
+    if not (executable := find_executable(program.name)):
+        raise _refusal(f"{program.name} is not on PATH.", f"Run {_how_to_install(program)}.")
+    if unknown := sorted(seat.params.keys() - set(program.params)):
+        raise _refusal(
+            f"{program.name} cannot be given params.{unknown[0]}.",
+            "Remove it, or use a seat with a model and no agent.",
+        )
+    if seat.api_base or seat.api_key_env:
+        return program, executable, _named_access(seat, program)
+    try:
+        access = program.usual_access(executable)
+    except ProgramError as error:
+        raise SeatError(_failure_of(error, seat, program, Access("none", ""))) from None
+    except OSError as error:
+        raise _could_not_start(program, StartError(error)) from None
+    if access.credential == "none":
+        raise _refusal(f"{program.name}: {access.detail}.", program.how_to_sign_in)
+    return program, executable, access
+
+
+def _named_access(seat: Seat, program: Program) -> Access:
+    # An endpoint's URL and key are checked as they are for any model.
+    endpoint = SeatSettings(api_base=seat.api_base, api_key_env=seat.api_key_env)
+    if problem := target.not_ready(endpoint, "openai/any"):
+        raise SeatError(problem)
+    named = program.key_in(seat.api_key_env) if seat.api_key_env else None
+    # Given no key at all, a program would fall back on its login.
+    key = named.key if named else PLACEHOLDER_KEY
+    base_url = seat.api_base or program.base_url()
+    return Access("headless", "the seat's own key", base_url, seat.api_key_env, key)
+
+
+async def _run(program: Program, job: Job) -> Finished:
+    launch = await asyncio.to_thread(program.prepare, job)
+    finished = await run_process(
+        [str(job.executable), *launch.arguments],
+        cwd=job.workspace.cwd,
+        env=job.workspace.env(launch.env),
+        stdin=launch.stdin.encode(),
+        timeout=job.seat.timeout,
+        most_bytes=_MOST_OUTPUT_BYTES,
+        enough=program.has_failed,
+    )
+    if finished.stopped:
+        code: FailureCode = "timeout" if finished.timed_out else "malformed"
+        raise ProgramError(f"it {finished.stopped}", code=code)
+    return finished
+
+
+def _read(program: Program, job: Job, finished: Finished) -> Reply:
+    try:
+        return program.read(job, finished)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        # Another version's output is the seat's failure, and must not end the run.
+        raise ProgramError(
+            f"its output has an unknown form ({error!r})", code="not_ready"
+        ) from None
+
+
+def _failure_of(error: ProgramError, seat: Seat, program: Program, access: Access) -> Failure:
+    masker, said = _target(program, access).masker(), error.said[:20_000]
+    status = error.status or (int(found[1]) if (found := _STATUS.search(said)) else None)
+    code, retry_after = error.code, None
+    if not code and _ALLOWANCE.search(said):
+        code = "quota"
+    if not code and status:
+        exchange = Exchange(status=status, text=said)
+        by_status = classify(seat, _target(program, access), {}, exchange, masker)
+        code, retry_after = by_status.code, by_status.retry_after
+    if not code:
+        worded = (code for code, words in _WORDINGS if re.search(words, said, re.IGNORECASE))
+        code = next(worded, "bad_request")
+    return Failure(
+        code=code,
+        message=masker.line(f"{program.name}: {error.said}"),
+        cure=_cure(code, seat, program, access),
+        retry_after=retry_after,
+    )
+
+
+def _how_to_install(program: Program) -> str:
+    return f"`npm install -g {program.package}@{program.tested_version}`"
+
+
+def _cure(code: FailureCode, seat: Seat, program: Program, access: Access) -> str:
+    if code == "auth" and access.key_variable:
+        return f"Check the key in {access.key_variable}, and that it may use this model."
+    if code == "auth" and seat.api_base:
+        return "Name the key's variable in the seat's api_key_env: an api_base gets no other key."
+    if code == "auth":
+        return program.how_to_sign_in
+    if code == "connection" and access.base_url:
+        setting = "the seat's api_base" if seat.api_base else program.base_url_variable
+        return f"Check {setting}, and that its server is running."
+    if code == "connection":
+        return "Check the network and HTTPS_PROXY, or try again later."
+    tested = f"the tested version: {_how_to_install(program)}."
+    if code == "not_ready":
+        return f"Install {tested}"
+    return _CURES.get(code, f"Check the seat's model and params, or install {tested}")
+
+
+def _target(program: Program, access: Access) -> Target:
+    return Target(
+        model=program.name,
+        route=program.name,
+        api_base=access.base_url,
+        params={},
+        key_variable=access.key_variable,
+        key_is_named=False,
+        key=access.key,
+    )
+
+
+def _could_not_start(program: Program, error: StartError) -> SeatError:
+    return _refusal(
+        f"{program.name} {error}.",
+        f"Check that `{program.name} --version` runs, and that TMPDIR is outside any repository.",
+    )
+
+
+def _refusal(message: str, cure: str) -> SeatError:
+    return SeatError(Failure(code="not_ready", message=message, cure=cure))

@@ -1,12 +1,53 @@
-"""Running an analyzer on a scratch copy of the reviewed revision."""
+"""Running an analyzer on a scratch copy: no shell, no credentials, and no partial result."""
 
-from crossjudge.providers.seats.analyzer.checkout import Change
-from crossjudge.providers.seats.analyzer.command import Analysis, not_ready, run_analyzer
+import asyncio
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from urllib.parse import quote
+
+from crossjudge.providers.git.repository import is_tracked
+from crossjudge.providers.process import (
+    Finished,
+    StartError,
+    absolute_only,
+    allowed_environment,
+    run_process,
+    search_path,
+)
+from crossjudge.providers.seats.analyzer.checkout import Change, Copy, write_copy
 from crossjudge.providers.seats.backend import FREE, SeatBackend
-from crossjudge.state.calls import Failure
+from crossjudge.state.calls import Failure, FailureCode, SeatError
+from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import TOOL_FAMILY, Price, Seat, SeatSettings
+from crossjudge.text.encoding import decode
+from crossjudge.text.findings_files import commands, read_sarif
+from crossjudge.text.findings_files.base import MOST_CHARACTERS, SCRATCH_ROOT
+from crossjudge.text.secrets import Masker
 
-__all__ = ["Analysis", "AnalyzerBackend", "Change", "run_analyzer"]
+_PASSED = (
+    r"TMPDIR|TEMP|TMP|XDG_\w+_HOME|LD_LIBRARY_PATH|VIRTUAL_ENV|(JAVA|CARGO|RUSTUP)_HOME"
+    r"|GO(PATH|ROOT)|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE|(HTTPS?|NO)_PROXY"
+)
+# Or a change could add `ruff.py`, and `python -m ruff` would run it.
+_FIXED = {"PYTHONSAFEPATH": "1"}
+# Shells and wrappers report a signal as 128 and its number.
+_SIGNAL_CODES = range(129, 160)
+_LONGEST_COMPLAINT = 400
+_TRY_IT = "Run the seat's command yourself and fix what stops it, then resume the run."
+
+
+class Analysis(NamedTuple):
+    # SARIF, masked, in which the scratch folder reads as SCRATCH_ROOT.
+    output: str
+    exit_code: int
+    # The reported paths that are files of the copy. Others cannot be placed.
+    placed: list[str]
+    held_back: list[str]
 
 
 class AnalyzerBackend(SeatBackend):
@@ -21,4 +62,151 @@ class AnalyzerBackend(SeatBackend):
         return FREE
 
     def not_ready(self, seat: Seat) -> Failure | None:
-        return not_ready(seat) if seat.command else None
+        return _not_ready(seat) if seat.command else None
+
+
+async def run_analyzer(
+    seat: Seat, change: Change, files: Sequence[str], key_names: Sequence[str]
+) -> Analysis:
+    """`files` are what `{files}` may expand to. Raises SeatError."""
+    if problem := _not_ready(seat):
+        raise SeatError(problem)
+    masker = Masker(key_names)
+    try:
+        with TemporaryDirectory(prefix="crossjudge-", ignore_cleanup_errors=True) as name:
+            folder = Path(name).resolve()
+            copy = await asyncio.to_thread(_copy, seat, change, folder)
+            argv = await asyncio.to_thread(_argv, seat, change, copy, folder, files)
+            finished = await run_process(
+                argv,
+                cwd=folder,
+                env=_environment(key_names),
+                timeout=seat.timeout,
+                most_bytes=MOST_CHARACTERS,
+            )
+    except (StartError, OSError, ValueError) as error:
+        why = error if isinstance(error, StartError) else StartError(error)
+        raise _failed("not_ready", masker.text(f"the program {why}")) from None
+
+    def conclude() -> Analysis:
+        stdout, stderr = (
+            masker.text(_without_folder(decode(stream).normalized, folder))
+            for stream in (finished.stdout, finished.stderr)
+        )
+        paths = _reported_paths(finished, stdout, stderr)
+        return Analysis(stdout, finished.code, sorted(paths & copy.paths), sorted(copy.held_back))
+
+    return await asyncio.to_thread(conclude)
+
+
+def _not_ready(seat: Seat) -> Failure | None:
+    """A program that is named by a relative path is looked for only when the seat runs."""
+    if not seat.command or not seat.command[0]:
+        return Failure(code="not_ready", message="its command is empty", cure="Name a program.")
+    if argument := commands.misplaced_files(seat.command):
+        return Failure(
+            code="not_ready",
+            message=f"the argument {argument!r} would not be expanded",
+            cure='Make "{files}" or "{files:*.py}" a whole argument, after the program.',
+        )
+    program = seat.command[0]
+    if _is_relative(program) or shutil.which(program, path=search_path()):
+        return None
+    cure = "Install it, or put its folder on PATH."
+    if " " in program:
+        cure = "Give the command as a list, with one string for each argument."
+    return Failure(code="not_ready", message=f"the program {program} was not found", cure=cure)
+
+
+def _copy(seat: Seat, change: Change, folder: Path) -> Copy:
+    named = commands.named_paths(seat.command or ())
+    try:
+        return write_copy(change, folder, lambda path: commands.is_analyzers_own(path, named))
+    except UsageError as error:
+        message = f"the repository could not be read ({error.cause})"
+        raise _failed("not_ready", message, "Restore the repository and resume the run.") from None
+    except OSError as error:
+        message = f"the reviewed revision could not be copied ({error.strerror})"
+        cure = "Check that TMPDIR has room and can hold the repository's file names."
+        raise _failed("not_ready", message, cure) from None
+
+
+def _argv(seat: Seat, change: Change, copy: Copy, folder: Path, files: Sequence[str]) -> list[str]:
+    program, *arguments = seat.command or ("",)
+    # The diff lacks the contents of some files, and the report names those as unread.
+    given = [path for path in files if path in copy.paths and path not in copy.held_back]
+    if commands.takes_files(arguments) and not commands.files_for(arguments, given):
+        message = "none of the changed files can be given to the program as the change leaves it"
+        raise _failed("not_ready", message, "Review from the repository, or without this seat.")
+    return [_located(program, change, copy, folder), *commands.expanded(arguments, given)]
+
+
+def _located(program: str, change: Change, copy: Copy, folder: Path) -> str:
+    if not _is_relative(program):
+        return shutil.which(program, path=search_path()) or program
+    if (folder / program).is_file():
+        return str(folder / program)
+    # One that git does not know, such as `.venv/bin/ruff`, is the user's own.
+    root, path = Path(change.checkout.root), Path(os.path.normpath(program))
+    is_changed = any(path.is_relative_to(held) for held in copy.held_back)
+    is_direct = (root / path).parent.resolve() == root.resolve() / path.parent
+    if (root / path).is_file() and is_direct and not is_changed and not is_tracked(root, path):
+        return str(root / path)
+    message = f"the program {program} is not in the repository as it was before the change"
+    raise _failed("not_ready", message, "Install it, or merge it in a change of its own first.")
+
+
+def _reported_paths(finished: Finished, stdout: str, stderr: str) -> set[str]:
+    """Raises SeatError unless the output is the whole result of a check that worked."""
+    if finished.timed_out:
+        cure = "Raise the seat's timeout, then resume the run."
+        raise _failed("timeout", f"the program {finished.stopped}", cure)
+    if finished.overflowed:
+        raise _failed(
+            "length", f"the program {finished.stopped}", 'Give it "{files}", or fewer rules.'
+        )
+    complaint = " ".join(stderr[-_LONGEST_COMPLAINT:].split())
+    ending = f"exit code {finished.code}" + (f"; it said: {complaint}" if complaint else "")
+    if finished.code < 0 or finished.code in _SIGNAL_CODES:
+        raise _failed("server", f"the program crashed ({ending})")
+    if not stdout.strip():
+        raise _failed("empty", f"the program printed nothing ({ending})")
+    try:
+        found = read_sarif(stdout, [SCRATCH_ROOT])
+    except UsageError as error:
+        message = f"its output is not the SARIF of a finished check: {error.cause} ({ending})"
+        cure = "Make the command print SARIF 2.1.0, and nothing else, on standard output."
+        raise _failed("malformed", message, cure) from None
+    paths = {draft.path for each in found for draft in each.drafts}
+    if finished.code and not paths:
+        raise _failed("server", f"the program failed, and reported no finding ({ending})")
+    return paths
+
+
+def _without_folder(text: str, folder: Path) -> str:
+    """The folder's name is random, and would make every judge's request a new one."""
+    text = text.replace(folder.as_uri(), f"file://{SCRATCH_ROOT}")
+    plain = (str(folder), folder.as_posix(), quote(folder.as_posix()))
+    escaped = [json.dumps(each, ensure_ascii=on)[1:-1] for each in plain for on in (False, True)]
+    for spelling in (*plain, *escaped, *(each.replace("/", "\\/") for each in escaped)):
+        text = text.replace(spelling, SCRATCH_ROOT)
+    return text
+
+
+def _environment(key_names: Sequence[str]) -> dict[str, str]:
+    passed = {
+        name: value
+        for name, value in allowed_environment(_PASSED, key_names).items()
+        if not (name.upper().endswith("_PROXY") and "@" in value)
+    }
+    if "LD_LIBRARY_PATH" in passed:
+        passed["LD_LIBRARY_PATH"] = absolute_only(passed["LD_LIBRARY_PATH"])
+    return passed | _FIXED
+
+
+def _is_relative(program: str) -> bool:
+    return ("/" in program or os.sep in program) and not Path(program).is_absolute()
+
+
+def _failed(code: FailureCode, message: str, cure: str = _TRY_IT) -> SeatError:
+    return SeatError(Failure(code=code, message=message, cure=cure))

@@ -1,29 +1,54 @@
-"""Models behind LiteLLM. Importing this is cheap: LiteLLM loads at the first call."""
+"""Models behind LiteLLM, which loads at the first call. Each call has a thread of its own.
 
+LiteLLM's async functions keep process-wide state that is tied to one event loop, and drop our
+HTTP client on the way to the Responses API. Its blocking functions do neither.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import gc
+import logging
+import os
+import threading
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import TYPE_CHECKING
+
+from crossjudge import providers
+from crossjudge.providers.process import in_thread
 from crossjudge.providers.seats.backend import ReadFile, SeatBackend, SeatFacts, SeatRequest
-from crossjudge.providers.seats.litellm.call import close, complete, preload
-from crossjudge.providers.seats.litellm.catalog import is_grounded, known_model, route_of
-from crossjudge.providers.seats.litellm.ollama import installed_models, probe_context
-from crossjudge.providers.seats.litellm.params import check_params
-from crossjudge.providers.seats.litellm.reply import prompt_was_cut
-from crossjudge.providers.seats.litellm.target import not_ready
-from crossjudge.state.calls import Failure, Reply
+from crossjudge.providers.seats.litellm.catalog import is_grounded, known_model
+from crossjudge.providers.seats.litellm.errors import classify, timed_out
+from crossjudge.providers.seats.litellm.formats import Exchange
+from crossjudge.providers.seats.litellm.ollama import probe_context
+from crossjudge.providers.seats.litellm.reply import prompt_was_cut, read_reply
+from crossjudge.providers.seats.litellm.request import build_request, domain_filter
+from crossjudge.providers.seats.litellm.target import not_ready, target_of
+from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Price, Seat, SeatSettings
 from crossjudge.text.families import infer_family
 
-__all__ = [
-    "LiteLLMBackend",
-    "check_params",
-    "close",
-    "complete",
-    "installed_models",
-    "known_model",
-    "not_ready",
-    "preload",
-    "probe_context",
-    "prompt_was_cut",
-    "route_of",
-]
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+    from crossjudge.providers.seats.litellm.gateway import Gateway
+
+
+# Without these, LiteLLM downloads tables and loads a .env file, perhaps the reviewed project's.
+_ENVIRONMENT = {
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_MODE": "PRODUCTION",
+}
+_LOGGERS = ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy")
+
+_lock = threading.Lock()
+# By process id, because a forked process inherits the gateway but not its thread.
+_gateways: dict[int, Future[Gateway]] = {}
 
 _UNKNOWN_REPLY = 8_000
 
@@ -77,6 +102,89 @@ class LiteLLMBackend(SeatBackend):
 
     def prompt_was_cut(self, model: str, prompt: str, reply: Reply) -> bool:
         return prompt_was_cut(model, prompt, reply)
+
+
+async def complete(
+    seat: Seat,
+    model: str,
+    messages: Sequence[BaseMessage],
+    *,
+    schema: Signature | None = None,
+    tools: Sequence[Signature] = (),
+    domains: Sequence[str] = (),
+) -> Reply:
+    """Returns whatever reply came, cut or empty too, and raises SeatError if none did."""
+    import asyncio
+
+    if failure := not_ready(seat, model):
+        raise SeatError(failure)
+    target = target_of(seat, model)
+    request = build_request(seat, target, messages, schema, tools)
+    request |= domain_filter(target.route, domains)
+    try:
+        gateway = await asyncio.wrap_future(_load_gateway())
+    except Exception as error:
+        message = target.masker().line(f"LiteLLM cannot be loaded: {error}")
+        cure = "Install crossjudge again, and check any LITELLM_ variables."
+        raise SeatError(Failure(code="not_ready", message=message, cure=cure)) from None
+
+    exchange = Exchange()
+    try:
+        async with asyncio.timeout(seat.timeout):
+            await asyncio.wrap_future(in_thread(lambda: gateway.send(target, request, exchange)))
+    except TimeoutError:
+        raise SeatError(timed_out(seat)) from None
+    finally:
+        exchange.abandoned.set_result(None)
+    masker = target.masker(exchange.credentials)
+    if reply := read_reply(seat, target, exchange, masker):
+        return reply
+    raise SeatError(classify(seat, target, request, exchange, masker))
+
+
+def preload() -> None:
+    """Imports LiteLLM now, so that the first call need not wait for it."""
+    # A failure is reported by the calls that it affects.
+    _load_gateway().exception()
+
+
+def _load_gateway() -> Future[Gateway]:
+    with _lock:
+        if os.getpid() not in _gateways:
+            _gateways[os.getpid()] = in_thread(_load)
+        return _gateways[os.getpid()]
+
+
+def _loaded_gateway() -> Gateway | None:
+    loading = _gateways.get(os.getpid())
+    return loading.result() if loading and loading.done() and not loading.exception() else None
+
+
+@atexit.register
+def _close_connections() -> None:
+    if gateway := _loaded_gateway():
+        with contextlib.suppress(TimeoutError):
+            gateway.network.release().result(timeout=2)
+
+
+def _load() -> Gateway:
+    os.environ.update(_ENVIRONMENT)
+    for name in _LOGGERS:
+        logging.getLogger(name).disabled = True
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", module=r"(litellm|google\.auth|google\.oauth2)(\.|$)")
+    # The import makes millions of objects that live for good; scanning them is wasted time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        from crossjudge.providers.seats.litellm.gateway import Gateway
+
+        if providers.process_is_ours:
+            gc.freeze()
+    finally:
+        if collecting:
+            gc.enable()
+    return Gateway()
 
 
 def _models(seat: SeatSettings) -> tuple[str, ...]:

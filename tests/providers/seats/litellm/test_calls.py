@@ -8,7 +8,8 @@ from decimal import Decimal
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-from crossjudge.providers.seats.litellm import close, complete, probe_context
+from crossjudge.providers.seats.litellm import complete
+from crossjudge.providers.seats.litellm.ollama import probe_context
 from crossjudge.state.seats import SeatSettings
 from tests.support.models import FORMATS, Answer, ModelServer
 from tests.support.wire_calls import CLEAN, FINDINGS, READ_FILE, ask, conversation, seat_of
@@ -276,7 +277,6 @@ def test_concurrent_calls_from_several_threads_keep_their_own_replies(server):
         seat = seat_of(server.seat(format))
         calls = (complete(seat, seat.model, conversation(f"#{n}#")) for n in range(6))
         replies = await asyncio.gather(*calls)
-        await close()
         return [(reply.text, reply.stop) for reply in replies]
 
     server.respond = respond

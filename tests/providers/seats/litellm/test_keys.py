@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from crossjudge.providers.seats.litellm import not_ready
+from crossjudge.providers.seats.litellm.target import not_ready
 from crossjudge.state.seats import SeatSettings
 from tests.support.models import FORMATS, VERTEX_TOKEN, Answer, ModelServer
 from tests.support.wire_calls import READ_FILE, ask, failure_of

@@ -2,14 +2,11 @@
 
 import pytest
 
-from crossjudge.providers.seats.litellm import (
-    check_params,
-    known_model,
-    preload,
-    prompt_was_cut,
-)
-from crossjudge.providers.seats.litellm.catalog import ModelFacts
+from crossjudge.providers.seats.litellm import preload
+from crossjudge.providers.seats.litellm.catalog import ModelFacts, known_model
 from crossjudge.providers.seats.litellm.ollama import endpoint
+from crossjudge.providers.seats.litellm.params import check_params
+from crossjudge.providers.seats.litellm.reply import prompt_was_cut
 from crossjudge.providers.seats.litellm.target import target_of
 from crossjudge.state.calls import Reply
 from crossjudge.state.errors import UsageError

@@ -25,8 +25,8 @@ sys.addaudithook(audit)
 from crossjudge.providers.seats import litellm as models
 from crossjudge.state.seats import Seat
 
-models.known_model("gpt-5")
-models.not_ready(Seat(name="s", family="f", context_tokens=1, max_tokens=1), "gpt-5")
+models.catalog.known_model("gpt-5")
+models.target.not_ready(Seat(name="s", family="f", context_tokens=1, max_tokens=1), "gpt-5")
 seen["early"] = sorted({"litellm", "httpx", "asyncio", "langchain_core"} & set(sys.modules))
 
 import asyncio, gc
