@@ -7,7 +7,7 @@ from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from crossjudge.providers.seats import agents
+from crossjudge.providers.seats import SeatRequest, agents
 from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat
 from crossjudge.text.schemas import object_schema
@@ -37,7 +37,9 @@ def agent_seat(agent: str, **settings) -> Seat:
 def call(seat: Seat, subject: str = "Review this.") -> Reply | Failure:
     messages = [SystemMessage("Be exact."), HumanMessage(subject)]
     try:
-        return asyncio.run(agents.complete(seat, messages, SCHEMA))
+        return asyncio.run(
+            agents.AgentBackend().complete(seat, SeatRequest(seat.label, messages, SCHEMA))
+        )
     except SeatError as error:
         return error.failure
 

@@ -72,7 +72,8 @@ def _analyzable(review: Review, seat: Seat) -> list[str]:
 
 
 async def _run(review: Review, seat: Seat, files: list[str]) -> Json:
-    from crossjudge.providers.seats import analyzer
+    from crossjudge.providers.seats.analyzer import run_analyzer
+    from crossjudge.providers.seats.analyzer.checkout import Change
 
     if not review.input.checkout:
         raise _refusal(
@@ -85,9 +86,9 @@ async def _run(review: Review, seat: Seat, files: list[str]) -> Json:
             f"its command names {listed(doubtful)}, which it would see without the change",
             'Pass what is to be analyzed as "{files}", or name its folder.',
         )
-    change = analyzer.Change(review.input.checkout, review.files, review.input.source.base)
+    change = Change(review.input.checkout, review.files, review.input.source.base)
     key_names = [each.api_key_env for each in review.seats.values() if each.api_key_env]
-    analysis = await analyzer.run_analyzer(seat, change, files, key_names)
+    analysis = await run_analyzer(seat, change, files, key_names)
     return analysis._asdict() | {"output": Raw(analysis.output)}
 
 

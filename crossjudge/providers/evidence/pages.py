@@ -8,7 +8,6 @@ import re
 import socket
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
@@ -44,19 +43,9 @@ _ACCEPT = "text/html, text/markdown, text/plain, application/pdf, application/js
 
 
 class _RefusedError(Exception):
-    def __init__(self, why: str, cure: str = "") -> None:
+    def __init__(self, why: str, cure: str = _TRY_ANOTHER) -> None:
         super().__init__(why)
-        self.why = why
         self.cure = cure
-
-
-@dataclass(frozen=True)
-class _Download:
-    url: str
-    redirected: bool
-    media_type: str
-    charset: str | None
-    body: bytes
 
 
 async def fetch_page(url: str, *, allow_private: bool | Sequence[str] = False) -> Page:
@@ -65,18 +54,17 @@ async def fetch_page(url: str, *, allow_private: bool | Sequence[str] = False) -
     url = url.strip()
     try:
         async with asyncio.timeout(SECONDS):
-            got = await _download(url, allow_private)
+            final, response, body = await _download(url, allow_private)
             text = await asyncio.wrap_future(
-                in_thread(lambda: masker.plain(_text_of(got.body, got.media_type, got.charset)))
+                in_thread(lambda: masker.plain(_text_of(response, body)))
             )
     except _RefusedError as error:
-        why, cure = error.why, error.cure or _TRY_ANOTHER
+        why, cure = str(error), error.cure
     except TimeoutError:
         why, cure = f"it took more than {SECONDS:g} seconds", _TRY_ANOTHER
     except Exception as error:  # A model wrote the URL, and a stranger the response.
         why, cure = reason_for(error), _TRY_ANOTHER
     else:
-        final = got.url if got.redirected else url
         return Page(location=masker.plain(url), text=text, final_location=masker.plain(final))
     raise masked_error(masker, f"{masker.line(url, 200)} cannot be read: {why}.", cure)
 
@@ -92,7 +80,10 @@ def refusal(address: str, host: str, allow_private: bool | Sequence[str]) -> str
     return None if _plain(host) in map(_plain, names) else PRIVATE
 
 
-async def _download(address: str, allow_private: bool | Sequence[str]) -> _Download:
+async def _download(
+    address: str, allow_private: bool | Sequence[str]
+) -> tuple[str, httpx.Response, bytes]:
+    """With the address that answered."""
     url = httpx.URL(address)
     for redirects in range(_MOST_REDIRECTS + 1):
         ips = await _checked_ips(url, allow_private)
@@ -106,14 +97,8 @@ async def _download(address: str, allow_private: bool | Sequence[str]) -> _Downl
                 continue
             if response.status_code not in (200, 203):
                 raise _RefusedError(f"the server answered HTTP {response.status_code}")
-            media_type = response.headers.get("content-type", "").partition(";")[0]
-            return _Download(
-                url=str(url),
-                redirected=redirects > 0,
-                media_type=media_type.strip().lower(),
-                charset=response.charset_encoding,
-                body=await aread_body(response, LARGEST_DOCUMENT),
-            )
+            body = await aread_body(response, LARGEST_DOCUMENT)
+            return str(url) if redirects else address, response, body
     raise _RefusedError(f"it redirects more than {_MOST_REDIRECTS} times")
 
 
@@ -133,8 +118,8 @@ async def _checked_ips(url: httpx.URL, allow_private: bool | Sequence[str]) -> l
     ips = list(dict.fromkeys(str(entry[4][0]) for entry in found))
     for ip in ips:
         if kind := refusal(ip, url.host, allow_private):
-            cure = "If you trust it, list the host in allow_private." if kind == PRIVATE else ""
-            raise _RefusedError(f"{url.host} is {kind}", cure)
+            allow = "If you trust it, list the host in allow_private."
+            raise _RefusedError(f"{url.host} is {kind}", allow if kind == PRIVATE else _TRY_ANOTHER)
     # A broken IPv6 route is common, and shows only as a long wait.
     return sorted(ips, key=lambda ip: ":" in ip)
 
@@ -161,12 +146,13 @@ async def _get(
     return await transport.handle_async_request(request(ips[-1]))
 
 
-def _text_of(body: bytes, media_type: str, charset: str | None) -> str:
+def _text_of(response: httpx.Response, body: bytes) -> str:
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type in _UNLABELLED:
         media_type = ""
     elif not _READABLE.fullmatch(media_type):
         raise UnreadableError(f"it is {media_type}, not text, HTML or PDF")
-    text = read_document(body, media_type, charset).text
+    text = read_document(body, media_type, response.charset_encoding).text
     if not text.strip():
         raise UnreadableError("it has no text, or shows it only by running scripts")
     return text

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
+from pydantic import AliasPath, Field
+
 from crossjudge.providers.forges.client import Client, Commit, Partial
 from crossjudge.providers.forges.forge import (
     FETCH_COMMITS,
@@ -35,11 +37,7 @@ class _User(Partial):
 
 
 class _Viewer(Partial):
-    viewer: _User
-
-
-class _ViewerReply(Partial):
-    data: _Viewer
+    login: str = Field(validation_alias=AliasPath("data", "viewer", "login"))
 
 
 class _Repository(Partial):
@@ -51,13 +49,9 @@ class _Tip(Partial):
     sha: Commit
 
 
-class _Branch(_Tip):
-    ref: str
-
-
 class _ListedPull(Partial):
     number: int
-    head: _Branch
+    branch: str = Field(validation_alias=AliasPath("head", "ref"))
 
 
 class _Pull(Partial):
@@ -161,7 +155,7 @@ class GitHub(Forge):
                 list[_ListedPull],
                 {"state": "open", "head": f"{owner}:{branch}"},
             )
-            if pull.head.ref == branch
+            if pull.branch == branch
         ]
 
     def parent(self) -> str | None:
@@ -262,12 +256,12 @@ class GitHub(Forge):
         # An app's token, such as a workflow's, can learn its name only through GraphQL.
         url = f"{str(self.server.api).removesuffix('/v3')}/graphql"
         try:
-            found = self.client.query(url, {"query": "{ viewer { login } }"}, _ViewerReply)
+            found = self.client.query(url, {"query": "{ viewer { login } }"}, _Viewer)
         except ForgeError as error:
             if error.status is None:
                 raise
             return _ACTIONS_ACCOUNT
-        return found.data.viewer.login.removesuffix("[bot]") + "[bot]"
+        return found.login.removesuffix("[bot]") + "[bot]"
 
     def create_summary(
         self, pull: PullRequest, body: str, comments: Sequence[NewComment] = ()

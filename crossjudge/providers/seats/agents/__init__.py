@@ -2,10 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crossjudge.providers.process import Finished, StartError, run_process
 from crossjudge.providers.seats.agents.claude import Claude
@@ -27,13 +25,9 @@ from crossjudge.providers.seats.litellm.errors import classify
 from crossjudge.providers.seats.litellm.formats import Exchange
 from crossjudge.providers.seats.litellm.reply import prompt_was_cut
 from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
-from crossjudge.state.calls import Failure, FailureCode, Reply, SeatError, Signature
+from crossjudge.state.calls import Failure, FailureCode, Reply, SeatError
 from crossjudge.state.seats import Seat, SeatSettings
 from crossjudge.text.families import infer_family
-
-if TYPE_CHECKING:
-    from langchain_core.messages import BaseMessage
-
 
 _STATUS = re.compile(r'(?:status:?|API Error:|HTTP|\\?"(?:code|status)\\?":) ?([45]\d\d)\b')
 # A subscription's limit comes as HTTP 429, but waiting a minute does not lift it.
@@ -97,13 +91,45 @@ class AgentBackend(SeatBackend):
         return SeatFacts(context_tokens=_CONTEXT_TOKENS[written.agent or ""])
 
     def not_ready(self, seat: Seat) -> Failure | None:
-        return not_ready(seat)
+        try:
+            _resolve(seat)
+        except SeatError as error:
+            return error.failure
+        return None
 
     async def ready(self, seat: Seat, model: str) -> Failure | None:
-        return await asyncio.to_thread(not_ready, seat)
+        return await asyncio.to_thread(self.not_ready, seat)
 
     async def complete(self, seat: Seat, request: SeatRequest) -> Reply:
-        return await complete(seat, request.messages, request.answer)
+        program, executable, access = await asyncio.to_thread(_resolve, seat)
+        prompt = flatten(request.messages, request.answer)
+        try:
+            if (size := len(prompt.with_schema.encode())) > program.longest_prompt_bytes:
+                limit = program.longest_prompt_bytes
+                raise ProgramError(
+                    f"the prompt has {size:,} bytes; it takes {limit:,}", code="context"
+                )
+            with fresh_workspace() as workspace:
+                job = Job(seat, executable, access, prompt, workspace)
+                reply = _read(program, job, await _run(program, job))
+        except ProgramError as error:
+            raise SeatError(_failure_of(error, seat, program, access)) from None
+        except StartError as error:
+            raise _could_not_start(program, error) from None
+        except (OSError, ValueError) as error:
+            raise _could_not_start(program, StartError(error)) from None
+        masker, cost = _target(program, access).masker(), reply.cost_usd
+        if seat.price:
+            sent = reply.input_tokens
+            cost = None if sent is None else seat.price.of(sent, reply.output_tokens or 0)
+        return reply.model_copy(
+            update={
+                "text": masker.values(reply.text),
+                "model": reply.model and masker.line(reply.model),
+                "native_stop": reply.native_stop and masker.line(reply.native_stop),
+                "cost_usd": cost,
+            }
+        )
 
     def prompt_was_cut(self, model: str, prompt: str, reply: Reply) -> bool:
         return prompt_was_cut(model, prompt, reply)
@@ -121,45 +147,6 @@ def status(agent: str) -> AgentStatus:
     except (ProgramError, OSError) as error:
         return AgentStatus(True, "none", str(error))
     return AgentStatus(True, access.credential, access.detail)
-
-
-def not_ready(seat: Seat) -> Failure | None:
-    try:
-        _resolve(seat)
-    except SeatError as error:
-        return error.failure
-    return None
-
-
-async def complete(seat: Seat, messages: Sequence["BaseMessage"], schema: Signature) -> Reply:
-    """Raises only SeatError. A reply that was cut or filtered comes back marked as such."""
-    program, executable, access = await asyncio.to_thread(_resolve, seat)
-    prompt = flatten(messages, schema)
-    try:
-        if (size := len(prompt.with_schema.encode())) > program.longest_prompt_bytes:
-            limit = program.longest_prompt_bytes
-            raise ProgramError(f"the prompt has {size:,} bytes; it takes {limit:,}", code="context")
-        with fresh_workspace() as workspace:
-            job = Job(seat, executable, access, prompt, workspace)
-            reply = _read(program, job, await _run(program, job))
-    except ProgramError as error:
-        raise SeatError(_failure_of(error, seat, program, access)) from None
-    except StartError as error:
-        raise _could_not_start(program, error) from None
-    except (OSError, ValueError) as error:
-        raise _could_not_start(program, StartError(error)) from None
-    masker, cost = _target(program, access).masker(), reply.cost_usd
-    if seat.price:
-        sent = reply.input_tokens
-        cost = None if sent is None else seat.price.of(sent, reply.output_tokens or 0)
-    return reply.model_copy(
-        update={
-            "text": masker.values(reply.text),
-            "model": reply.model and masker.line(reply.model),
-            "native_stop": reply.native_stop and masker.line(reply.native_stop),
-            "cost_usd": cost,
-        }
-    )
 
 
 def _resolve(seat: Seat) -> tuple[Program, Path, Access]:

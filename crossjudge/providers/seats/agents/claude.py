@@ -16,10 +16,10 @@ from crossjudge.providers.seats.agents.program import (
     ProgramError,
     fresh_workspace,
     json_lines,
+    reply_of,
     unexplained,
     variables,
 )
-from crossjudge.providers.seats.litellm.formats import read_ending
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply
 
@@ -121,9 +121,8 @@ class Claude(Program):
         events = json_lines(finished.stdout)
         result = next((event for event in events if event.get("type") == "result"), None)
         message, text = _first_message(events)
-        ending = read_ending(message | {"content": []})
-        assert ending, "that is the shape of an Anthropic reply"
-        if ending.stop == "complete" or not ending.reason:
+        reply = reply_of(text, message | {"content": []})
+        if reply.stop == "complete" or not reply.native_stop:
             if result is None:
                 raise unexplained(finished)
             # Its one turn also runs out if the answer is text, or omits a field. We judge those.
@@ -131,15 +130,7 @@ class Claude(Program):
                 status = result.get("api_error_status")
                 said = str(result.get("result") or result.get("errors") or result.get("subtype"))
                 raise ProgramError(said, status=status if isinstance(status, int) else None)
-        return Reply(
-            text=text,
-            model=ending.model,
-            stop=ending.stop,
-            native_stop=ending.reason,
-            input_tokens=ending.input_tokens,
-            output_tokens=ending.output_tokens,
-            cost_usd=_billed(job.access, result),
-        )
+        return reply.model_copy(update={"cost_usd": _billed(job.access, result)})
 
 
 @cache

@@ -16,10 +16,10 @@ from crossjudge.providers.seats.agents.program import (
     Workspace,
     fresh_workspace,
     json_lines,
+    reply_of,
     unexplained,
     variables,
 )
-from crossjudge.providers.seats.litellm.formats import read_ending
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply
 
@@ -151,15 +151,7 @@ class Codex(Program):
 
 
 def _reply(text: str, response: Json) -> Reply:
-    ending = read_ending(response | {"output": []})
-    assert ending, "that is the shape of a Responses reply"
-    return Reply(
-        text=text,
-        stop=ending.stop,
-        native_stop=ending.reason,
-        input_tokens=ending.input_tokens,
-        output_tokens=ending.output_tokens,
-    )
+    return reply_of(text, response | {"output": []})
 
 
 def _login_file() -> Path:

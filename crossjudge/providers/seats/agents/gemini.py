@@ -15,10 +15,10 @@ from crossjudge.providers.seats.agents.program import (
     Program,
     ProgramError,
     json_lines,
+    reply_of,
     unexplained,
     variables,
 )
-from crossjudge.providers.seats.litellm.formats import read_ending
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply
 
@@ -186,20 +186,11 @@ def _reply(chunks: list[Json], result: Json | None) -> Reply:
     reasons = [reason for one in candidates if (reason := dig(one, "finishReason"))]
     usages = [usage for chunk in chunks if (usage := dig(chunk, "usageMetadata"))]
     reason = next((reason for reason in reasons if reason != "STOP"), dig(reasons, -1))
-    ending = read_ending(
-        {"candidates": [{"finishReason": reason}], "usageMetadata": dig(usages, -1)}
-    )
-    assert ending, "that is the shape of a Gemini reply"
     models = dig(result, "stats", "models") or {}
     answered = [name for name, used in models.items() if dig(used, "total_tokens")] or list(models)
-    return Reply(
-        text="".join(dig(part, "text") or "" for part in parts if not dig(part, "thought")),
-        model=dig(answered, -1),
-        stop=ending.stop,
-        native_stop=ending.reason,
-        input_tokens=ending.input_tokens,
-        output_tokens=ending.output_tokens,
-    )
+    text = "".join(dig(part, "text") or "" for part in parts if not dig(part, "thought"))
+    response = {"candidates": [{"finishReason": reason}], "usageMetadata": dig(usages, -1)}
+    return reply_of(text, response).model_copy(update={"model": dig(answered, -1)})
 
 
 def _python(code: str) -> str:

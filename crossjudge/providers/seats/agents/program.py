@@ -20,6 +20,7 @@ from crossjudge.providers.process import (
     run_blocking,
     search_path,
 )
+from crossjudge.providers.seats.litellm.formats import read_ending
 from crossjudge.state.base import Json
 from crossjudge.state.calls import FailureCode, Reply, Signature
 from crossjudge.state.seats import Seat
@@ -171,9 +172,13 @@ class Program(ABC):
 
 
 def flatten(messages: Sequence["BaseMessage"], schema: Signature) -> Prompt:
-    system = "\n\n".join(_text(message) for message in messages if message.type == "system")
+    system = "\n\n".join(
+        well_formed(message.text) for message in messages if message.type == "system"
+    )
     turns = [
-        _earlier_reply(_text(message)) if message.type == "ai" else _text(message)
+        _earlier_reply(well_formed(message.text))
+        if message.type == "ai"
+        else well_formed(message.text)
         for message in messages
         if message.type != "system"
     ]
@@ -212,16 +217,25 @@ def json_lines(output: bytes) -> list[Json]:
     return objects
 
 
+def reply_of(text: str, response: Json) -> Reply:
+    """`response` is in the format of the model's own API, and says how the reply ended."""
+    ending = read_ending(response)
+    assert ending, "each adapter gives a format that is known"
+    return Reply(
+        text=text,
+        model=ending.model,
+        stop=ending.stop,
+        native_stop=ending.reason,
+        input_tokens=ending.input_tokens,
+        output_tokens=ending.output_tokens,
+    )
+
+
 def unexplained(finished: Finished) -> ProgramError:
     """For a program that ended without reporting a result."""
     lines = (finished.stderr or finished.stdout).decode(errors="replace").splitlines()
     telling = [line for line in lines if "error" in line.lower()] or lines
     return ProgramError(f"exit {finished.code} with no result: {' '.join(telling) or '(silent)'}")
-
-
-def _text(message: "BaseMessage") -> str:
-    blocks = [message.content] if isinstance(message.content, str) else message.content
-    return well_formed("".join(b if isinstance(b, str) else b["text"] for b in blocks))
 
 
 def _earlier_reply(text: str) -> str:

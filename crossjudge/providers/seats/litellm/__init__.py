@@ -155,16 +155,12 @@ def _load_gateway() -> Future[Gateway]:
         return _gateways[os.getpid()]
 
 
-def _loaded_gateway() -> Gateway | None:
-    loading = _gateways.get(os.getpid())
-    return loading.result() if loading and loading.done() and not loading.exception() else None
-
-
 @atexit.register
 def _close_connections() -> None:
-    if gateway := _loaded_gateway():
+    loading = _gateways.get(os.getpid())
+    if loading and loading.done() and not loading.exception():
         with contextlib.suppress(TimeoutError):
-            gateway.network.release().result(timeout=2)
+            loading.result().network.release().result(timeout=2)
 
 
 def _load() -> Gateway:

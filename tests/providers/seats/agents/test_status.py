@@ -13,7 +13,7 @@ from tests.support.agents import AGENTS, VARIABLES, agent_seat, call, write, wri
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_missing_program_comes_with_its_install_command(agent, programs):
     assert agents.status(agent) == agents.AgentStatus(False, "none", "not installed")
-    assert "npm install" in agents.not_ready(agent_seat(agent)).cure
+    assert "npm install" in agents.AgentBackend().not_ready(agent_seat(agent)).cure
     assert call(agent_seat(agent)).code == "not_ready"
 
 
@@ -21,12 +21,12 @@ def test_a_missing_program_comes_with_its_install_command(agent, programs):
 def test_a_key_makes_a_signed_out_program_ready(agent, installed, monkeypatch):
     variable = VARIABLES[agent][1]
     assert agents.status(agent) == agents.AgentStatus(True, "none", "not signed in")
-    assert variable in agents.not_ready(agent_seat(agent)).cure
+    assert variable in agents.AgentBackend().not_ready(agent_seat(agent)).cure
 
     monkeypatch.setenv(variable, "a-key-0123456789")
 
     assert agents.status(agent) == agents.AgentStatus(True, "headless", f"the key in {variable}")
-    assert agents.not_ready(agent_seat(agent)) is None
+    assert agents.AgentBackend().not_ready(agent_seat(agent)) is None
 
 
 def test_codex_prefers_its_login_to_a_key_meant_for_other_tools(installed, monkeypatch):
@@ -42,7 +42,7 @@ def test_codex_never_takes_its_login_to_another_endpoint(installed, monkeypatch)
     write(Path.home() / ".codex/auth.json", {})
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
 
-    assert "OPENAI_BASE_URL" in agents.not_ready(agent_seat("codex")).message
+    assert "OPENAI_BASE_URL" in agents.AgentBackend().not_ready(agent_seat("codex")).message
 
 
 def test_gemini_follows_the_sign_in_that_the_user_chose(installed):
@@ -66,7 +66,7 @@ def test_gemini_follows_the_sign_in_that_the_user_chose(installed):
     ],
 )
 def test_a_seat_that_cannot_work_is_refused(settings, named, installed):
-    assert named in agents.not_ready(agent_seat("claude", **settings)).message
+    assert named in agents.AgentBackend().not_ready(agent_seat("claude", **settings)).message
 
 
 def test_codex_is_not_run_unless_its_tools_can_be_turned_off(programs, monkeypatch):
