@@ -37,9 +37,9 @@ def show(
     output: shared.Output = None,
 ) -> None:
     """Print a run's report again, in any format."""
-    from crossjudge.api import runs as reading
+    from crossjudge.api import runs as api
 
-    emit_report(reading.show(run, at=at, ledger=ledger), format, output)
+    emit_report(api.show(run, at=at, ledger=ledger), format, output)
 
 
 def inspect(
@@ -58,18 +58,18 @@ def inspect(
     output: shared.Output = None,
 ) -> None:
     """Look inside a run: its steps, state, prompts and replies."""
-    from crossjudge.api import runs as inspecting
+    from crossjudge.api import runs as api
     from crossjudge.api.reports import layout_of
     from crossjudge.reports import inspection as layouts
 
     if events:
-        stored = inspecting.events(run, step=step, after=after, at=at, ledger=ledger)
+        stored = api.events(run, step=step, after=after, at=at, ledger=ledger)
         emit_result(lambda: stored, lambda: layouts.events_document(stored), format, output)
     elif step:
-        said = inspecting.exchanges(run, step, at=at, ledger=ledger)
+        said = api.exchanges(run, step, at=at, ledger=ledger)
         emit_result(lambda: said, lambda: layouts.exchanges_document(said), format, output)
     else:
-        state, report = inspecting.inspect_with_report(run, after, at, ledger)
+        state, report = api.inspect_with_report(run, after, at, ledger)
         layout = layout_of(report)
         faults = [str(notice) for notice in report.warnings if notice.degrades and notice.seat]
         document = layouts.state_document(state, layout, faults)
@@ -89,10 +89,10 @@ def compare(
     output: shared.Output = None,
 ) -> None:
     """Show where two runs differ, finding by finding."""
-    from crossjudge.api import runs as comparing
+    from crossjudge.api import runs as api
     from crossjudge.reports.listings import comparison_document
 
-    comparison = comparing.compare(first, second, ledger=ledger)
+    comparison = api.compare(first, second, ledger=ledger)
     emit_result(comparison.model_dump, lambda: comparison_document(comparison), format, output)
 
 
@@ -106,9 +106,9 @@ def graph(
     output: shared.Output = None,
 ) -> None:
     """Print a protocol's graph as Mermaid."""
-    from crossjudge.api import runs as reading
+    from crossjudge.api import runs as api
 
-    emit(reading.graph(protocol), output)
+    emit(api.graph(protocol), output)
 
 
 def replay(
@@ -151,11 +151,11 @@ def resume(
     output: shared.Output = None,
 ) -> None:
     """Continue a run, without repeating a recorded call."""
-    from crossjudge.api import resume as continuing
+    from crossjudge.api import resume as api
     from crossjudge.cli.progress import run_to_exit
 
     run_to_exit(
-        lambda observer: continuing.resume(
+        lambda observer: api.resume(
             run,
             approve=approve or (),
             deny=deny or (),
@@ -192,11 +192,11 @@ def fork(
 
     --seat fills the roles from that stage on. In a review, from r2 it names the judges.
     """
-    from crossjudge.api import resume as continuing
+    from crossjudge.api import resume as api
     from crossjudge.cli.progress import run_to_exit
 
     run_to_exit(
-        lambda observer: continuing.fork(
+        lambda observer: api.fork(
             run,
             from_stage,
             seats=seats or (),
@@ -235,12 +235,10 @@ def verify(
     output: shared.Output = None,
 ) -> None:
     """Check a run's chain, blindness, verdict and signature, offline. Exits 1 on a mismatch."""
-    from crossjudge.api import verify as verifying
+    from crossjudge.api import verify as api
     from crossjudge.reports.listings import verification_document
 
-    result = verifying.verify(
-        run_or_file, head=head, keys=keys or (), subject=subject, ledger=ledger
-    )
+    result = api.verify(run_or_file, head=head, keys=keys or (), subject=subject, ledger=ledger)
     emit_result(result.model_dump, lambda: verification_document(result), format, output)
     raise Exit(result.exit_code)
 

@@ -100,10 +100,10 @@ def doctor(
     output: shared.Output = None,
 ) -> None:
     """Try each seat with one tiny call, and name the cure. Exits 1 on a problem."""
-    from crossjudge.api import doctor as diagnosing
+    from crossjudge.api import doctor as api
     from crossjudge.reports.listings import diagnoses_document
 
-    found = diagnosing.doctor(seats=seats or (), timeout=timeout, config=config, ledger=ledger)
+    found = api.doctor(seats=seats or (), timeout=timeout, config=config, ledger=ledger)
     emit_result(
         lambda: [each.model_dump() for each in found],
         lambda: diagnoses_document(found),

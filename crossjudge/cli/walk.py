@@ -34,12 +34,12 @@ def walk(
     output: shared.Output = None,
 ) -> None:
     """Accept, dismiss or defer each of a run's findings."""
-    from crossjudge.api import walk as running
+    from crossjudge.api import walk as api
     from crossjudge.cli.progress import following
 
     check_output(output)
     with following() as progress:
-        report = running.walk(
+        report = api.walk(
             run,
             accept=accept or (),
             dismiss=dismiss or (),
