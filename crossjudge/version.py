@@ -16,7 +16,7 @@ def source_digest() -> str:
 
     root, digest = Path(__file__).parent, sha256()
     # A name that starts with a dot is an editor's or a file manager's.
-    paths = [*root.rglob("[!.]*.py"), *root.rglob("templates/[!.]*.md")]
+    paths = [*root.rglob("[!.]*.py"), *root.rglob("templates/**/[!.]*.md")]
     for name, path in sorted((path.relative_to(root).as_posix(), path) for path in paths):
         text = path.read_bytes().replace(b"\r\n", b"\n")
         digest.update(b"%b\0%d\0%b" % (name.encode(), len(text), text))

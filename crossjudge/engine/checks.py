@@ -23,7 +23,8 @@ _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
 
 def edges_of(table: Table) -> set[tuple[str, str]]:
-    return {(source, target) for source, targets in table.edges.items() for target in targets}
+    later = ((source, each) for source, (_, targets) in table.nodes.items() for each in targets)
+    return {(START, next(iter(table.nodes))), *later}
 
 
 def schema_hashes(signatures: str) -> Iterator[str]:
@@ -57,12 +58,19 @@ def check_path(within: Pass, edges: Edges, table: Table) -> None:
     path = [START, *(steps[0].node for steps in nodes)]
     for source, taken in pairwise(path):
         require((source, taken) in edges, f"{taken} does not follow {source} in the graph.")
-        for node in table.edges:
-            if node == taken or (node in table.branches and (source, node) in edges):
-                due = set(table.branches[node](within)) if node in table.branches else {""}
-                logged = within.branches(node).keys()
-                cut_short = node == path[-1] and not within.log.seal and logged <= due
-                require(logged == due or cut_short, f"The log does not hold the steps of {node}.")
+    for name, step in within.steps.items():
+        stage, _ = table.nodes.get(step.node, (step.stage, ()))
+        require(step.stage == stage, f"{name} is in the wrong stage.")
+    allowed = _nodes_until(table, within.settings["until"])
+    passed = path if within.log.seal else path[:-1]
+    for node in allowed:
+        if node in path or (node in table.branches and any((s, node) in edges for s in passed)):
+            due = set(table.branches[node](within)) if node in table.branches else {""}
+            logged = within.branches(node).keys()
+            cut_short = node == path[-1] and not within.log.seal and logged <= due
+            require(logged == due or cut_short, f"The log does not hold the steps of {node}.")
+    may_end = any(source == path[-1] and target not in allowed for source, target in edges)
+    require(may_end or not within.log.seal, "The pass is sealed before the graph's end.")
 
 
 def check_effects(record: Record, *, of_models: bool) -> None:
@@ -155,7 +163,7 @@ def check_messages(call: Call, table: Table | None) -> None:
 
 def check_view(call: Call, table: Table, todays_templates: Collection[str]) -> None:
     # `check_path` allows a node that the table lacks only in a run of this very code.
-    if call.node not in table.edges:
+    if call.node not in table.nodes:
         return
     call.require(call.node in table.views)
     call.require((call.seat["name"], call.view) == table.views[call.node](call))
@@ -166,6 +174,12 @@ def check_view(call: Call, table: Table, todays_templates: Collection[str]) -> N
     call.require(signatures == json.dumps(json.loads(signatures)))
     for each in schema_hashes(signatures):
         require(each in table.schemas, f"{call.step} was sent a schema that is not ours ({each}).")
+
+
+def _nodes_until(table: Table, until: str | None) -> list[str]:
+    stages = [stage for stage, _ in table.nodes.values()]
+    last = max((n for n, stage in enumerate(stages) if stage == until), default=len(stages))
+    return list(table.nodes)[: last + 1]
 
 
 def _fill(parts: list[str], template: str, call: Call, table: Table | None) -> None:

@@ -51,8 +51,8 @@ def _repository_output(call: Call, output: str) -> bool:
 class Table(NamedTuple):
     # Versions whose logs look alike share a table.
     versions: Collection[int]
-    # The nodes that may follow each node.
-    edges: Mapping[str, Sequence[str]]
+    # From the first node on: its stage, and the nodes that may follow it.
+    nodes: Mapping[str, tuple[str, Sequence[str]]]
     # For a node that fans out or may be left out: its branches, or [""] if it runs once.
     branches: Mapping[str, Callable[[Pass], Iterable[str]]]
     # The `short_hash` of each template, and of each schema of a tool or a reply.

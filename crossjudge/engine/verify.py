@@ -147,6 +147,9 @@ class Verifier:
         own = list(self._own_checks(reexecuted))
         blind = _guarded("blind", partial(self._blind, own))
         verdict = _guarded("verdict", partial(self._verdict, reexecuted))
+        if verdict.status == "failed" and self._is_same and self._record.passes[-1].is_ours:
+            hint = " This code's steps agree with the log: if you changed them, raise the version."
+            verdict = verdict.model_copy(update={"detail": verdict.detail + hint})
         yield from (*own, blind, verdict, reexecuted)
 
     def _reexecuted(self) -> CheckResult:

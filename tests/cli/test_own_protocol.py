@@ -7,6 +7,7 @@ import pytest
 
 from crossjudge.graphs import registry
 from tests.support import ROOT
+from tests.support.forgeries import Forgery, verify
 from tests.support.models import Answer
 
 EXAMPLE = ROOT / "examples" / "clarity.py"
@@ -56,3 +57,20 @@ def test_without_it_the_chain_still_verifies(bench, clarity, monkeypatch):
     checks = {each["name"]: each["status"] for each in bench.run("verify", "last").json["checks"]}
     assert (checks["chain"], checks["verdict"]) == ("held", "unprovable")
     assert bench.run("runs").json[0]["protocol"] == "clarity"
+
+
+def test_it_is_verified_by_executing_it_again(bench, clarity):
+    bench.pair(lambda _: {"clear": True}, lambda _: {"clear": False})
+    clarity("Fix the thing")
+    exported = bench.run("export", "last", format=None).out.splitlines()
+    code, checks = verify(Forgery(exported).as_older().lines())
+    assert (code, set(checks.values()), "same_subject" in checks) == (0, {"held"}, True)
+
+    forgery = Forgery(exported)
+    forgery.drop("read/beta")
+    with forgery.report() as report:
+        report |= {"outcome": "pass", "votes": {"alpha": True}}
+    code, checks = verify(forgery.lines())
+    assert (code, checks["verdict"]) == (1, "failed")
+    code, checks = verify(forgery.as_older().lines())
+    assert (code, checks["verdict"]) == (3, "unprovable")

@@ -8,7 +8,7 @@ from crossjudge import inspect
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.history import report_at
 from crossjudge.graphs.registry import protocol_of
-from tests.engine.test_verify import Forgery
+from tests.support.forgeries import Forgery
 from tests.support.releases import without_rules
 from tests.support.reviews import finding, reviewer
 

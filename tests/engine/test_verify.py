@@ -1,61 +1,16 @@
 """Tampering, both crude and careful."""
 
 import copy
-import hashlib
 import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 import rfc8785
 
-import crossjudge
+from crossjudge.version import source_digest
+from tests.support.forgeries import Forgery, sha256, verify
 from tests.support.reviews import Bench, finding, reviewer
-
-
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-class Forgery:
-    """An export with its blobs inlined, written back with every hash made right."""
-
-    class Text(str):
-        pass
-
-    def __init__(self, lines):
-        records = [json.loads(line) for line in lines]
-        texts = {each["blob"]: self.Text(each["text"]) for each in records if "blob" in each}
-        self.events = [self._inlined(each, texts) for each in records if "blob" not in each]
-
-    def _inlined(self, value, texts):
-        if isinstance(value, dict):
-            if "$blob" in value:
-                return texts[value["$blob"]]
-            return {key: self._inlined(item, texts) for key, item in value.items()}
-        return [self._inlined(item, texts) for item in value] if isinstance(value, list) else value
-
-    def _packed(self, value, blobs):
-        if isinstance(value, self.Text):
-            blobs.setdefault(name := sha256(value.encode()), value)
-            return {"$blob": name}
-        if isinstance(value, dict):
-            return {key: self._packed(value[key], blobs) for key in sorted(value)}
-        return [self._packed(item, blobs) for item in value] if isinstance(value, list) else value
-
-    def data(self, type, step="", kind=None):
-        matches = (e["data"] for e in self.events if (e["type"], e["step"]) == (type, step))
-        return next(data for data in matches if data.get("kind") == kind)
-
-    def lines(self):
-        blobs, prev, lines = {}, "0" * 64, []
-        for seq, event in enumerate(self.events):
-            record = self._packed(event, blobs) | {"seq": seq, "prev": prev}
-            del record["hash"]
-            prev = sha256(rfc8785.dumps(record))
-            lines.append(json.dumps(record | {"hash": prev}))
-        return lines + [json.dumps({"blob": name, "text": text}) for name, text in blobs.items()]
 
 
 @pytest.fixture
@@ -63,12 +18,6 @@ def exported(bench: Bench):
     bench.pair(reviewer([finding("A")]), reviewer([finding("B", severity="minor")]))
     assert bench.review().code == 1
     return bench.run("export", "last", format=None).out.splitlines()
-
-
-def verify(lines, head=None):
-    Path("run.jsonl").write_text("\n".join(lines))
-    result = crossjudge.verify("run.jsonl", head=head)
-    return result.exit_code, {check.name: check.status for check in result.checks}
 
 
 def event_count(lines):
@@ -194,7 +143,52 @@ def a_cut_reply_taken_as_whole(log):
 
 
 def a_finder_left_out(log):
-    log.events = [event for event in log.events if event["step"] != "r1/alpha"]
+    log.drop("r1/alpha")
+
+
+def a_judge_left_out(log):
+    log.drop("r2/beta")
+
+
+def a_step_skipped(log):
+    log.drop("tally")
+
+
+def a_step_skipped_under_edges_that_allow_it(log):
+    log.drop("tally")
+    log.events[0]["data"]["edges"] += [["judge", "converge"]]
+
+
+def a_ruling_and_all_that_follows(log):
+    ruling = log.data("node_finished", "r2/beta")["delta"]["rulings"]["beta"]
+    (verdict,) = ruling["verdicts"].values()
+    verdict["verdict"] = "refute"
+    log.data("node_finished", "converge")["delta"]["statuses"]["openai-1"] = "rejected"
+    with log.report() as report:
+        report["outcome"] = "pass"
+        report["findings"][0] |= {"status": "rejected", "blocks": False}
+        report["findings"][0]["verdicts"][0]["verdict"] = "refute"
+
+
+def a_finding_and_all_that_follows(log):
+    log.data("node_finished", "r1/alpha")["delta"]["discoveries"]["alpha"]["leads"] = []
+    del log.data("node_finished", "converge")["delta"]["statuses"]["openai-1"]
+    log.drop("r2/beta")
+    with log.report() as report:
+        report |= {"outcome": "pass", "findings": report["findings"][1:]}
+
+
+def nothing_read_at_all(log):
+    log.data("node_finished", "prepare")["delta"]["parts"] = []
+    log.data("node_finished", "converge")["delta"]["statuses"] = {}
+    log.events = [event for event in log.events if "/" not in event["step"]]
+    with log.report() as report:
+        report |= {"outcome": "pass", "findings": []}
+
+
+def origin_in_a_schema(log):
+    request = log.data("effect_requested", "r2/beta", "model")["request"]
+    request["signatures"] = request["signatures"].replace("each allegation", "alpha's findings")
 
 
 def the_threshold(log):
@@ -223,6 +217,13 @@ def nonsense(log):
         (a_judges_reply, "verdict"),
         (a_cut_reply_taken_as_whole, "verdict"),
         (a_finder_left_out, "verdict"),
+        (a_judge_left_out, "verdict"),
+        (a_step_skipped, "verdict"),
+        (a_step_skipped_under_edges_that_allow_it, "verdict"),
+        (a_ruling_and_all_that_follows, "verdict"),
+        (a_finding_and_all_that_follows, "verdict"),
+        (nothing_read_at_all, "same_subject"),
+        (origin_in_a_schema, "blind"),
         (the_threshold, "verdict"),
         (nonsense, "verdict"),
     ],
@@ -233,10 +234,37 @@ def test_a_correctly_chained_forgery_fails(bench, exported, forge, check):
     code, checks = verify(forgery.lines())
     assert (code, checks["chain"], checks[check]) == (1, "held", "failed")
 
+    older = Forgery(forgery.lines()).as_older().rehashed()
+    code, checks = verify(older.lines())
+    assert (code, checks["chain"], checks[check]) == (1, "held", "failed")
+    assert checks["reexecuted"] != "failed" or forge is nonsense
+
     bench.ledger = bench.folder / "other.db"
     if bench.run("import", "-", stdin="\n".join(forgery.lines()).encode()).code == 0:
         assert bench.run("verify", "last").code == 1
         assert bench.run("replay", "last").code == 1
+
+
+def test_a_difference_from_todays_steps_fails_only_in_a_run_of_this_code(bench, exported):
+    forgery = Forgery(exported)
+    with forgery.report() as report:
+        report["warnings"].append({"code": "reworded", "message": "Hm.", "degrades": False})
+    code, checks = verify(forgery.lines())
+    assert (code, checks["verdict"], checks["reexecuted"]) == (1, "held", "failed")
+
+    forgery.events[0]["data"]["source_digest"] = "0" * 64
+    code, checks = verify(forgery.lines())
+    assert (code, checks["verdict"], checks["reexecuted"]) == (0, "held", "not_applicable")
+    bench.ledger = bench.folder / "other.db"
+    bench.run("import", "-", stdin="\n".join(forgery.lines()).encode())
+    replayed = bench.run("replay", "last")
+    assert (replayed.code, replayed.out) == (0, bench.run("show", "last").out)
+    assert "The steps were not executed" in replayed.err
+
+
+def test_a_sound_run_is_verified_without_hashing_the_sources(exported):
+    source_digest.cache_clear()
+    assert (verify(exported)[0], source_digest.cache_info().misses) == (0, 0)
 
 
 def test_a_run_of_a_later_protocol_version_is_shown_but_not_executed(bench, exported):
@@ -248,6 +276,8 @@ def test_a_run_of_a_later_protocol_version_is_shown_but_not_executed(bench, expo
     assert bench.run("replay", "last").code == 3
     code, checks = verify(forgery.lines())
     assert (code, checks["chain"], checks["verdict"]) == (3, "held", "unprovable")
+    a_step_skipped(forgery)
+    assert verify(forgery.lines())[0] == 1
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,13 @@ def test_an_old_export_verifies_and_imports(folder):
     assert crossjudge("import", folder / "review.jsonl").code == 0
 
 
+def test_an_old_signature_still_holds():
+    signed, key = HERE / "format-1" / "signed.jsonl", HERE / "format-1" / "signed.pub"
+    ran = crossjudge("verify", signed, "--key", key, "--format", "json")
+    checks = {check["name"]: check["status"] for check in ran.json["checks"]}
+    assert (ran.code, checks["signature"], checks["statement"]) == (0, "held", "held")
+
+
 @pytest.fixture(scope="module")
 def ledger(tmp_path_factory):
     """A copy, since opening a ledger may migrate it."""

@@ -3,7 +3,7 @@
 import json
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END, START
+from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
 from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
@@ -82,7 +82,11 @@ def _verdict(within: Pass) -> Expected:
 TABLES = (
     Table(
         versions=[1],
-        edges={START: ["trace"], "trace": ["render"], "render": ["read"], "read": [END]},
+        nodes={
+            "trace": ("trace", ["render"]),
+            "render": ("render", ["read"]),
+            "read": ("read", [END]),
+        },
         branches={},
         views={"read": _reader_view},
         instructions=["packet"],

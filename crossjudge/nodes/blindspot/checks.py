@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END, START
+from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
 from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
@@ -191,14 +191,13 @@ def _has_as_many(pairs: list[Json], answer: Json) -> bool:
 TABLES = (
     Table(
         versions=[1],
-        edges={
-            START: ["select"],
-            "select": ["circularity"],
-            "circularity": ["audit", "collect"],
-            "audit": ["collect"],
-            "collect": ["match", "converge"],
-            "match": ["converge"],
-            "converge": [END],
+        nodes={
+            "select": ("select", ["circularity"]),
+            "circularity": ("circularity", ["audit", "collect"]),
+            "audit": ("audit", ["collect"]),
+            "collect": ("audit", ["match", "converge"]),
+            "match": ("converge", ["converge"]),
+            "converge": ("converge", [END]),
         },
         branches={"audit": lambda within: within.derived(_Audits).branches, "match": _comparisons},
         views={"audit": _auditor_view, "match": _matcher_view},

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END, START
+from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
 from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
@@ -53,7 +53,8 @@ class _Attacks:
         self.declined = bool(self.count) and all(each and each["declined"] for each in own)
 
     def rulings(self, field: str, key: str) -> Json:
-        return dict(self.state.get(field, {}).get(key, {}).get("rulings", {}))
+        rulings: Json = self.state.get(field, {}).get(key, {}).get("rulings", {})
+        return rulings
 
     def to_refute(self) -> list[str]:
         return [branch for branch, attack in self.attacks.items() if attack["challenges"]]
@@ -183,11 +184,24 @@ def _verdict(within: Pass) -> Expected:
     whole = (
         whole
         and ("cross_check" in record.roles) == ("cross_check" in _sides(record))
-        and not probing.get("problems")
-        and not (report["coverage"] or {}).get("missing")
-        and all(symptom["status"] != "unverified" for symptom in report["symptoms"] or ())
+        and _variants_answered(report, probing)
     )
     return Expected(converged and any(lead["blocks"] for lead in leads), whole)
+
+
+def _variants_answered(report: Json, probing: Json) -> bool:
+    """A fix needs an answer on each symptom. A filter needs its table, and a telling probe."""
+    if (symptoms := report["symptoms"]) is not None and (
+        not report["cause"] or any(each["status"] == "unverified" for each in symptoms)
+    ):
+        return False
+    if not report["coverage"]:
+        return True
+    results = {(each["expected"], each["result"]) for each in probing["probes"]}
+    expected, given = ({pair[side] for pair in results} for side in (0, 1))
+    refuses_all = "admitted" in expected and given == {"refused"}
+    gaps = report["coverage"]["missing"] or probing["problems"] or refuses_all
+    return "refused" in expected and not gaps
 
 
 def _all_attacked(within: Pass, attacks: _Attacks) -> bool:
@@ -246,18 +260,17 @@ def _outcome(made: Json, verdict: str | None, severity: str) -> Json:
 TABLES = (
     Table(
         versions=[1],
-        edges={
-            START: ["scope"],
-            "scope": ["attack", "collect"],
-            "attack": ["collect"],
-            "collect": ["probe", "converge"],
-            "probe": ["refute", "tally"],
-            "refute": ["tally"],
-            "tally": ["refute_strictly", "weigh"],
-            "refute_strictly": ["weigh"],
-            "weigh": ["rate", "converge"],
-            "rate": ["converge"],
-            "converge": [END],
+        nodes={
+            "scope": ("scope", ["attack", "collect"]),
+            "attack": ("attack", ["collect"]),
+            "collect": ("attack", ["probe", "converge"]),
+            "probe": ("refute", ["refute", "tally"]),
+            "refute": ("refute", ["tally"]),
+            "tally": ("refute", ["refute_strictly", "weigh"]),
+            "refute_strictly": ("refute", ["weigh"]),
+            "weigh": ("refute", ["rate", "converge"]),
+            "rate": ("refute", ["converge"]),
+            "converge": ("converge", [END]),
         },
         branches={
             "attack": lambda within: within.derived(_Attacks).branches,

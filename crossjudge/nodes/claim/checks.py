@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END, START
+from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
 from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
@@ -185,6 +185,7 @@ def _verdict(within: Pass) -> Expected:
         and settled
         and bool(expected)
         and not any(each and each["failure"] for each in results)
+        and not (routes.for_evidence and record.input["sources"]["unreadable"])
         and (independent or record.input["single_family"])
     )
     gate = "BLOCKED" if blocking else "PASS" if whole else None
@@ -249,24 +250,23 @@ def _is_weighty(testimony: Json) -> bool:
 TABLES = (
     Table(
         versions=[1],
-        edges={
-            START: ["route"],
-            "route": ["score", "gate"],
-            "score": ["inquire", "gather"],
-            "inquire": ["gather"],
-            "gather": ["propose", "gate"],
-            "propose": ["permit", "gate"],
-            "permit": ["run", "reassess", END],
-            "run": ["reassess"],
-            "reassess": ["gate"],
-            "gate": [END],
+        nodes={
+            "route": ("route", ["score", "gate"]),
+            "score": ("rubric", ["inquire", "gather"]),
+            "inquire": ("evidence", ["gather"]),
+            "gather": ("evidence", ["propose", "gate"]),
+            "propose": ("observe", ["permit", "gate"]),
+            "permit": ("observe", ["run", "reassess", END]),
+            "run": ("observe", ["reassess"]),
+            "reassess": ("observe", ["gate"]),
+            "gate": ("gate", [END]),
         },
         branches={
             "score": lambda within: tables.once_if(within.derived(_Routes).mode),
             "inquire": lambda within: within.derived(_Routes).for_evidence,
             "propose": lambda within: tables.once_if(within.derived(_Routes).for_observing),
             "permit": lambda within: tables.once_if(not within.state["proposal"]["failure"]),
-            "run": _permitted,
+            "run": lambda within: () if within.state["questions"] else _permitted(within),
         },
         views={
             "route": _router_view,

@@ -1,7 +1,7 @@
 """What the log of each version of rethink must look like."""
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END, START
+from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass
 from crossjudge.engine.tables import Expected, Table
 from crossjudge.state.base import Json
@@ -35,7 +35,7 @@ def _verdict(within: Pass) -> Expected:
 TABLES = (
     Table(
         versions=[1],
-        edges={START: ["solve"], "solve": ["examine", END], "examine": [END]},
+        nodes={"solve": ("solve", ["examine", END]), "examine": ("examine", [END])},
         branches={},
         views={"solve": _solver_view, "examine": _examiner_view},
         verdict=_verdict,

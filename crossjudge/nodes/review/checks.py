@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END, START
+from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
 from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
@@ -47,7 +47,34 @@ class _Review:
         return [judge for judge in judges if self.seats[judge]["family"] != seat["family"]]
 
     def ruling(self, field: str, branch: str) -> Json:
-        return dict(self.state.get(field, {}).get(branch) or {"verdicts": {}, "decoys": {}})
+        ruling: Json = self.state.get(field, {}).get(branch, {"verdicts": {}, "decoys": {}})
+        return ruling
+
+    def rulings_of(self, branch: str) -> list[Json]:
+        """The first, and then the strict one, which overrides it."""
+        kept = (self.state.get(field, {}) for field in ("rulings", "strict_rulings"))
+        return [rulings[branch] for rulings in kept if branch in rulings]
+
+    def verdicts_on(self, id: str) -> list[Json]:
+        said = (
+            [each["verdicts"][id] for each in self.rulings_of(branch) if id in each["verdicts"]]
+            for branch in self.leads[id].judges.values()
+        )
+        return [verdicts[-1] for verdicts in said if verdicts]
+
+    def all_answered(self) -> bool:
+        """Every finder answered and has a judge, and every judge ruled on all that it was given."""
+        searched = all(
+            not self.state["discoveries"][branch]["failure"]
+            and self.judges_of(self.seats[finder["seat"]])
+            for branch, (finder, _) in self.searches.items()
+        )
+        return searched and all(
+            id in ruling["verdicts"] and all(each["verdict"] for each in ruling["decoys"].values())
+            for id, lead in self.leads.items()
+            for branch in lead.judges.values()
+            for ruling in self.rulings_of(branch)
+        )
 
     def to_judge(self) -> set[str]:
         return {branch for lead in self.leads.values() for branch in lead.judges.values()}
@@ -169,96 +196,85 @@ def _independent(record: Record) -> CheckResult:
 
 def _verdict(within: Pass) -> Expected:
     review, converged = within.derived(_Review), bool(within.branches("converge"))
-    given, expected = review.input, {}
-    # Each of these holds the state against the replies, so none is skipped.
-    whole = all([_all_searched(within, review), _all_ruled(within, review), converged])
+    given, report = review.input, within.report
+    _hold_finders_to_replies(within, review)
+    _hold_judges_to_replies(within, review)
+    waived = {waiver["fingerprint"] for waiver in given["waivers"]}
+    expected, undecided = {}, False
     for id, lead in review.leads.items():
-        verdicts = [
-            verdict
-            for branch in lead.judges.values()
-            if (
-                verdict := review.ruling("strict_rulings", branch)["verdicts"].get(id)
-                or review.ruling("rulings", branch)["verdicts"].get(id)
-            )
-        ]
+        verdicts = review.verdicts_on(id)
         votes = Counter(each["verdict"] for each in verdicts if converged)
         margin = votes["confirm"] - votes["refute"]
         status = "confirmed" if margin > 0 else "rejected" if margin else "unconfirmed"
-        waived = any(
-            each["fingerprint"] == lead.finding["fingerprint"] for each in given["waivers"]
-        )
-        counts = tables.reaches(lead.finding["severity"], given["fail_on"]) and not waived
-        whole = whole and not (counts and status == "unconfirmed")
+        grave = tables.reaches(lead.finding["severity"], given["fail_on"])
+        counts = grave and lead.finding["fingerprint"] not in waived
+        undecided |= counts and status == "unconfirmed"
         expected[review.state["ids"][id]] = lead.finding | {
             "origin": lead.seat["name"],
             "family": lead.seat["family"],
+            "verdicts": _gists(verdicts),
             "status": status,
             "blocks": counts and status == "confirmed",
         }
     require(len(expected) == len(review.leads), "Two findings have one id.")
-    tables.require_reported(within.report["findings"], expected)
+    reported = (each | {"verdicts": _gists(each["verdicts"])} for each in report["findings"])
+    tables.require_reported(reported, expected)
     tables.require_fields(within, fail_on=given["fail_on"], independent=not given["single_family"])
-    if converged:
-        tables.require_reported(
-            ({"id": id, "status": status} for id, status in review.state["statuses"].items()),
-            {id: tables.picked(each, "status") for id, each in expected.items()},
-        )
-    whole = whole and all(file["status"] != "partial" for file in within.report["coverage"])
+    statuses = {id: each["status"] for id, each in expected.items()}
+    follows = not converged or review.state["statuses"] == statuses
+    require(follows, "The state after converge does not follow from the rulings.")
+    all_read = all(file["status"] != "partial" for file in report["coverage"])
+    whole = converged and all_read and not undecided and review.all_answered()
     return Expected(any(each["blocks"] for each in expected.values()), whole)
 
 
-def _all_searched(within: Pass, review: _Review) -> bool:
-    whole = True
+def _gists(verdicts: list[Json]) -> list[Json]:
+    return [tables.picked(each, "seat", "verdict", "reason") for each in verdicts]
+
+
+def _hold_finders_to_replies(within: Pass, review: _Review) -> None:
+    analyzed = {attempt.intent.step for attempt in within.log.attempts("command")}
     for branch, step in within.branches("find").items():
         (finder, part), found = review.searches[branch], review.state["discoveries"][branch]
-        whole = (
-            whole and not found["failure"] and bool(review.judges_of(review.seats[finder["seat"]]))
-        )
         findings = [review.leads[lead["id"]].finding for lead in found["leads"]]
-        if part is not None and not found["failure"]:
+        if found["failure"]:
+            continue
+        if part is not None:
             tables.require_findings(within, step, findings)
         elif finder["drafts"] is not None:
-            kept = [each["severity"] for each in findings] == [
-                d["severity"] for d in finder["drafts"]
-            ]
-            require(kept, f"The state after {step} does not follow from the findings file.")
-    return whole
+            given, kept = ([f["severity"] for f in each] for each in (finder["drafts"], findings))
+            require(given == kept, f"The state after {step} does not follow from its file.")
+        elif step in analyzed:
+            require(within.results(step, "command"), f"{step} failed, and its state hides that.")
 
 
-def _all_ruled(within: Pass, review: _Review) -> bool:
-    whole = True
+def _hold_judges_to_replies(within: Pass, review: _Review) -> None:
     for node, field in (("judge", "rulings"), ("rejudge", "strict_rulings")):
         steps = within.branches(node)
         require(review.state.get(field, {}).keys() == steps.keys(), f"No step made some {field}.")
         for branch, step in steps.items():
-            ruling = review.ruling(field, branch)
-            said = ruling["verdicts"] | {id: d["verdict"] for id, d in ruling["decoys"].items()}
-            votes = {id: [each["verdict"]] for id, each in said.items() if each}
+            verdicts = review.ruling(field, branch)["verdicts"]
+            votes = {id: [each["verdict"]] for id, each in verdicts.items()}
             if node == "rejudge":
                 # A strict confirmation that quotes no line counts as an abstention.
                 votes |= {id: ["abstain", "confirm"] for id, v in votes.items() if v == ["abstain"]}
+            for id, decoy in review.ruling(field, branch)["decoys"].items():
+                if decoy["verdict"]:
+                    votes.setdefault(id, [decoy["verdict"]["verdict"]])
             tables.require_rulings(within, step, "verdicts", votes, tables.VOTES)
-            whole = whole and all(said.values())
-    for id, lead in review.leads.items():
-        for branch in lead.judges.values():
-            strict = review.state.get("strict_rulings", {}).get(branch)
-            rulings = [review.ruling("rulings", branch), *([strict] if strict else [])]
-            whole = whole and all(id in each["verdicts"] for each in rulings)
-    return whole
 
 
 TABLES = (
     Table(
         versions=[1],
-        edges={
-            START: ["prepare"],
-            "prepare": ["find", "collect"],
-            "find": ["collect"],
-            "collect": ["judge", "tally"],
-            "judge": ["tally"],
-            "tally": ["rejudge", "converge"],
-            "rejudge": ["converge"],
-            "converge": [END],
+        nodes={
+            "prepare": ("prepare", ["find", "collect"]),
+            "find": ("r1", ["collect"]),
+            "collect": ("r1", ["judge", "tally"]),
+            "judge": ("r2", ["tally"]),
+            "tally": ("r2", ["rejudge", "converge"]),
+            "rejudge": ("escalate", ["converge"]),
+            "converge": ("converge", [END]),
         },
         branches={
             "find": lambda within: within.derived(_Review).searches,

@@ -3,7 +3,7 @@
 import json
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END, START
+from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
 from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
@@ -78,11 +78,10 @@ def _verdict(within: Pass) -> Expected:
 TABLES = (
     Table(
         versions=[1],
-        edges={
-            START: ["decide"],
-            "decide": ["consult", "sum_up"],
-            "consult": ["sum_up"],
-            "sum_up": [END],
+        nodes={
+            "decide": ("decide", ["consult", "sum_up"]),
+            "consult": ("consult", ["sum_up"]),
+            "sum_up": ("consult", [END]),
         },
         branches={"consult": _consultants},
         views={"consult": _consultant_view},
