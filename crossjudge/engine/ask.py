@@ -172,9 +172,7 @@ class _Conversation(Generic[Answer]):
         self.request = replace(self.request, messages=(*self.request.messages, message))
 
     def _extend(self, *parts: str) -> None:
-        *earlier, last = self.request.messages
-        longer = last.model_copy(update={"parts": (*last.parts, *parts)})
-        self.request = replace(self.request, messages=(*earlier, longer))
+        self.request = self.request.extended(*parts)
 
 
 def _with_requests(form: Form[Answer], toolbox: Toolbox) -> Form[Answer]:

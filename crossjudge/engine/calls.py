@@ -24,9 +24,9 @@ from crossjudge.text.splitting import most_tokens
 LONGEST_WAIT_SECONDS = 60
 
 _TRANSPORT = ("rate_limit", "server", "connection", "timeout")
-UNUSABLE = ("empty", "malformed")
+_UNUSABLE = ("empty", "malformed")
 # Every other request to the same model would be refused as well.
-LASTING = ("auth", "quota", "not_found")
+_LASTING = ("auth", "quota", "not_found")
 
 T = TypeVar("T")
 
@@ -62,13 +62,13 @@ class Budget:
 
 async def exchange(seat: Seat, request: ModelRequest[Answer], variant: Json) -> Json:
     model, answer = variant["model"], request.form.signature
-    messages = request.reminded() if variant["reminded"] else request.messages
+    sent = request.extended(request.reminder) if variant["reminded"] else request
     try:
         reply = await backend_for(seat).complete(
             seat,
             SeatRequest(
                 model,
-                _for_langchain(messages),
+                list(map(_for_langchain, sent.messages)),
                 answer,
                 tools=request.tools,
                 by_schema=variant["schema"],
@@ -106,11 +106,7 @@ def _fault(seat: Seat, model: str, request: ModelRequest[Answer], reply: Reply) 
     return None
 
 
-def _for_langchain(messages: Sequence[Message]) -> list[BaseMessage]:
-    return [_one_for_langchain(message) for message in messages]
-
-
-def _one_for_langchain(message: Message) -> BaseMessage:
+def _for_langchain(message: Message) -> BaseMessage:
     match message.role:
         case "system":
             return SystemMessage(message.text)
@@ -137,8 +133,8 @@ def wait_before_retry(failures: Sequence[Failure], retries: int) -> float | None
     def count(*codes: str) -> int:
         return sum(failure.code in codes for failure in failures)
 
-    if last.code in UNUSABLE:
-        return 0 if count(*UNUSABLE) == 1 else None
+    if last.code in _UNUSABLE:
+        return 0 if count(*_UNUSABLE) == 1 else None
     if last.code == "schema_refused":
         return 0 if count("schema_refused") == 1 else None
     # A call that timed out may be billed and has already cost minutes, so it gets one more try.
@@ -180,7 +176,7 @@ class SeatCaller:
         while True:
             variant = {
                 "model": model,
-                "reminded": any(failure.code in UNUSABLE for failure in failures),
+                "reminded": any(failure.code in _UNUSABLE for failure in failures),
                 "schema": all(failure.code != "schema_refused" for failure in failures),
             }
             line = _line(seat)
@@ -195,7 +191,7 @@ class SeatCaller:
             # again on resume, where another answer would change the requests that followed it.
             if not failure or (failure.code == "tools_refused" and request.tools):
                 return await effect.end(ok=True, value=outcome)
-            if failure.code in LASTING:
+            if failure.code in _LASTING:
                 self._lasting[effect.place.stage, seat.name, model] = failure
             told = _after(after.value["failure"], model, failure) if after else failure
             logged = told.model_dump(mode="json") | {"message": Raw(told.message)}

@@ -1,11 +1,11 @@
 """Prompt templates that the user's config replaces."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from crossjudge.config.setup import Setup
+from crossjudge.engine.prompts import placeholders
 from crossjudge.engine.protocol import Protocol
 from crossjudge.engine.tables import short_hash
 from crossjudge.state.errors import UnsupportedRunError, UsageError, suggestion
@@ -25,7 +25,7 @@ def templates_for(setup: Setup, overrides: Mapping[str, str]) -> dict[str, str]:
         if not text or not text.strip() or "\0" in text:
             raise UsageError(f"The template {file} is missing or holds no text.", "Check the path.")
         # Without one of ours, a seat would answer about something that it was never shown.
-        if _placeholders(text) != (wanted := _placeholders(templates[name])):
+        if placeholders(text) != (wanted := placeholders(templates[name])):
             shown = ", ".join(f"{{{{{each}}}}}" for each in sorted(wanted)) or "none"
             raise UsageError(
                 f"The template {file} does not have the placeholders of '{name}'.",
@@ -42,7 +42,7 @@ def renewed_templates(protocol: Protocol[Any, Any], start: RunStart) -> dict[str
         return {}
     own = {name: recorded[name] for name in _own_names(protocol, start) if name in recorded}
     for name in own.keys() & ours.keys():
-        if _placeholders(own[name]) != _placeholders(ours[name]):
+        if placeholders(own[name]) != placeholders(ours[name]):
             cause = f"The run's own template '{name}' does not have this version's placeholders."
             raise UnsupportedRunError(cause, "Bring it up to date, and start a new run.")
     # A run holds only the lenses that it uses, and keeps one that this version has dropped.
@@ -72,7 +72,3 @@ def _own_names(protocol: Protocol[Any, Any], start: RunStart) -> Sequence[str]:
             texts = start.templates.items()
             return [name for name, text in texts if short_hash(text) != table.templates.get(name)]
     return sorted(start.templates.keys() - protocol.templates().keys())
-
-
-def _placeholders(template: str) -> set[str]:
-    return set(re.findall(r"\{\{(\w+)\}\}", template))

@@ -41,6 +41,10 @@ def load_templates(*folders: Path) -> dict[str, str]:
     }
 
 
+def placeholders(template: str) -> set[str]:
+    return set(_PLACEHOLDER.findall(template))
+
+
 def render(templates: Mapping[str, str], prompt: Prompt) -> list[Message]:
     subject = _filled(templates, [prompt.subject], prompt.view)
     task = _filled(templates, prompt.task, prompt.view)

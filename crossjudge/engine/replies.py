@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.calls import Failure, Message, Reply, Signature, ToolCall
@@ -122,10 +122,11 @@ class ModelRequest(Generic[Answer]):
         signatures = [signature.model_dump() for signature in (*self.tools, self.form.signature)]
         return json.dumps(signatures)
 
-    def reminded(self) -> tuple[Message, ...]:
-        # Added to the last message, since some endpoints refuse two user messages in a row.
+    def extended(self, *parts: str) -> Self:
+        """Adds to the last message, since some endpoints refuse two user messages in a row."""
         *earlier, last = self.messages
-        return (*earlier, last.model_copy(update={"parts": (*last.parts, self.reminder)}))
+        longer = last.model_copy(update={"parts": (*last.parts, *parts)})
+        return replace(self, messages=(*earlier, longer))
 
     def read(self, reply: Reply) -> Turn[Answer]:
         name = self.form.signature.name

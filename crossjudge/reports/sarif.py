@@ -41,7 +41,7 @@ def sarif(report: Report, version: str) -> Json:
     is_open = (each for each in findings if each.status != "rejected" and not each.waiver)
     groups = defects(sorted(is_open, key=_rank))
     kept = groups[:MOST_RESULTS]
-    rules = {_rule_id(report.protocol, group[0]): group[0] for group in kept}
+    categories = sorted({_category(group[0]) for group in kept})
     return {
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -51,7 +51,7 @@ def sarif(report: Report, version: str) -> Json:
                     "driver": {
                         "name": "crossjudge",
                         "version": version,
-                        "rules": [_rule(id, rules[id]) for id in sorted(rules)],
+                        "rules": [_rule(report.protocol, each) for each in categories],
                     }
                 },
                 "invocations": [_invocation(report, left_out=len(groups) - len(kept))],
@@ -103,16 +103,11 @@ def _category(finding: FindingSummary) -> str:
     return re.sub(r"[^a-z0-9]+", "-", named.lower())[:60]
 
 
-def _rule_id(protocol: str, finding: FindingSummary) -> str:
-    """It holds neither severity nor status, which may differ between runs for one defect."""
-    return f"{protocol}/{_category(finding)}"
-
-
-def _rule(id: str, finding: FindingSummary) -> Json:
-    category = _category(finding)
+def _rule(protocol: str, category: str) -> Json:
+    """Its id holds neither severity nor status, which may differ between runs for one defect."""
     subject = _SUBJECTS.get(category) or category.replace("-", " ").capitalize()
     return {
-        "id": id,
+        "id": f"{protocol}/{category}",
         "shortDescription": {"text": subject},
         "fullDescription": {"text": f"{subject}, reported by a model or an analyzer."},
         "help": {
@@ -132,7 +127,7 @@ def _results(
     for group in groups:
         first = group[0]
         fingerprint = first.fingerprint or _fingerprint(first)
-        rule = _rule_id(protocol, first)
+        rule = f"{protocol}/{_category(first)}"
         # Two defects on one line must not become one alert.
         twins[rule + fingerprint] += 1
         level = _LEVELS.get(str(first.severity), "warning")

@@ -40,12 +40,12 @@ _ANY_MODEL = re.compile(
     re.IGNORECASE,
 )
 
-SELF_GRADING_RISKS = (
+_SELF_GRADING_RISKS = (
     "Self-preference: a model rates work in its own style above the same work in another.",
     "Shared training: what the author never thought of, its family's auditor will not look for.",
     "Agreeableness: a model tends to accept what confident prose and comments say of the work.",
 )
-SELF_GRADING_ADVICE = (
+_SELF_GRADING_ADVICE = (
     "Add a seat of a second family, and run the audit again.",
     "Have a person read the findings and the target, looking for leniency.",
     'Distrust "no issues": a circular audit that finds nothing has shown little.',
@@ -59,6 +59,12 @@ _UNKNOWN_AUTHOR = (
     "The author is unknown, so the external seat could be of its family too.",
     "If you know who wrote the target, pass --author.",
 )
+
+
+class Residue(Frozen):
+    residual_bias: Bias
+    risks: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()
 
 
 def circularity_of(ties: Ties, family: str) -> Circularity:
@@ -82,6 +88,32 @@ def circularity_of(ties: Ties, family: str) -> Circularity:
 def barred_families(ties: Ties, family: str) -> set[str]:
     """Those that the external seat may not be of."""
     return {family, *ties.author.families}
+
+
+def authorship(commits: Iterable[tuple[str, str]], texts: Texts) -> Authorship:
+    """`commits` are ids with their messages, each after a line "Author: NAME <ADDRESS>".
+
+    No mark does not mean no model, so it leaves the author unknown.
+    """
+    marks: dict[str | None, Mark] = {}
+    for where, credit in _credits(commits, texts):
+        if (family := _family(credit)) or _ANY_MODEL.search(credit):
+            marks.setdefault(family, Mark(family=family, where=where))
+    return Authorship(marks=tuple(marks.values()))
+
+
+def residue(*, circular: bool, outsider: bool, self_matched: bool, author_known: bool) -> Residue:
+    """`outsider` is whether an external seat completed its audit."""
+    if not circular:
+        return Residue(residual_bias="low")
+    if not outsider:
+        return Residue(residual_bias="high", risks=_SELF_GRADING_RISKS, advice=_SELF_GRADING_ADVICE)
+    doubts = [_SELF_MATCHED] * self_matched + [_UNKNOWN_AUTHOR] * (not author_known)
+    return Residue(
+        residual_bias="medium" if doubts else "low",
+        risks=tuple(risk for risk, _ in doubts),
+        advice=tuple(advice for _, advice in doubts),
+    )
 
 
 def _path_overlaps(ties: Ties, family: str) -> Iterator[str]:
@@ -113,18 +145,6 @@ def _author(author: Authorship) -> str:
     return "The target is by " + listed([f"{m.family} (from {m.where})" for m in author.marks])
 
 
-def authorship(commits: Iterable[tuple[str, str]], texts: Texts) -> Authorship:
-    """`commits` are ids with their messages, each after a line "Author: NAME <ADDRESS>".
-
-    No mark does not mean no model, so it leaves the author unknown.
-    """
-    marks: dict[str | None, Mark] = {}
-    for where, credit in _credits(commits, texts):
-        if (family := _family(credit)) or _ANY_MODEL.search(credit):
-            marks.setdefault(family, Mark(family=family, where=where))
-    return Authorship(marks=tuple(marks.values()))
-
-
 def _credits(commits: Iterable[tuple[str, str]], texts: Texts) -> Iterator[tuple[str, str]]:
     for commit, message in commits:
         for credit in _CREDIT.findall(message):
@@ -140,23 +160,3 @@ def _credits(commits: Iterable[tuple[str, str]], texts: Texts) -> Iterator[tuple
 def _family(credit: str) -> str | None:
     name = "-".join(re.split(r"\]\(|https?:", credit)[0].split())
     return infer_family(name) or ("openai" if _OPENAI.search(credit) else None)
-
-
-class Residue(Frozen):
-    residual_bias: Bias
-    risks: tuple[str, ...] = ()
-    advice: tuple[str, ...] = ()
-
-
-def residue(*, circular: bool, outsider: bool, self_matched: bool, author_known: bool) -> Residue:
-    """`outsider` is whether an external seat completed its audit."""
-    if not circular:
-        return Residue(residual_bias="low")
-    if not outsider:
-        return Residue(residual_bias="high", risks=SELF_GRADING_RISKS, advice=SELF_GRADING_ADVICE)
-    doubts = [_SELF_MATCHED] * self_matched + [_UNKNOWN_AUTHOR] * (not author_known)
-    return Residue(
-        residual_bias="medium" if doubts else "low",
-        risks=tuple(risk for risk, _ in doubts),
-        advice=tuple(advice for _, advice in doubts),
-    )

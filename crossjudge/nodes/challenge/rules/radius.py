@@ -33,8 +33,8 @@ _MENTION = re.compile(r"(`?)([\w@][\w@./-]*+)(`?)")
 class ImportGraph:
     def __init__(self, paths: Sequence[str], read: Read, removed: Collection[str] = ()) -> None:
         """What still imports a `removed` file depends on it all the more."""
-        sources = sources_among(paths)
-        self.files = sorted({*sources, *sources_among(removed)})
+        sources = _sources_among(paths)
+        self.files = sorted({*sources, *_sources_among(removed)})
         self._python = imports.PythonModules(self.files)
         manifests = [p for p in paths if imports.MANIFEST.search(p) and _is_own(p)]
         scripts = imports.ScriptModules(
@@ -112,22 +112,18 @@ class ImportGraph:
         return {each for each in importers - paths if not _SUPPORTING.search(each)}
 
 
-def sources_among(paths: Iterable[str]) -> list[str]:
-    return [path for path in paths if path.endswith(_SUFFIXES) and _is_own(path)]
-
-
 def blast_radius(
     paths: Sequence[str], read: Read, *, changed: Sequence[str] = (), document: str = ""
 ) -> BlastRadius:
     """The target is a diff of the `changed` paths, or a `document`."""
     suffixes = {posixpath.splitext(path)[1] for path in paths}
     others = tuple(sorted({name for end, name in _OTHER_LANGUAGES.items() if end in suffixes}))
-    if not (count := len(sources_among(paths))):
+    if not (count := len(_sources_among(paths))):
         return unavailable("the repository holds no Python, JavaScript or TypeScript")
     if count > MOST_MODULES:
         return unavailable(f"the repository holds more than {MOST_MODULES:,} source files")
     graph = ImportGraph(paths, read, changed)
-    touched = [*dict.fromkeys(sources_among(changed)), *graph.mentioned_in(document)]
+    touched = [*dict.fromkeys(_sources_among(changed)), *graph.mentioned_in(document)]
     return BlastRadius(
         status="built",
         modules=count,
@@ -156,6 +152,10 @@ def described(radius: BlastRadius) -> str:
     if radius.other_languages:
         lines.append(f"Not followed: imports in {listed(radius.other_languages)}.")
     return "\n".join(lines)
+
+
+def _sources_among(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if path.endswith(_SUFFIXES) and _is_own(path)]
 
 
 def _likeliest(word: str, paths: set[str]) -> list[str]:
