@@ -5,10 +5,7 @@ from datetime import datetime
 
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.history import report_at, stages_through
-from crossjudge.engine.seal import (
-    start_of,
-    well_formed,
-)
+from crossjudge.engine.seal import start_of, well_formed
 from crossjudge.graphs.registry import protocol_named, protocol_of
 from crossjudge.ledger.events import Event, NodeStarted, each_of
 from crossjudge.ledger.log import Attempt, RunLog

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from crossjudge.engine.seal import well_formed
 from crossjudge.engine.verify import verify_log
 from crossjudge.graphs.registry import protocol_of
-from crossjudge.ledger.events import parse_json
+from crossjudge.ledger.events import Sealed, parse_json, payload_as
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Location
 from crossjudge.state.base import Json
@@ -60,27 +60,31 @@ def envelope_for(
 
 def subject_hash(log: RunLog) -> str:
     with well_formed(log):
-        return str(log.events[0].data["subject"]["sha256"])
+        return str(log.start.subject["sha256"])
 
 
 def predicate_of(log: RunLog) -> Json:
     """Read from the events as they are stored, so that every later version reads the same."""
     assert log.seal
     with well_formed(log):
-        start = log.events[0].data
-        tables = {name: each for name, each in start["input"].items() if isinstance(each, dict)}
+        start, sealed = log.start, payload_as(Sealed, log.seal)
+        tables = {name: each for name, each in start.input.items() if isinstance(each, dict)}
         source, checkout = tables.get("source", {}), tables.get("checkout", {})
         return {
             "run": log.run,
-            "protocol": start["protocol"],
+            "protocol": start.protocol,
             "head": log.seal.hash,
-            "outcome": log.seal.data["outcome"],
-            "complete": log.seal.data["complete"],
+            "outcome": sealed.outcome,
+            "complete": sealed.complete,
             "commit": source.get("head") or checkout.get("commit"),
             "base": source.get("base"),
-            "failOn": start["input"].get("fail_on"),
-            "families": sorted({log.unpack(seat["family"]) for seat in start["seats"]}),
-            "scripted": any(seat.get("replies") is not None for seat in start["seats"]),
+            "failOn": start.input.get("fail_on"),
+            "families": sorted(
+                {log.unpack(seat["family"]) for seat in log.events[0].data["seats"]}
+            ),
+            "scripted": any(
+                seat.get("replies") is not None for seat in log.events[0].data["seats"]
+            ),
         }
 
 
@@ -158,10 +162,10 @@ def subject_check(data: bytes, digest: str, log: RunLog | None) -> Check:
 def _is_respelt(data: bytes, digest: str, log: RunLog) -> bool:
     """Whether the data is the subject but for spelling that the run itself takes no notice of."""
     with well_formed(log):
-        start = log.events[0].data
-        if start["protocol"] != "review":
+        start = log.start
+        if start.protocol != "review":
             return digest == sha256(decode(data).normalized.encode()).hexdigest()
-        diff: bytes = log.unpack(start["input"]["diff"]).encode()
+        diff: bytes = log.unpack(start.input["diff"]).encode()
     # A masked diff is not the original, and nothing but the ids tells binary files apart.
     if sha256(diff).hexdigest() != digest or b"\nBinary files " in diff:
         return False

@@ -47,14 +47,8 @@ async def awalk(
         earlier = latest_walk(opened, walk.walked.run)
         report = await walk.record(decisions, _panel(seats, config) if seats else None)
         await walk.publish(report, observer)
-        if (
-            observer
-            and opinions
-            and report.opinions_due
-            and earlier
-            and opened.successor_of(earlier)
-        ):
-            observer.notice(bought_again(opened.log(earlier), report.run))
+        if earlier and opened.successor_of(earlier) and opinions and report.opinions_due:
+            (observer or Observer()).notice(bought_again(opened.log(earlier), report.run))
     if not (opinions and report.opinions_due):
         return report
     from crossjudge.api.resume import aresume

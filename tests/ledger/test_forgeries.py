@@ -7,7 +7,14 @@ from dataclasses import replace
 import pytest
 
 from crossjudge.ledger.blobs import name_of
-from crossjudge.ledger.events import Event, parse_json
+from crossjudge.ledger.events import (
+    EffectEnded,
+    EffectRequested,
+    Event,
+    data_of,
+    parse_json,
+    payload,
+)
 from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.transfer import export_lines, read_export
 from crossjudge.state.errors import DamagedLogError, UsageError
@@ -83,7 +90,18 @@ def test_json_that_two_readers_could_take_differently_is_refused(text):
 
 
 def effect(type, attempt):
-    return f"effect_{type}", {"request_hash": "r", "occurrence": 0, "attempt": attempt}
+    key = ("seed", "r", 0, attempt)
+    held = EffectRequested(*key, "r1", {}, {}) if type == "requested" else EffectEnded(*key, None)
+    return f"effect_{type}", data_of(held)
+
+
+@pytest.mark.parametrize("change", [{"attempt": True}, {"request": []}, {"unsent": None}])
+def test_a_payload_takes_an_unknown_key_but_no_wrong_type(change):
+    type, data = effect("requested", 1)
+    later, wrong = chained(START, (type, data | {"new": 1}), (type, data | change)).events[1:]
+    assert data_of(payload(later)) == data
+    with pytest.raises(DamagedLogError, match=f"no proper '{next(iter(change))}'"):
+        payload(wrong)
 
 
 @pytest.mark.parametrize(
