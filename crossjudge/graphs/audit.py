@@ -28,7 +28,7 @@ def _parts() -> Parts:
 
 PROTOCOL = Protocol(
     name="audit",
-    version=1,
+    version=2,
     nodes=(TRACE, RENDER, READ),
     wire=_wire,
     open=Audit,

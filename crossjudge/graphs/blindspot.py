@@ -35,7 +35,7 @@ def _parts() -> Parts:
 
 PROTOCOL = Protocol(
     name="blindspot",
-    version=1,
+    version=2,
     nodes=(SELECT, CIRCULARITY, AUDIT, COLLECT, MATCH, CONVERGE),
     wire=_wire,
     open=Blindspot,

@@ -51,7 +51,7 @@ def _parts() -> Parts:
 
 PROTOCOL = Protocol(
     name="challenge",
-    version=1,
+    version=2,
     nodes=(SCOPE, ATTACK, COLLECT, PROBE, REFUTE, TALLY, REFUTE_STRICTLY, WEIGH, RATE, CONVERGE),
     wire=_wire,
     open=Target,

@@ -55,7 +55,7 @@ def _parts() -> Parts:
 
 PROTOCOL = Protocol(
     name="claim",
-    version=1,
+    version=2,
     nodes=(ROUTE, RUBRIC, INQUIRE, GATHER, PROPOSE, PERMIT, RUN, REASSESS, GATE),
     wire=_wire,
     open=Claim,

@@ -13,6 +13,8 @@ from crossjudge.text.splitting import byte_size, bytes_within, groups
 # Each file's text by its path.
 Texts = Mapping[str, str]
 
+_PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".txt", ".rst", ".adoc", ".tex")
+
 
 @dataclass(frozen=True)
 class TextPart:
@@ -59,8 +61,12 @@ def hash_of(texts: Texts) -> str:
     return joint_hash({path: sha256(text.encode()).hexdigest() for path, text in texts.items()})
 
 
-def whole_file(text: str) -> FileText:
-    return FileText(dict(enumerate(split_lines(text), 1)), {}, ())
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE_SUFFIXES)
+
+
+def whole_file(text: str, *, as_prose: bool = False) -> FileText:
+    return FileText(dict(enumerate(split_lines(text), 1)), {}, (), text if as_prose else None)
 
 
 def ground_in(texts: Texts, drafts: Sequence[Draft]) -> list[Grounded]:
@@ -69,7 +75,7 @@ def ground_in(texts: Texts, drafts: Sequence[Draft]) -> list[Grounded]:
     for draft in drafts:
         path = resolve_path(draft.path, texts)
         if path in texts and path not in files:
-            files[path] = whole_file(texts[path])
+            files[path] = whole_file(texts[path], as_prose=is_prose(path))
         findings.append(ground(draft.model_copy(update={"path": path}), files.get(path)))
     return findings
 

@@ -1,12 +1,18 @@
-"""Holding a quote, and the path and line that come with it, against its source."""
+"""Holding a quote, and the path and line that come with it, against its source.
+
+Code is matched line by line. Prose is matched as one flow of whole words and numbers, since a
+sentence wraps and a reader drops or adds emphasis and quotation marks.
+"""
 
 import hashlib
 import re
-import unicodedata
-from collections.abc import Collection, Mapping
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
+from itertools import accumulate, chain
 from typing import Literal, NamedTuple
-from unicodedata import normalize
+from unicodedata import category, east_asian_width, normalize
 
 from crossjudge.state.findings import Draft, Grounded, SourceLine
 
@@ -14,19 +20,31 @@ Lines = Mapping[int, str]
 Side = Literal["new", "old"]
 
 # Anything shorter must be a whole line: ")" or "x" stands in almost any file.
-_SHORTEST_FRAGMENT = 6
+_SHORTEST_CODE, _SHORTEST_PROSE = 6, 4
+# A quote that is offered as evidence must say more than one that only points at a place.
+_SHORTEST_EVIDENCE = 8
 _EXCERPT_RADIUS = 2
 _EXCERPT_WIDTH = 200
 
-_SHORTEST_PHRASE = 8
-# Quotation marks, Markdown's emphasis and table rules, and characters that take no room.
-_IGNORED = re.compile(
-    "[\"'`*|\u00ab\u00bb\u2018-\u201f\u2039\u203a\u00ad\u200b-\u200d\u2060\ufeff]"
-)
-_DASHES = re.compile("[\u2010-\u2015\u2212]")
-# A hyphen between letters may be only the end of a printed line.
-_HYPHEN = re.compile(r"(?<=[a-z])-\s*(?=[a-z])")
-_ELLIPSIS_AT_EDGE = re.compile(r"^\s*(?:\.{3}|\[\.{3}\])|(?:\.{3}|\[\.{3}\])\s*$")
+# These fence each number in prose, so that it matches only whole, and mark a line that ends
+# inside a word.
+_OPEN, _CLOSE, _WRAP = "\x01", "\x02", "\x03"
+_INVISIBLE = "[\x00-\x03\u00ad\u200b-\u200d\u2060\ufeff]"
+_SUPERSCRIPT_OR_FRACTION = "[\u00b2\u00b3\u00b9\u00bc-\u00be\u2070-\u2089\u2150-\u215e]"
+# Quotation marks, and Markdown's emphasis and escapes.
+_DRESS = "[\"'`*_\\\\\u00ab\u00bb\u2018-\u201f\u2039\u203a]"
+_LETTER = r"[^\W\d_]"
+_DASH_BETWEEN_WORDS = rf"(?<={_LETTER})(\s*+)([-\u2010-\u2015]++)(\s*+)(?={_LETTER})"
+_NUMBER = r"""(?x)
+    (?: (?<![\w)%-]) [-+±] [$€£¥]? )?            # a sign, and not the dash of a range
+    (?: (?<![\w.]) \. )? \d++
+    (?: ,\d++ (?!\.\d) | ,\d{3} (?=\.\d) )*+     # thousands, and not a row's next cell
+    (?: [.:/]\d++ )*+
+    (?: (?<=\.\d{3}) ,\d++ (?!\.\d) )?           # a decimal comma after thousands
+    (?: e[-+]?\d++ )?
+"""
+# Thai, Lao, Tibetan, Burmese and Khmer, which like the wide scripts put no space between words.
+_UNSPACED = "[\u0e00-\u109f\u1780-\u17ff]"
 
 
 class FileText(NamedTuple):
@@ -35,6 +53,8 @@ class FileText(NamedTuple):
     new: Lines
     old: Lines
     removed: Collection[int]
+    # The whole text, if quotes from it are matched as prose.
+    prose: str | None = None
 
 
 def resolve_path(path: str, known: Collection[str]) -> str:
@@ -47,8 +67,11 @@ def resolve_path(path: str, known: Collection[str]) -> str:
     return next((spelling for spelling in spellings if spelling in known), path)
 
 
-def ground(draft: Draft, file: FileText | None) -> Grounded:
-    """`file` is None if the path does not exist."""
+def ground(draft: Draft, file: FileText | None, *, nearest: bool = False) -> Grounded:
+    """`file` is None if the path does not exist.
+
+    A quote that stands at several other lines is ungrounded, unless the `nearest` will do.
+    """
     if file is None:
         return _ungrounded(draft, "no such file", {})
     if not draft.quote:
@@ -58,16 +81,21 @@ def ground(draft: Draft, file: FileText | None) -> Grounded:
             return _placed(draft, draft.line, "old", file.old)
         return _ungrounded(draft, "no such line", file.new)
     removals = [s for s in find_quote(draft.quote, file.old) if any(n in file.removed for n in s)]
+    if file.prose is None:
+        standing = find_quote(draft.quote, file.new)
+    else:
+        standing = list(dict.fromkeys(_prose(file.prose).spans(draft.quote, _SHORTEST_PROSE)))
     sides: list[tuple[Side, Lines, list[range]]] = [
-        ("new", file.new, find_quote(draft.quote, file.new)),
+        ("new", file.new, standing),
         ("old", file.old, removals),
     ]
     for side, lines, spans in sides:
         if any(draft.line in span for span in spans):
             return _placed(draft, draft.line, side, lines)
     for side, lines, spans in sides:
-        if len(spans) == 1:
-            return _placed(draft, spans[0].start, side, lines)
+        if len(spans) == 1 or (spans and nearest):
+            span = min(spans, key=lambda each: max(each[0] - draft.line, draft.line - each[-1]))
+            return _placed(draft, span.start, side, lines)
         if spans:
             return _ungrounded(draft, f"the quote stands at {len(spans)} other lines", file.new)
     return _ungrounded(draft, "the quote is not in the file", file.new)
@@ -77,8 +105,13 @@ def is_quoted_from(quote: str | None, file: FileText) -> bool:
     return bool(quote and (find_quote(quote, file.new) or find_quote(quote, file.old)))
 
 
+def is_quoted_in(quote: str, prose: str) -> bool:
+    """Never across an ellipsis, nor into part of a word or number: 100 is not in 1,000."""
+    return any(_prose(prose).spans(quote, _SHORTEST_EVIDENCE))
+
+
 def find_quote(quote: str, lines: Lines) -> list[range]:
-    """Where the quote stands. Spacing, backticks and a diff's markers do not matter."""
+    """Where a quote of code stands. Spacing, backticks and a diff's markers do not matter."""
     source = [(number, text) for number in sorted(lines) if (text := _squeezed(lines[number]))]
     written = [text for line in quote.split("\n") if (text := _squeezed(line))]
     unfenced = [text for line in written if not line.startswith("```") if (text := line.strip("`"))]
@@ -92,7 +125,7 @@ def find_quote(quote: str, lines: Lines) -> list[range]:
 def _spans(wanted: list[str], source: list[tuple[int, str]]) -> list[range]:
     if not wanted:
         return []
-    fragment = sum(map(len, wanted)) >= _SHORTEST_FRAGMENT
+    fragment = sum(map(len, wanted)) >= _SHORTEST_CODE
     return [
         range(source[start][0], source[start + len(wanted) - 1][0] + 1)
         for start in range(len(source) - len(wanted) + 1)
@@ -145,48 +178,81 @@ def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def is_quoted_in(quote: str, source: str) -> bool:
-    """Never across an ellipsis, nor into part of a word or number: 100 is not in 1,000."""
-    wanted = "".join(_ELLIPSIS_AT_EDGE.sub("", _plain(quote)).split()).rstrip(".,;:")
-    text, squeezed, offsets = _prepared(source)
-    if len(wanted) < _SHORTEST_PHRASE and not re.search(r"\d", wanted):
-        return bool(wanted) and wanted in ("".join(line.split()) for line in text.split("\n"))
-    start = squeezed.find(wanted)
-    while start >= 0:
-        first, last = offsets[start], offsets[start + len(wanted) - 1]
-        is_whole = not _runs_on(text, first - 1, -1) and not _runs_on(text, last + 1, 1)
-        if is_whole and _numbers(text[first : last + 1]) == _numbers(_plain(quote)):
-            return True
-        start = squeezed.find(wanted, start + 1)
-    return False
+class _Prose:
+    """A text without its spacing, and where its words and lines end in that."""
+
+    def __init__(self, text: str) -> None:
+        plain = _plain(text)
+        lines = [_squeezed(line) for line in re.split(f"[\n{_WRAP}]", plain)]
+        words = chain.from_iterable(map(str.split, plain.replace(_WRAP, "").split("\n")))
+        self._flow = "".join(lines)
+        self._line_ends = array("q", accumulate(map(len, lines), initial=0))
+        self._word_ends = array("q", accumulate(map(len, words), initial=0))
+
+    def spans(self, quote: str, shortest: int) -> Iterator[range]:
+        """The lines of each place that holds the quote."""
+        # A reader types a plain space for the narrow one that groups thousands.
+        grouped = re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", quote)
+        for wanted in dict.fromkeys(map(_phrase, (quote, grouped))):
+            is_short = len(wanted) < shortest and _OPEN not in wanted
+            start = self._flow.find(wanted) if wanted else -1
+            while start >= 0:
+                end = start + len(wanted)
+                first, last = (
+                    bisect_right(self._line_ends, start),
+                    bisect_left(self._line_ends, end),
+                )
+                is_whole = self._is_edge(start) and self._is_edge(end)
+                if is_whole and (not is_short or self._is_line(first, wanted)):
+                    yield range(first, last + 1)
+                start = self._flow.find(wanted, start + 1)
+
+    def _is_edge(self, at: int) -> bool:
+        is_spaced = self._word_ends[bisect_left(self._word_ends, at)] == at
+        return is_spaced or not all(map(_continues_word, self._flow[at - 1 : at + 1]))
+
+    def _is_line(self, number: int, wanted: str) -> bool:
+        start, end = self._line_ends[number - 1 : number + 1]
+        # Its length comes first, since a file may be one enormous line.
+        return end - start <= 2 * len(wanted) and self._flow[start:end].strip("#-.,;:") == wanted
 
 
-def _numbers(text: str) -> list[str]:
-    """Spacing matters between digits, unless it groups thousands: 1 and 2 do not make 12."""
-    return re.findall(r"\d+", re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", text))
+_prose = lru_cache(maxsize=16)(_Prose)
 
 
-def _runs_on(text: str, beyond: int, step: int) -> bool:
-    """Whether the word or number at the quote's edge goes on at `beyond`."""
-
-    def at(index: int) -> str:
-        return text[index] if 0 <= index < len(text) else " "
-
-    edge, next_one = at(beyond - step), at(beyond)
-    if edge.isdigit() and next_one in ".," and at(beyond + step).isdigit():
-        return True
-    if edge.isdigit() and step < 0 and next_one == "-" and not at(beyond - 1).isalnum():
-        return True
-    return all(each.isascii() and each.isalnum() for each in (edge, next_one))
-
-
-@lru_cache(maxsize=16)
-def _prepared(source: str) -> tuple[str, str, list[int]]:
-    text = _plain(source)
-    offsets = [index for index, character in enumerate(text) if not character.isspace()]
-    return text, "".join(text.split()), offsets
+def _phrase(quote: str) -> str:
+    """An ellipsis may stand at either end, and never inside."""
+    text = _squeezed(_plain(quote).replace(_WRAP, ""))
+    return text.removeprefix("[...]").removesuffix("[...]").strip(".,;:")
 
 
 def _plain(text: str) -> str:
-    text = _DASHES.sub("-", unicodedata.normalize("NFKC", text).casefold())
-    return _HYPHEN.sub("", _IGNORED.sub(lambda mark: " " if mark[0] == "|" else "", text))
+    """One spelling for all that copying may change. Every line keeps its number."""
+    text = re.sub(_INVISIBLE, "", text)
+    text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))", "", text)
+    text = re.sub(rf"(?<=\d)(?={_SUPERSCRIPT_OR_FRACTION})", " ", text)
+    text = normalize("NFKC", text).casefold()
+    # The margin of a block quote, the rules of a table, and the star of 2*3.
+    text = re.sub(rf"(?m)^(?:[ \t]*+>(?![\d=]))++|\||(?<=\d){_DRESS}++(?=\d)", "  ", text)
+    text = re.sub(_DRESS, "", text)
+    # No number starts with a zero, so this space groups thousands.
+    text = re.sub(r"(?<=\d) (?=0\d\d(?!\d))", "", text)
+    text = re.sub(_DASH_BETWEEN_WORDS, _without_dash, text)
+    text = re.sub("[\u2010-\u2015\u2212]", "-", text)
+    return re.sub(_NUMBER, rf"{_OPEN}\g<0>{_CLOSE}", text)
+
+
+def _without_dash(found: re.Match[str]) -> str:
+    before, dash, after = found.groups()
+    if not before and dash in ("-", "\u2010"):
+        # A hyphen may be only the end of a printed line.
+        return _WRAP * after.count("\n")
+    is_option_or_sign = before and not after and dash[0] == "-"
+    return found[0] if is_option_or_sign else f"{before} {after}"
+
+
+def _continues_word(character: str) -> bool:
+    if character in (_OPEN, _CLOSE):
+        return True
+    is_unspaced = east_asian_width(character) == "W" or re.match(_UNSPACED, character)
+    return category(character)[0] in "LMN" and not is_unspaced

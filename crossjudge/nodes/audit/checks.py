@@ -81,7 +81,7 @@ def _verdict(within: Pass) -> Expected:
 
 TABLES = (
     Table(
-        versions=[1],
+        versions=[1, 2],
         nodes={
             "trace": ("trace", ["render"]),
             "render": ("render", ["read"]),

@@ -11,8 +11,7 @@ from crossjudge.state.findings import Draft, Grounded
 from crossjudge.state.seats import Seat
 from crossjudge.text.documents import whole_file
 from crossjudge.text.drafts import FindingReply
-from crossjudge.text.prose import Prose
-from crossjudge.text.quotes import ground, resolve_path
+from crossjudge.text.quotes import FileText, ground, resolve_path
 from crossjudge.text.wording import listed, plural
 
 # The report's `trace` still lists every number.
@@ -46,15 +45,17 @@ def reader_findings(
 ) -> list[AuditFinding]:
     files = {file.name: n for n, file in enumerate(given.files)}
     files = {path: n for n, path in enumerate(given.paths)} | files
-    prose: dict[int, Prose] = {}
+    prose: dict[int, FileText] = {}
     findings = []
     for number, each in enumerate(said, 1):
         draft = each.draft
         if (index := _file_named(draft.path, files)) is None:
             found = ground(draft, None)
         else:
-            prose[index] = prose.get(index) or Prose(given.files[index].text)
-            found = prose[index].ground(draft.model_copy(update={"path": given.paths[index]}))
+            prose[index] = prose.get(index) or whole_file(given.files[index].text, as_prose=True)
+            named = draft.model_copy(update={"path": given.paths[index]})
+            # The packet numbers no lines, so a reader's count is only a hint.
+            found = ground(named, prose[index], nearest=True)
         findings.append(
             AuditFinding(
                 **dict(found),

@@ -190,7 +190,7 @@ def _has_as_many(pairs: list[Json], answer: Json) -> bool:
 
 TABLES = (
     Table(
-        versions=[1],
+        versions=[1, 2],
         nodes={
             "select": ("select", ["circularity"]),
             "circularity": ("circularity", ["audit", "collect"]),

@@ -34,7 +34,7 @@ from crossjudge.state.findings import Draft
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.text.diffs import parse_diff
-from crossjudge.text.documents import split_texts
+from crossjudge.text.documents import is_prose, split_texts
 from crossjudge.text.encoding import split_lines
 from crossjudge.text.quotes import FileText, find_quote, ground, resolve_path
 from crossjudge.text.splitting import split_diff
@@ -168,6 +168,16 @@ class Target:
         return path if path in known else short.get(path, path)
 
     @cached_property
+    def prose(self) -> dict[str, str]:
+        """The documents that are neither code nor a diff. A typed target's name has no suffix."""
+        return {
+            path: text
+            for path, text in self._documents.items()
+            if is_prose(path) or path in ("target", "stdin")
+            if not (self.changed and path == self.input.target)
+        }
+
+    @cached_property
     def _documents(self) -> dict[str, str]:
         lists = (self.input.symptoms, self.input.grammar)
         return {each.path: each.text for each in lists if each} | {
@@ -188,6 +198,7 @@ class Grounder:
         ]
         for reading in readings:
             if file := await self._sources.file(reading.path):
+                file = file._replace(prose=self._target.prose.get(reading.path))
                 return placed(reference, quote, reading, file)
         return placed(reference, quote, readings[0], None)
 

@@ -259,7 +259,7 @@ def _outcome(made: Json, verdict: str | None, severity: str) -> Json:
 
 TABLES = (
     Table(
-        versions=[1],
+        versions=[1, 2],
         nodes={
             "scope": ("scope", ["attack", "collect"]),
             "attack": ("attack", ["collect"]),

@@ -249,7 +249,7 @@ def _is_weighty(testimony: Json) -> bool:
 
 TABLES = (
     Table(
-        versions=[1],
+        versions=[1, 2],
         nodes={
             "route": ("route", ["score", "gate"]),
             "score": ("rubric", ["inquire", "gather"]),

@@ -83,7 +83,13 @@ def test_a_figure_is_checked_and_the_run_outlives_its_files(audit, bench, colour
 
 
 @pytest.mark.parametrize(
-    "said", [remark(severity="minor"), remark(quote="Vineyards lost"), remark(path="other.md")]
+    "said",
+    [
+        remark(severity="minor"),
+        remark(quote="Vineyards lost"),
+        remark(quote="rising to 6"),
+        remark(path="other.md"),
+    ],
 )
 def test_a_minor_or_ungrounded_finding_is_shown_and_does_not_block(audit, said):
     ran = audit(says={"findings": [said]})

@@ -285,6 +285,13 @@ def test_a_long_target_is_read_whole_in_parts(field):
     assert (unread.code, unread.codes) == (3, ["file_unread"])
 
 
+def test_a_quote_from_a_plan_is_grounded_only_in_whole_words(field):
+    quotes = {"Whole": "the cache needs no expiry", "Cut": "the cache needs no exp"}
+    field.teams(red_team(*(challenge(title, quote=quote) for title, quote in quotes.items())))
+    findings = field.challenge().json["findings"]
+    assert {each["title"]: each["grounded"] for each in findings} == {"Whole": True, "Cut": False}
+
+
 def test_outside_a_repository_the_report_says_what_it_lacks(field):
     alpha, _ = field.teams()
     field.repo.path = field.folder / "nowhere"
