@@ -138,9 +138,10 @@ class RecordedRun:
     def _check_trusted(self, seats: Sequence[Seat]) -> None:
         """A file from elsewhere must not choose where keys go, or what is run."""
         for seat in () if self._trusted else seats:
-            risky = seat.api_base or seat.api_key_env or seat.params or seat.traits.needs_trust
             ours = self._seating.seats.values()
-            if risky and not any(s.answers_like(seat) and _reached_alike(s, seat) for s in ours):
+            if seat.needs_trust and not any(
+                s.answers_like(seat) and _reached_alike(s, seat) for s in ours
+            ):
                 raise UsageError(
                     f"This run was imported, and its seat {seat.name} names an endpoint, a key, a"
                     " command or parameters that your config does not.",

@@ -107,6 +107,12 @@ class Seat(SeatSettings):
         return self.traits.is_reader
 
     @property
+    def needs_trust(self) -> bool:
+        """Whether it chooses where keys go, or what is run. A log may give it several kinds."""
+        chosen = (traits.needs_trust for kind, traits in KINDS.items() if getattr(self, kind))
+        return bool(self.api_base or self.api_key_env or self.params or any(chosen))
+
+    @property
     def label(self) -> str:
         """What answers for this seat."""
         if self.agent:

@@ -29,7 +29,6 @@ from crossjudge.text.wording import listed
 if TYPE_CHECKING:
     from crossjudge.providers.evidence.index import Index
 
-
 MOST_FILES = 5000
 MOST_CHARACTERS = 50_000_000
 _MEDIA_TYPES = {

@@ -17,7 +17,7 @@ from crossjudge.state.calls import SeatError
 from crossjudge.state.seats import KINDS, Seat
 from tests.support.agents import write_program
 from tests.support.models import Answer, ModelServer
-from tests.support.wire_calls import CLEAN, FINDINGS, conversation
+from tests.support.wire_calls import CLEAN, FINDINGS, conversation, seat_of
 
 CODEX = """
 if "debug" in sys.argv:
@@ -82,6 +82,11 @@ def test_a_reader_answers_and_any_fault_is_a_failure_with_a_cure(seat):
         complete(seat, "Refuse.")
     assert raised.value.failure.message
     assert raised.value.failure.cure
+
+
+def test_a_command_needs_trust_whatever_else_a_log_says_of_its_seat():
+    assert not seat_of({"model": "openai/gpt-5"}).needs_trust
+    assert seat_of({"model": "openai/gpt-5", "command": ["lint"]}).needs_trust
 
 
 def test_no_back_end_is_loaded_until_a_seat_needs_it():

@@ -29,7 +29,6 @@ from crossjudge.text.encoding import well_formed
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
-
 # Coming first, this also keeps a leading "/" or "!" from being taken for a command.
 _OPENING = "Everything you need is in this message.\n\n"
 _PLAIN_SYSTEM = "Answer the request."

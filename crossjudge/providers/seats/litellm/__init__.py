@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
     from crossjudge.providers.seats.litellm.gateway import Gateway
 
-
 # Without these, LiteLLM downloads tables and loads a .env file, perhaps the reviewed project's.
 _ENVIRONMENT = {
     "LITELLM_OFFLINE_MODE": "true",

@@ -21,7 +21,6 @@ from crossjudge.text.encoding import well_formed
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
-
 _ROLES = {"system": "system", "human": "user", "ai": "assistant", "tool": "tool"}
 _CLAUDE_ROUTES = ("anthropic", "bedrock", "vertex_ai", "azure_ai")
 # Bedrock refuses a cache mark for these.
