@@ -1,0 +1,80 @@
+"""How a graph is executed, and what a pass records of the code that made it."""
+
+import asyncio
+import shutil
+from typing import Annotated
+
+from crossjudge import events, verify
+from crossjudge.api import extending as x
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.graphs import registry
+from crossjudge.graphs.runner import continued
+from crossjudge.ledger.journal import Observer
+from crossjudge.version import source_digest
+from tests.release.test_frozen_ledgers import PATHS, named
+
+
+def starts(run, ledger):
+    kinds = ("run_started", "pass_started")
+    return [event["data"] for event in events(run, ledger=ledger) if event["type"] in kinds]
+
+
+def test_each_pass_records_the_digest_and_the_first_the_whole_graph(bench):
+    bench.pair()
+    run = bench.review("--until", "r1").json["run"]
+    bench.assert_sound(bench.run("resume", run))
+    first, second = starts(run, bench.ledger)
+    assert first["source_digest"] == second["source_digest"] == source_digest()
+    assert (["converge", "__end__"] in first["edges"], "edges" in second) == (True, False)
+
+
+def test_a_run_that_other_code_queued_is_executed_in_a_pass_of_this_code():
+    ledger, run = shutil.copy(PATHS / "ledger.db", "ledger.db"), named("review-queued")["run"]
+
+    async def finish():
+        # Stopped from the start, so that no seat is called.
+        (stop := asyncio.Event()).set()
+        with open_ledger(ledger) as opened, continued(opened.store, run, Observer()) as held:
+            await held.finish(Observer(), stop)
+
+    asyncio.run(finish())
+    assert [each.get("source_digest") for each in starts(run, ledger)] == [None, source_digest()]
+    assert verify(run, ledger=ledger).exit_code == 0
+
+
+class Counts(x.Frozen):
+    seen: Annotated[dict[str, int], x.merged] = {}
+
+
+def test_steps_side_by_side_take_the_same_course_in_langgraph_and_in_verify(bench, monkeypatch):
+    async def count(step, case, state):
+        return {"seen": {step.place.step: len(state.seen)}}
+
+    top, left, right, join = nodes = [x.Node(name, name, count) for name in "abcd"]
+
+    def wire(graph):
+        graph.start(top)
+        for side in (left, right):
+            graph.then(top, side)
+            graph.then(side, join)
+        graph.end(join)
+
+    protocol = x.Protocol(
+        name="diamond",
+        version=1,
+        nodes=nodes,
+        wire=wire,
+        open=lambda start: None,
+        state=Counts,
+        conclude=lambda _, state: x.Conclusion(True, False, True, [], {"seen": state.seen}),
+        report=x.Report,
+        lay_out=lambda report: x.document.Layout("", "", []),
+        templates=dict,
+    )
+    monkeypatch.setattr(registry, "_registered", {"diamond": protocol})
+    bench.arguments("diamond")
+    setup = x.Setup(protocol, x.RunOptions(config=bench.config, ledger=bench.ledger))
+    start = setup.start("A diamond", x.subject_of("", ""), Counts(), {})
+    report = asyncio.run(x.run_once(setup, start, x.Report))
+    assert report.seen == {"a": 0, "b": 1, "c": 1, "d": 3}
+    assert verify(report.run, ledger=bench.ledger).exit_code == 0
