@@ -20,13 +20,15 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger
 from crossjudge.ledger.recorder import Recorder
 from crossjudge.ledger.store import RunBusyError, Store
-from crossjudge.nodes.walk.intake import latest_walk, recorded_files, walked_log
-from crossjudge.nodes.walk.rules import (
+from crossjudge.nodes.walk.intake import (
     carried,
     consultant,
     items_of,
+    latest_walk,
     needs_opinion,
+    recorded_files,
     source_for,
+    walked_log,
 )
 from crossjudge.nodes.walk.steps import DECIDE, DECISION
 from crossjudge.state.base import Json

@@ -6,9 +6,8 @@ from typing import TypeVar
 from crossjudge.cli.console import asked, say
 from crossjudge.cli.progress import Progress
 from crossjudge.config.seats import not_ready
-from crossjudge.nodes.blindspot.intake.reviewers import ReviewerOffer
+from crossjudge.nodes.blindspot.intake.reviewers import ReviewerOffer, named
 from crossjudge.nodes.blindspot.intake.seats import Chooser, ExternalOffer
-from crossjudge.nodes.blindspot.rules.selection import named
 from crossjudge.providers.seats import price_of
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import Seat

@@ -7,7 +7,7 @@ from crossjudge.api.decisions import Walk
 from crossjudge.cli.console import style_for
 from crossjudge.cli.screen import Screen, clipped, folded
 from crossjudge.config.sync import blocking
-from crossjudge.nodes.walk.report import TONES, card
+from crossjudge.nodes.walk.outcome import TONES, card
 from crossjudge.state.document import Block, Document, Paragraph, Tone
 from crossjudge.state.errors import CrossjudgeError
 from crossjudge.state.walk import LONGEST_NOTE, PAST, Choice, Triaged, WalkReport

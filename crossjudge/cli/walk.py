@@ -91,7 +91,7 @@ def _listing(report: "WalkReport", ledger: str | None) -> "Document":
     from crossjudge.api.decisions import Walk
     from crossjudge.api.reports import document_of
     from crossjudge.config.ledgers import open_ledger
-    from crossjudge.nodes.walk.report import card
+    from crossjudge.nodes.walk.outcome import card
 
     with open_ledger(ledger) as opened:
         pairs = zip(Walk(opened, report.walked.run).items, report.findings, strict=False)

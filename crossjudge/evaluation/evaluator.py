@@ -52,7 +52,7 @@ async def _eval_cases(options: EvalOptions) -> list[Case]:
 async def _estimate_eval(options: EvalOptions) -> list[CaseEstimate]:
     """What `evaluate` would cost with an empty ledger. It calls no model and writes nothing."""
     from crossjudge.evaluation.reviews import plan_of
-    from crossjudge.nodes.review.intake.estimates import estimate
+    from crossjudge.nodes.review.intake.panel import estimate
 
     expected = [(c, estimate(plan_of(c, options).review)) for c in await _eval_cases(options)]
     return [

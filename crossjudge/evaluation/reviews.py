@@ -31,7 +31,7 @@ from crossjudge.ledger.usage import spent, usage_of
 from crossjudge.nodes.review.case import Review
 from crossjudge.nodes.review.intake import intake_for
 from crossjudge.nodes.review.intake.changes import Change
-from crossjudge.nodes.review.intake.estimates import check_size
+from crossjudge.nodes.review.intake.panel import check_size
 from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.git.changes import resolve
 from crossjudge.providers.git.repository import open_repository

@@ -21,7 +21,7 @@ def _wire(graph: Flow) -> None:
 
 def _parts() -> Parts:
     from crossjudge.nodes.review import intake
-    from crossjudge.nodes.review.intake.hooks import ReviewHooks
+    from crossjudge.nodes.review.intake import ReviewHooks
     from crossjudge.nodes.review.options import ReviewOptions
 
     return Parts(

@@ -3,8 +3,7 @@
 from crossjudge.engine.flow import Flow
 from crossjudge.engine.protocol import Parts, Protocol
 from crossjudge.nodes.walk.checks import TABLES
-from crossjudge.nodes.walk.outcome import conclude
-from crossjudge.nodes.walk.report import lay_out
+from crossjudge.nodes.walk.outcome import conclude, lay_out
 from crossjudge.nodes.walk.steps import CONSULT, DECIDE, SUM_UP, walk_templates
 from crossjudge.state.walk import WalkInput, WalkReport, WalkState
 

@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crossjudge.engine.anonymity import neutral_id
-from crossjudge.nodes.blindspot.rules.circularity import circularity_of
-from crossjudge.nodes.blindspot.rules.pairs import Pairing, pair_up
+from crossjudge.nodes.blindspot.rules import Pairing, circularity_of, pair_up
 from crossjudge.state.blindspot import (
     Auditor,
     AuditStatus,

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from crossjudge.engine.outcomes import failed_seats, reaches
 from crossjudge.engine.protocol import Conclusion
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found, pairing, why_unmatched
-from crossjudge.nodes.blindspot.rules.circularity import barred_families, residue
-from crossjudge.nodes.blindspot.rules.pairs import Pairing, is_match
+from crossjudge.nodes.blindspot.rules import Pairing, barred_families, is_match, residue
 from crossjudge.state.blindspot import (
     BlindspotFinding,
     BlindspotState,

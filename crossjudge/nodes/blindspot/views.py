@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 from crossjudge.engine.cross_examine import Anonymized
 from crossjudge.engine.prompts import View, load_templates
-from crossjudge.nodes.blindspot.rules.pairs import SIGNALS
+from crossjudge.nodes.blindspot.rules import SIGNALS
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.blindspot import ArtifactType, Pair
 from crossjudge.text.answers import MalformedReplyError

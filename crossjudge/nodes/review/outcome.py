@@ -17,12 +17,11 @@ from crossjudge.engine.outcomes import (
 )
 from crossjudge.engine.protocol import Conclusion, Node, Step
 from crossjudge.nodes.review.case import Found, Review, family_digests, judge_summaries, verdicts_on
-from crossjudge.nodes.review.decoys.results import decoy_notices, decoy_results
 from crossjudge.state.base import Json
 from crossjudge.state.diffs import FileDiff
-from crossjudge.state.findings import SEVERITIES, Finding
+from crossjudge.state.findings import SEVERITIES, Finding, Vote
 from crossjudge.state.report import Notice
-from crossjudge.state.review import Coverage, Finder, JudgeSummary, ReviewState
+from crossjudge.state.review import Coverage, Decoy, DecoyResult, Finder, JudgeSummary, ReviewState
 from crossjudge.text.similarity import Candidate, same_defects
 from crossjudge.text.wording import listed, plural
 
@@ -59,7 +58,11 @@ def conclude(review: Review, state: ReviewState) -> Conclusion:
         finished=state.statuses is not None,
         blocks=any(finding.blocks for finding in findings),
         subject_read=_subject_read(review, state),
-        notices=[*notices, *decoy_notices(review, state, judges), *_remarks(review, state, judges)],
+        notices=[
+            *notices,
+            *_decoy_notices(review, state, judges),
+            *_remarks(review, state, judges),
+        ],
         fields={
             "findings": findings,
             "source": review.input.source,
@@ -69,7 +72,7 @@ def conclude(review: Review, state: ReviewState) -> Conclusion:
             "discovery": family_digests(review, state),
             "judges": judges,
             "coverage": _coverage(review, state),
-            "decoys": list(decoy_results(review, state)),
+            "decoys": list(_decoy_results(review, state)),
         },
     )
 
@@ -269,3 +272,74 @@ def _remarks(
                 " prompt. A good judge of a good finder does that too."
             )
             yield Notice(code="low_signal", message=message, seat=judge.seat)
+
+
+def _decoy_results(review: Review, state: ReviewState) -> Iterator[DecoyResult]:
+    for branch, (judge, _) in review.judge_branches.items():
+        first, strict = state.rulings.get(branch), state.strict_rulings.get(branch)
+        for id, decoy in sorted(first.decoys.items()) if first else ():
+            yield DecoyResult(
+                id=id,
+                judge=judge,
+                kind=decoy.kind,
+                place=f"{decoy.draft.path}:{decoy.draft.line}",
+                truth=decoy.truth,
+                verdict=_vote(decoy),
+                strict_verdict=_vote(strict.decoys.get(id) if strict else None),
+            )
+
+
+def _decoy_notices(
+    review: Review, state: ReviewState, judges: Sequence[JudgeSummary]
+) -> Iterator[Notice]:
+    if not review.input.decoys or (review.parts and state.tallies is None):
+        return
+    results = list(_decoy_results(review, state))
+    for judge in judges:
+        own = [each for each in results if each.judge == judge.seat]
+        lists = sum(review.judge_branches[branch][0] == judge.seat for branch in state.rulings)
+        if judge.decoys_confirmed:
+            yield _caught(judge, own)
+        if dodged := sum(each.verdict == "abstain" for each in own):
+            yield Notice(
+                code="decoy_abstained",
+                message=f"Seat {judge.seat} abstained on {dodged} of {plural(len(own), 'decoy')},"
+                " although the diff refutes each.",
+                seat=judge.seat,
+                prominent=not judge.decoys,
+            )
+        if not lists:
+            message = f"Seat {judge.seat} had no finding to rule on, so it was shown no decoy."
+            yield Notice(code="no_decoys", message=message, seat=judge.seat)
+        elif not own:
+            message = (
+                f"No decoy could be made from this diff, so seat {judge.seat} was not tested for"
+                " rubber-stamping."
+            )
+            yield Notice(code="no_decoys", message=message, seat=judge.seat, prominent=True)
+        elif len(own) < (wanted := lists * review.input.decoys):
+            message = f"The diff gave only {len(own)} of {wanted} decoys for seat {judge.seat}."
+            yield Notice(code="few_decoys", message=message, seat=judge.seat)
+    if not judges:
+        yield Notice(code="no_decoys", message="No judge was called, so no decoy was shown.")
+
+
+def _caught(judge: JudgeSummary, own: Sequence[DecoyResult]) -> Notice:
+    message = (
+        f"Seat {judge.seat} confirmed {judge.decoys_confirmed} of {plural(judge.decoys, 'decoy')},"
+        " and decoys are false by construction."
+    )
+    again = sum(each.strict_verdict == "confirm" for each in own)
+    if any(each.strict_verdict for each in own):
+        message += f" Under the strict prompt it confirmed {again or 'none'}."
+    return Notice(
+        code="decoy_confirmed",
+        message=message,
+        cure="Check what it confirmed yourself, or fork the run from r2 with another judge.",
+        seat=judge.seat,
+        prominent=bool(again),
+    )
+
+
+def _vote(decoy: Decoy | None) -> Vote | None:
+    return decoy.verdict.verdict if decoy and decoy.verdict else None

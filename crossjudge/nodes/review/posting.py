@@ -1,31 +1,74 @@
-"""Putting a review on its pull request. The forge's state alone decides what is left to do."""
+"""Putting a review on its pull request. The forge's state alone decides what is left to do.
 
-from collections.abc import Collection, Sequence
+A defect's text stands between two HTML comments, by which a later run knows it. Nothing else is
+remembered between runs.
+"""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from crossjudge.nodes.review.comments import (
-    Defect,
-    Entry,
-    comment_body,
-    entries_in,
-    entry,
-    fingerprints_of,
-    has_room,
-    summarised_commit,
-    summary_body,
-)
 from crossjudge.nodes.review.report import card
 from crossjudge.providers.forges.comments import Place, Publisher, anchors
 from crossjudge.providers.forges.forge import Comment, Forge, NewComment, PostError
 from crossjudge.providers.forges.lookup import forge_of
 from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE
 from crossjudge.reports.compose import defects
-from crossjudge.state.document import Document
+from crossjudge.reports.markdown import block_markdown, code, inline, markdown
+from crossjudge.state.document import Block, Card, Document, Heading, Paragraph
 from crossjudge.state.errors import UsageError
 from crossjudge.state.findings import Finding
+from crossjudge.state.report import Report
 from crossjudge.state.review import ReviewReport
 from crossjudge.state.sources import PullRequest
+from crossjudge.text.similarity import THRESHOLD, similarity, stems
 from crossjudge.text.wording import plural
+
+# In bytes, so that it is under GitHub's 65,536 characters however those are counted.
+LONGEST_BODY = 60_000
+_LONGEST_CARD = 25_000
+_LONGEST_OPENING = 15_000
+_MOST_WORDS = 80
+_MOST_FINGERPRINTS = 40
+_MOST_EARLIER_TEXTS = 3
+_ENTRY = re.compile(
+    r"^<!-- crossjudge:finding ([0-9a-f,]+) words:([0-9a-f,]*) -->\n\n(.*?)\n\n"
+    r"<!-- crossjudge:end -->$",
+    re.MULTILINE | re.DOTALL,
+)
+_SUMMARY = re.compile(r"^<!-- crossjudge:summary ([0-9a-f]+) -->$", re.MULTILINE)
+
+
+class Entry(NamedTuple):
+    """One defect, as posted."""
+
+    # One for each finding of it, and any that it had in earlier runs.
+    fingerprints: Counter[str]
+    # Hashes of what it says, which tell two defects on one line apart.
+    words: frozenset[str]
+    text: str
+
+    def __str__(self) -> str:
+        fingerprints = ",".join(sorted(self.fingerprints.elements())[:_MOST_FINGERPRINTS])
+        marker = f"<!-- crossjudge:finding {fingerprints} words:{','.join(sorted(self.words))} -->"
+        return f"{marker}\n\n{self.text}\n\n<!-- crossjudge:end -->"
+
+    def likeness(self, other: "Entry") -> float:
+        return similarity(self.words, other.words)
+
+    def restates(self, other: "Entry") -> bool:
+        return self.text == other.text or self.likeness(other) >= THRESHOLD
+
+
+class Defect(NamedTuple):
+    """A confirmed one, in the summary."""
+
+    card: Card
+    entry: Entry
+    is_inline: bool
 
 
 @dataclass(frozen=True)
@@ -85,7 +128,7 @@ def _post(
         for index, choices in places.items()
         if (anchor := next((lines[place] for place in choices if place in lines), None))
     }
-    notes = _notes(report, pull, newest, unmatched=held.count([]))
+    notes = _summary_notes(report, pull, newest, unmatched=held.count([]))
     carried = [] if report.complete else _not_checked_again(summaries, entries)
 
     def summarise(refused: Collection[int]) -> str:
@@ -120,7 +163,7 @@ def _assign(entries: Sequence[Entry], threads: Sequence[Sequence[Entry]]) -> lis
     Defects on one line share a fingerprint, so the likeliest wording goes first, one defect to a
     comment. Then a comment takes more, if it spoke for findings that are no longer grouped.
     """
-    free = [fingerprints_of(thread) for thread in threads]
+    free = [_fingerprints_of(thread) for thread in threads]
     pairs = sorted(
         (-max(each.likeness(old) for old in thread), index, number)
         for index, each in enumerate(entries)
@@ -134,7 +177,7 @@ def _assign(entries: Sequence[Entry], threads: Sequence[Sequence[Entry]]) -> lis
             if index not in waiting or (held[number] and not may_share):
                 continue
             together = [entries[n] for n in (*held[number], index)]
-            if free[number] & entries[index].fingerprints and has_room(together):
+            if free[number] & entries[index].fingerprints and _has_room(together):
                 free[number] -= entries[index].fingerprints
                 held[number].append(index)
                 waiting.remove(index)
@@ -151,7 +194,9 @@ def _not_checked_again(summaries: Sequence[Comment], entries: Sequence[Entry]) -
     ]
 
 
-def _notes(report: ReviewReport, pull: PullRequest, newest: str, unmatched: int) -> list[str]:
+def _summary_notes(
+    report: ReviewReport, pull: PullRequest, newest: str, unmatched: int
+) -> list[str]:
     notes = []
     if newest != pull.head:
         notes.append(
@@ -166,3 +211,141 @@ def _notes(report: ReviewReport, pull: PullRequest, newest: str, unmatched: int)
             else f"This check is not whole, so it does not clear {comments}."
         )
     return notes
+
+
+def entry(group: Sequence[Finding], card: Card) -> Entry:
+    said = stems(" ".join(f"{finding.title} {finding.rationale}" for finding in group))
+    words = sorted(hashlib.sha256(word.encode(errors="replace")).hexdigest()[:4] for word in said)
+    fingerprints = Counter(finding.fingerprint for finding in group)
+    return Entry(fingerprints, frozenset(words[:_MOST_WORDS]), _drawn(card))
+
+
+def entries_in(body: str) -> list[Entry]:
+    return [
+        Entry(Counter(fingerprints.split(",")), frozenset(filter(None, words.split(","))), text)
+        for fingerprints, words, text in _ENTRY.findall(body.replace("\r\n", "\n"))
+    ]
+
+
+def summarised_commit(body: str) -> str | None:
+    """None unless the body is one of our summaries."""
+    found = _SUMMARY.search(body.replace("\r\n", "\n"))
+    return found[1] if found else None
+
+
+def _fingerprints_of(entries: Sequence[Entry]) -> Counter[str]:
+    return sum((each.fingerprints for each in entries), Counter[str]())
+
+
+def _has_room(entries: Sequence[Entry]) -> bool:
+    """Whether one comment can hold them all."""
+    return sum(_size(str(each)) for each in entries) <= LONGEST_BODY - 2000
+
+
+def comment_body(current: Sequence[Entry], earlier: Sequence[Entry] = ()) -> str:
+    """What read differently before may be another defect on the same line, so it stays."""
+    kept: list[Entry] = []
+    for old in earlier:
+        is_other = not any(each.restates(old) for each in current)
+        if is_other and len(kept) < _MOST_EARLIER_TEXTS and _has_room([*current, *kept, old]):
+            kept.append(old)
+    first, *rest = current
+    remembered = _fingerprints_of(earlier) - _fingerprints_of([*current, *kept])
+    parts = [first._replace(fingerprints=first.fingerprints + remembered), *rest]
+    earlier_parts = ["---", "**Earlier runs said here:**", *kept] if kept else []
+    return "\n\n".join(map(str, [*parts, *earlier_parts]))
+
+
+def summary_body(
+    report: Report,
+    document: Document,
+    commit: str,
+    *,
+    defects: Sequence[Defect] = (),
+    notes: Sequence[str] = (),
+    carried: Sequence[Entry] = (),
+) -> str:
+    """`carried` are defects from an earlier summary that this run did not check again."""
+    opening = [_opening(document), *(f"**Note:** {inline(note)}" for note in notes)]
+    head = code(report.head or "not sealed")
+    closing = [
+        f"Commit {code(commit)} · run {code(report.run)} · head {head}",
+        f"<!-- crossjudge:summary {commit} -->",
+    ]
+    pieces = list(_pieces(document.blocks, defects, carried))
+    room = LONGEST_BODY - _size("\n\n".join([*opening, *closing])) - 300
+    chosen = set()
+    for index, (_, text) in sorted(enumerate(pieces), key=lambda pair: pair[1][0]):
+        if (size := _size(text) + 2) <= room:
+            room -= size
+            chosen.add(index)
+    middle = [text for index, (_, text) in enumerate(pieces) if index in chosen]
+    if left_out := len(pieces) - len(chosen):
+        command = code(f"crossjudge show {report.run}")
+        opening.append(
+            f"**Cut short:** {plural(left_out, 'item')} did not fit. {command} prints them all."
+        )
+    return "\n\n".join([*opening, *middle, *closing])
+
+
+def _pieces(
+    blocks: Sequence[Block], defects: Sequence[Defect], carried: Sequence[Entry]
+) -> Iterator[tuple[int, str]]:
+    """Each with its rank: when room is short, what is posted nowhere else goes in first."""
+    if carried:
+        yield 0, "### Confirmed earlier, and not checked again"
+        yield from ((2, str(each)) for each in carried)
+    by_card = {_identity(defect.card): defect for defect in defects}
+    for block in blocks:
+        defect = by_card.get(_identity(block)) if isinstance(block, Card) else None
+        if defect is None:
+            yield 0 if isinstance(block, Heading) else 4, _drawn(block)
+        elif defect.is_inline:
+            card = _clipped(defect.card, 300)
+            line = f"- {code(card.place)} · {inline(card.title)} ({inline(card.badge)}; inline)"
+            yield 3, line
+        else:
+            yield 1, str(defect.entry)
+
+
+def _identity(card: Card) -> tuple[object, ...]:
+    return card.title, card.place, *card.remarks
+
+
+def _opening(document: Document) -> str:
+    alerts = [_cut(alert, 1000) for alert in document.alerts]
+    for count in range(min(len(alerts), 30), -1, -1):
+        more = [f"And {len(alerts) - count} more."] if count < len(alerts) else []
+        text = markdown(Document((), _cut(document.headline, 500), alerts=alerts[:count] + more))
+        if _size(text) <= _LONGEST_OPENING:
+            break
+    return text.rstrip("\n")
+
+
+def _drawn(block: Block) -> str:
+    """Text is cut before it is drawn, so that a cut cannot leave a code block open."""
+    text = block_markdown(block)
+    longest = _LONGEST_CARD
+    while isinstance(block, Card | Paragraph) and _size(text) > _LONGEST_CARD and longest:
+        longest //= 2
+        if isinstance(block, Card):
+            text = block_markdown(_clipped(block, longest))
+        else:
+            text = inline(_cut(block.text, longest))
+    return text
+
+
+def _clipped(card: Card, longest: int) -> Card:
+    return card._replace(
+        title=_cut(card.title, longest),
+        place=_cut(card.place, longest),
+        remarks=[each._replace(text=_cut(each.text, longest)) for each in card.remarks[:longest]],
+    )
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}… (cut short)"
+
+
+def _size(text: str) -> int:
+    return len(text.encode())

@@ -20,7 +20,7 @@ from crossjudge.nodes.review.case import (
     sources_of,
     toolbox,
 )
-from crossjudge.nodes.review.decoys.results import make_decoys
+from crossjudge.nodes.review.decoys import decoys_for
 from crossjudge.nodes.review.views import Allegation, FinderView, JudgeView
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure
@@ -134,7 +134,7 @@ COLLECT = Node("collect", "r1", _collect, digest=_finders_digest)
 
 async def _judge(step: Step, review: Review, state: ReviewState) -> Json:
     findings = review.findings_to_judge(state, *review.judge_branches[step.branch])
-    decoys = await make_decoys(step, review, state, findings)
+    decoys = await _make_decoys(step, review, state, findings)
     return {"rulings": {step.branch: await _cross_examine(step, review, findings, decoys, "judge")}}
 
 
@@ -155,6 +155,23 @@ async def _rejudge(step: Step, review: Review, state: ReviewState) -> Json:
     }
     # A decoy counts as the judge ruled on it: confirming one without a quote is no better.
     return {"strict_rulings": {step.branch: ruling.model_copy(update={"verdicts": verdicts})}}
+
+
+async def _make_decoys(
+    step: Step, review: Review, state: ReviewState, findings: Mapping[str, Found]
+) -> dict[str, Decoy]:
+    """Only the findings to imitate are recorded, since a resumed run may have more of them.
+
+    The decoys are derived again on each pass, so `verify` proves that they carry nothing else.
+    """
+    if not review.input.decoys:
+        return {}
+    judge, part = review.judge_branches[step.branch]
+    imitated = await step.value("decoy_models", {}, lambda: list(findings))
+    real = [findings[id].lead.finding for id in imitated if id in findings]
+    return decoys_for(
+        str(state.seed), judge, review.parts[part], review.by_path, real, review.input.decoys
+    )
 
 
 async def _cross_examine(

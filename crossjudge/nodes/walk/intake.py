@@ -1,6 +1,7 @@
-"""Finding a run's walk and what the run recorded, and refusing to fork a walk."""
+"""What a walk starts from: a run's findings, earlier decisions, and who gives second opinions."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from crossjudge.config.hooks import Hooks
 from crossjudge.engine.seal import well_formed
@@ -8,8 +9,16 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger
 from crossjudge.ledger.store import WALK
 from crossjudge.state.errors import UsageError
+from crossjudge.state.findings import FindingSummary, SourceLine
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
+from crossjudge.state.walk import Brief, Decision, Item, Triaged
+from crossjudge.text.encoding import split_lines
+
+_VOTES = {"confirm": "Confirmed by", "refute": "Refuted by", "abstain": "Not settled by"}
+_SHOWN_AROUND = 3
+_SENT_AROUND = 40
+_LONGEST_LINE = 300
 
 
 class WalkHooks(Hooks):
@@ -45,3 +54,79 @@ def recorded_files(log: RunLog) -> dict[str, str]:
         ]
         texts = [f for f in files if isinstance(f, dict) and f.get("path") and f.get("text")]
         return {log.unpack(file["path"]): log.unpack(file["text"]) for file in texts}
+
+
+def items_of(findings: Sequence[FindingSummary], files: Mapping[str, str]) -> tuple[Item, ...]:
+    return tuple(_item(finding, files) for finding in findings)
+
+
+def needs_opinion(item: Item) -> bool:
+    grave = item.severity in ("critical", "important")
+    return item.bucket == "inside_only" or (item.bucket == "external_only" and grave)
+
+
+def consultant(item: Item, items: Sequence[Item], seats: Sequence[Seat]) -> str | None:
+    """A seat of another family, and if possible of one that found nothing in the run."""
+    auditors = {each.family for each in items}
+    others = [seat for seat in seats if seat.is_reader and seat.family != item.family]
+    return min(others, key=lambda seat: seat.family in auditors).name if others else None
+
+
+def source_for(item: Item, files: Mapping[str, str]) -> str:
+    lines = _window(files.get(item.path or ""), item.line, _SENT_AROUND) or item.excerpt
+    return "\n".join(f"{line.number}: {line.text}" for line in lines)
+
+
+def carried(earlier: Sequence[Triaged], now: Sequence[Brief]) -> list[Decision]:
+    """An earlier walk's decisions, under the ids that their findings have now."""
+    known = dict(zip(_identities(earlier), earlier, strict=True))
+    return [
+        Decision(finding=item.id, decision=old.decision, note=old.note, by=old.by)
+        for identity, item in zip(_identities(now), now, strict=True)
+        if (old := known.get(identity)) and old.decision
+    ]
+
+
+def _identities(findings: Sequence[Brief]) -> Iterator[tuple[object, ...]]:
+    seen: Counter[tuple[object, ...]] = Counter()
+    for finding in findings:
+        seen[finding.identity] += 1
+        yield *finding.identity, seen[finding.identity]
+
+
+def _item(finding: FindingSummary, files: Mapping[str, str]) -> Item:
+    """`files` are the texts that the run recorded, for a finding that carries no excerpt."""
+    text = files.get(finding.path or "")
+    shared = finding.model_dump(include=Item.model_fields.keys() - {"excerpt"})
+    shared.update(path=finding.path or None, quote=finding.quote or None)
+    return Item(
+        **shared,
+        marks=tuple(mark.replace("_", " ") for mark in _marks(finding) if mark),
+        excerpt=finding.excerpt or _window(text, finding.line, _SHOWN_AROUND),
+        remarks=tuple(_remarks(finding)),
+    )
+
+
+def _marks(finding: FindingSummary) -> Iterator[str | None]:
+    yield finding.tier and f"{finding.tier} tier"
+    yield from (finding.dimension, finding.verdict or finding.status, finding.bucket)
+    yield "waived" if finding.waiver else None
+    yield "removed line" if finding.side == "old" else None
+
+
+def _remarks(finding: FindingSummary) -> Iterator[tuple[str, str]]:
+    if not finding.grounded:
+        yield "Not grounded", finding.grounding or "the source does not bear it out"
+    for verdict in finding.verdicts or ():
+        yield f"{_VOTES[verdict.verdict]} {verdict.seat}", verdict.reason
+    yield from ((label, text) for label, text in finding.details or [("Fix", finding.fix)] if text)
+    for other in finding.merged:
+        yield f"Also by {other.origin} ({other.id})", other.title
+
+
+def _window(text: str | None, line: int | None, around: int) -> tuple[SourceLine, ...]:
+    lines = split_lines(text or "")
+    if not (line and 1 <= line <= len(lines)):
+        return ()
+    numbers = range(max(1, line - around), min(len(lines), line + around) + 1)
+    return tuple(SourceLine(number=n, text=lines[n - 1][:_LONGEST_LINE]) for n in numbers)

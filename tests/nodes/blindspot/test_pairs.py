@@ -8,7 +8,7 @@ from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot
 from crossjudge.nodes.blindspot.outcome import conclude
-from crossjudge.nodes.blindspot.rules.pairs import SIGNALS, pair_up
+from crossjudge.nodes.blindspot.rules import SIGNALS, pair_up
 from crossjudge.nodes.blindspot.steps import _comparisons
 from crossjudge.nodes.blindspot.views import PairReply
 from crossjudge.state.blindspot import BlindspotState, Matched, Pair, Reading

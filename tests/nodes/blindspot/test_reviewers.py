@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from crossjudge.nodes.blindspot.rules.skills import BrokenSkillError, read_skill
+from crossjudge.nodes.blindspot.intake.skills import BrokenSkillError, read_skill
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
 from tests.support.blindspots import skill
 from tests.support.reviews import finding

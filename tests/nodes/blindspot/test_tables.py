@@ -2,8 +2,7 @@
 
 import pytest
 
-from crossjudge.nodes.blindspot.rules.circularity import barred_families, circularity_of
-from crossjudge.nodes.blindspot.rules.pairs import pair_up
+from crossjudge.nodes.blindspot.rules import barred_families, circularity_of, pair_up
 from crossjudge.nodes.blindspot.views import PairReply
 from crossjudge.state.blindspot import Authorship, Counts, Mark, Ties
 from crossjudge.text.answers import MalformedReplyError

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from crossjudge.nodes.review.comments import (
+from crossjudge.nodes.review.posting import (
     LONGEST_BODY,
     Defect,
     comment_body,

@@ -9,7 +9,7 @@ from crossjudge.api.decisions import arecord_decision, decisions_of
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
 from crossjudge.ledger.sqlite import SqliteStore
-from crossjudge.nodes.walk.rules import items_of
+from crossjudge.nodes.walk.intake import items_of
 from crossjudge.state.errors import LedgerError
 from crossjudge.state.findings import summarize
 from tests.support.cli import crossjudge

@@ -24,7 +24,7 @@ with (
     from crossjudge.ledger.events import Event
     from crossjudge.ledger.log import check_chain
     from crossjudge.ledger.transfer import read_export
-    from crossjudge.nodes.blindspot.rules.skills import BrokenSkillError, read_skill, references
+    from crossjudge.nodes.blindspot.intake.skills import BrokenSkillError, read_skill, references
     from crossjudge.nodes.challenge.rules import checklists
     from crossjudge.nodes.challenge.rules import imports as python_imports
     from crossjudge.nodes.challenge.rules import imports as script_imports

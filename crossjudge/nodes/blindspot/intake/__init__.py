@@ -7,20 +7,21 @@ from pathlib import Path
 from pydantic import Field
 
 from crossjudge.config.hooks import Hooks
-from crossjudge.config.options import with_keyword_options as with_keyword_options
 from crossjudge.config.settings import overrides
 from crossjudge.config.setup import Setup, check_ready
 from crossjudge.config.submission import Files, RequestContext, Submission, offers
-from crossjudge.config.sync import blocking as blocking
 from crossjudge.engine.custom_templates import templates_for
 from crossjudge.engine.protocol import Demo
 from crossjudge.ledger.lookup import Location
 from crossjudge.nodes.blindspot.case import Blindspot
 from crossjudge.nodes.blindspot.intake.reviewers import (
+    DEFAULT_FOCUS,
+    KINDS,
     Candidate,
     Catalog,
     ReviewerOffer,
     shown_path,
+    suggest,
 )
 from crossjudge.nodes.blindspot.intake.seats import (
     USUAL_PART_TOKENS,
@@ -33,13 +34,10 @@ from crossjudge.nodes.blindspot.intake.seats import (
 )
 from crossjudge.nodes.blindspot.intake.targets import author_of, take_target, ties_of
 from crossjudge.nodes.blindspot.options import BlindspotOptions
-from crossjudge.nodes.blindspot.rules.circularity import barred_families, circularity_of
-from crossjudge.nodes.blindspot.rules.selection import DEFAULT_FOCUS, KINDS, suggest
+from crossjudge.nodes.blindspot.rules import barred_families, circularity_of
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
 from crossjudge.state.blindspot import BlindspotInput, Target, TargetKind
-from crossjudge.state.blindspot import BlindspotReport as BlindspotReport
 from crossjudge.state.errors import UsageError, suggestion
-from crossjudge.state.findings import Threshold as Threshold
 from crossjudge.state.report import Notice, Report, Subject
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat

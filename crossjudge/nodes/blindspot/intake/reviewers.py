@@ -1,6 +1,7 @@
-"""Finding reviewers, and refusing those that lead back to blindspot."""
+"""Finding and suggesting reviewers, and refusing those that lead back to blindspot."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,29 +9,66 @@ from typing import NamedTuple
 
 from crossjudge.config.setup import Setup
 from crossjudge.nodes.blindspot.intake.skills import (
+    BrokenSkillError,
     claude_home,
     companions,
+    invocation,
+    invokes,
+    is_blindspot,
     plugin_skills,
+    read_skill,
     real,
     skills_under,
     text_at,
 )
-from crossjudge.nodes.blindspot.rules.selection import Suggestion, category_of, named
-from crossjudge.nodes.blindspot.rules.skills import (
-    BrokenSkillError,
-    invocation,
-    invokes,
-    is_blindspot,
-    read_skill,
-)
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
-from crossjudge.state.blindspot import Reviewer, ReviewerSource
+from crossjudge.state.blindspot import (
+    ArtifactType,
+    Reviewer,
+    ReviewerCategory,
+    ReviewerSource,
+    TargetKind,
+)
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice
 from crossjudge.text.encoding import well_formed
 from crossjudge.text.secrets import is_secret_path
+from crossjudge.text.wording import listed
+
+DEFAULT_FOCUS = "quality, security, correctness and completeness"
+
+_AUDITS = re.compile(
+    r"review|audit|critic|critiq|inspect|assess|check|examin|scrutin|lint|adversar|red.team"
+    r"|\b(?:finds?|looks? for|vets?)\b"
+)
+_SUBJECTS: dict[ReviewerCategory, re.Pattern[str]] = {
+    "skill-tool": re.compile(r"(?<!this )skill|mcp|\bplugin|\bprompt|agent (?:def|instr)"),
+    "code": re.compile(r"code|project|\b(?:full|critical|repo|diff|pr\b|pull request|bug|secur)"),
+}
 
 BUILT_IN_PREFIX = "crossjudge:"
+
+
+class Kind(NamedTuple):
+    artifact_type: ArtifactType
+    category: ReviewerCategory
+    # A suggested reviewer's name holds one of these.
+    words: tuple[str, ...]
+    description: str
+
+
+class Suggestion(NamedTuple):
+    reviewer: Reviewer
+    reason: str
+
+
+KINDS: dict[TargetKind, Kind] = {
+    "skill": Kind("skill", "skill-tool", ("skill",), "is a skill"),
+    "mcp-server": Kind("mcp-server", "skill-tool", ("mcp",), "defines MCP tools"),
+    "instructions": Kind("other", "skill-tool", ("skill",), "is instructions for an agent"),
+    "project": Kind("codebase", "code", ("full", "project"), "is a whole project"),
+    "code": Kind("codebase", "code", ("critical", "code-review"), "is a piece of a project"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +196,7 @@ class Catalog:
         hidden = source == "built-in" or self._setup.options.host
         reviewer = Reviewer(
             name=well_formed(name),
-            category=category_of(name, skill.description),
+            category=_category_of(name, skill.description),
             source=source,
             description=well_formed(skill.description),
             path=shown_path(self._setup, places[0]) if places and not hidden else None,
@@ -167,6 +205,60 @@ class Catalog:
             return Candidate(reviewer, None, (name,), skill.body, text)
         own_files = companions(places[1], text)
         return Candidate(reviewer, places[1], (name, *folders), skill.body, text, own_files)
+
+
+def named(name: str, reviewers: Sequence[Reviewer]) -> list[Reviewer]:
+    """Several, if the name is ambiguous. A built-in one gives way to the user's."""
+    if whole := [each for each in reviewers if each.name == name]:
+        return whole
+    short = [each for each in reviewers if ":" in each.name and each.name.split(":", 1)[1] == name]
+    return [each for each in short if each.source != "built-in"] or short
+
+
+def suggest(kind: TargetKind, reviewers: Sequence[Reviewer]) -> Suggestion | None:
+    row = KINDS[kind]
+    other: ReviewerCategory = "code" if row.category == "skill-tool" else "skill-tool"
+    about = f"The target {row.description}"
+    if best := _best(reviewers, row.category, row.words):
+        if word := next((word for word in row.words if word in best.name.lower()), None):
+            return Suggestion(best, f"{about}, and this is the shortest name with '{word}' in it.")
+        wanted = listed([f"'{word}'" for word in row.words])
+        reason = f"{about}. No name has {wanted} in it, so this is the first for {row.category}."
+        return Suggestion(best, reason)
+    if best := _best(reviewers, other, KINDS["code" if other == "code" else "skill"].words):
+        reason = f"{about}. There is no {row.category} reviewer, so this is the best for {other}."
+        return Suggestion(best, reason)
+    return None
+
+
+def shown_path(setup: Setup, path: Path) -> str:
+    """For people: from the project or the home folder, where it lies in one."""
+    for start, mark in ((setup.project.folder, ""), (Path.home(), "~")):
+        for folder in (start, real(start)):
+            if path.is_relative_to(folder):
+                return well_formed(Path(mark, path.relative_to(folder)).as_posix())
+    return well_formed(str(path))
+
+
+def _category_of(name: str, description: str) -> ReviewerCategory:
+    """By the name, then the description. A skill for making things is no kind of reviewer."""
+    plugin, _, own = name.lower().rpartition(":")
+    if description and not _AUDITS.search(f"{name} {description}".lower()):
+        return "unknown"
+    for words in (own, description.lower(), plugin):
+        for category, subject in _SUBJECTS.items():
+            if subject.search(words):
+                return category
+    return "unknown"
+
+
+def _best(
+    reviewers: Sequence[Reviewer], category: ReviewerCategory, words: Sequence[str]
+) -> Reviewer | None:
+    def rank(each: Reviewer) -> tuple[bool, int, str]:
+        return not any(word in each.name.lower() for word in words), len(each.name), each.name
+
+    return min((each for each in reviewers if each.category == category), key=rank, default=None)
 
 
 def _leading_back(candidates: Sequence[Candidate]) -> dict[Candidate, str]:
@@ -206,12 +298,3 @@ def _listing(reviewers: Sequence[Reviewer]) -> list[str]:
         for number, each in enumerate(reviewers, 1)
     ]
     return ["Reviewers:", *rows] if rows else ["No reviewer was found."]
-
-
-def shown_path(setup: Setup, path: Path) -> str:
-    """For people: from the project or the home folder, where it lies in one."""
-    for start, mark in ((setup.project.folder, ""), (Path.home(), "~")):
-        for folder in (start, real(start)):
-            if path.is_relative_to(folder):
-                return well_formed(Path(mark, path.relative_to(folder)).as_posix())
-    return well_formed(str(path))

@@ -1,4 +1,4 @@
-"""All that happens before a review's first event. Nothing here costs money or writes."""
+"""All that happens before a review's first event, and its part in resuming, forking and posting."""
 
 import re
 from asyncio import to_thread
@@ -9,40 +9,41 @@ from pathlib import Path
 
 from pydantic import Field
 
+from crossjudge.config.hooks import Hooks
+from crossjudge.config.options import RunOptions
 from crossjudge.config.project import Project
-from crossjudge.config.seats import unused_name
+from crossjudge.config.seats import contradictions, seated, unused_name
 from crossjudge.config.settings import overrides, parse_toml, validated
 from crossjudge.config.setup import Setup
 from crossjudge.config.submission import RequestContext, Submission, offers
 from crossjudge.engine.protocol import Demo
-from crossjudge.ledger.log import RunLog as RunLog
-from crossjudge.ledger.lookup import Ledger as Ledger
-from crossjudge.ledger.lookup import Location
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.nodes.review.case import Review
 from crossjudge.nodes.review.intake.changes import Change, get_change
-from crossjudge.nodes.review.intake.estimates import check_size, estimate
 from crossjudge.nodes.review.intake.panel import (
     Panel,
+    check_judges,
+    check_size,
     check_usable,
     choose_panel,
+    estimate,
     part_tokens,
     with_lenses,
 )
 from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.files import read_bytes
+from crossjudge.providers.git.repository import find_root
 from crossjudge.state.calls import ToolLimits
 from crossjudge.state.config import WaiverFile
 from crossjudge.state.diffs import FileDiff
-from crossjudge.state.errors import DamagedLogError as DamagedLogError
-from crossjudge.state.errors import UsageError
-from crossjudge.state.findings import Threshold as Threshold
+from crossjudge.state.document import Document
+from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.state.findings import Waiver
 from crossjudge.state.listings import Estimate
 from crossjudge.state.report import Notice, Report
-from crossjudge.state.review import DecoyCount as DecoyCount
-from crossjudge.state.review import Finder, ReviewInput, ReviewSettings
-from crossjudge.state.runs import Reuse as Reuse
-from crossjudge.state.runs import RunStart
+from crossjudge.state.review import Finder, ReviewInput, ReviewReport, ReviewSettings
+from crossjudge.state.runs import Reuse, RunStart
 from crossjudge.state.seats import TOOL_FAMILY, Seat
 from crossjudge.text.diffs import is_binary_format
 from crossjudge.text.encoding import decode
@@ -52,92 +53,7 @@ from crossjudge.text.wording import listed
 WAIVER_FILE = "crossjudge-waivers.toml"
 MAX_FINDINGS_BYTES = 50_000_000
 _CONVENTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md")
-
-
-def read_conventions(project: Project) -> str:
-    texts: dict[str, str] = {}
-    for name in _CONVENTION_FILES:
-        if text := project.read(Path(name), "convention file", committed_only=True):
-            texts.setdefault(text, name)
-    joined = "\n".join(f"# From {name}\n\n{text}" for text, name in texts.items())
-    return Masker().text(joined)
-
-
-def read_waivers(project: Project) -> list[Waiver]:
-    """Those in force today. The log holds only these, so a replay needs no clock."""
-    text = project.read(Path(WAIVER_FILE), "waiver file") or ""
-    table = parse_toml(text, WAIVER_FILE)
-    if "waiver" in table and "waivers" not in table:
-        table["waivers"] = table.pop("waiver")
-    in_force = []
-    for number, waiver in enumerate(validated(WaiverFile, table, WAIVER_FILE).waivers, 1):
-        if not re.fullmatch(r"[0-9a-f]{16}", waiver.fingerprint) or not waiver.reason.strip():
-            cause = f"{WAIVER_FILE}: waiver {number} needs a finding's fingerprint and a reason."
-            raise UsageError(cause, "Copy the fingerprint from the report, and say why.")
-        if waiver.expires and waiver.expires < datetime.now(UTC).date():
-            message = f"The waiver for {waiver.fingerprint} expired on {waiver.expires}."
-            cure = f"Renew or remove it in {WAIVER_FILE}."
-            project.notices.append(Notice(code="waiver_expired", message=message, cure=cure))
-        else:
-            in_force.append(waiver)
-    return in_force
-
-
-def excluded_paths(
-    files: Sequence[FileDiff], include: Sequence[str], exclude: Sequence[str]
-) -> list[str]:
-    if not include and not exclude:
-        return []
-    from crossjudge.text.globs import glob_matcher
-
-    wanted, unwanted = glob_matcher(include), glob_matcher(exclude)
-
-    def is_out(path: str) -> bool:
-        return unwanted(path) or (bool(include) and not wanted(path))
-
-    # Moving a file into an excluded folder must not hide that it left a reviewed one.
-    return [f.path for f in files if is_out(f.path) and is_out(f.old_path or f.path)]
-
-
-def skipped_files(change: Change, excluded: Sequence[str]) -> dict[str, str]:
-    # Only for a supplied diff is the name all that there is to go by.
-    supplied = change.source.kind in ("file", "stdin", "text")
-    with_text = {file.path for file in change.files if file.hunks}
-    binaries = [
-        file.path
-        for file in change.files
-        if file.binary and file.path not in with_text
-        if file.path in change.binaries or (supplied and is_binary_format(file.path))
-    ]
-    return dict.fromkeys(binaries, "a binary file") | dict.fromkeys(excluded, "excluded by a glob")
-
-
-def nothing_reviewed(excluded: Sequence[str], findings: Sequence[Location]) -> Iterator[Notice]:
-    """For a change that gives the seats nothing to read."""
-    if excluded:
-        message = f"The globs leave nothing to review: they exclude {listed(excluded)}."
-        cure = "Check `include` and `exclude`."
-        yield Notice(code="nothing_reviewed", message=message, cure=cure, prominent=True)
-    if findings:
-        message = f"With no change to read, no one judged {listed(list(map(str, findings)))}."
-        yield Notice(code="nothing_reviewed", message=message, prominent=True)
-
-
-def add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None:
-    """Each tool in each file joins the panel as a finder that has already answered."""
-    for path in map(Path, paths):
-        from crossjudge.text.findings_files import read_findings
-
-        text = decode(read_bytes(path, "findings file", MAX_FINDINGS_BYTES)).document(path)
-        try:
-            groups = read_findings(Masker().text(text), [str(folder)])
-        except UsageError as error:
-            raise UsageError(f"{path}: {error.cause}", error.cure) from None
-        for group in groups:
-            name = unused_name(group.tool, panel.seats)
-            family = unused_name(group.family or TOOL_FAMILY, ())
-            panel.seats[name] = Seat(name=name, family=family, context_tokens=1, max_tokens=1)
-            panel.finders.append(Finder(name=name, seat=name, lens="", drafts=group.drafts))
+_RECENT_RUNS = 50
 
 
 @dataclass(frozen=True)
@@ -148,6 +64,7 @@ class Intake:
 
 
 async def take_in(setup: Setup, options: ReviewOptions) -> RunStart:
+    """Nothing here costs money or writes."""
     intake = await to_thread(_read, setup, options)
     if not options.force:
         check_size(Review(intake.start), intake.limits)
@@ -161,27 +78,15 @@ def dry_run(setup: Setup, options: ReviewOptions) -> Estimate:
     return estimate(Review(intake.start), [*intake.unready, *intake.start.notices])
 
 
-def _read(setup: Setup, options: ReviewOptions) -> Intake:
-    change = get_change(options, setup.root)
-    setup.guard_against(change.source, change.files)
-    return intake_for(setup, change, options)
-
-
-def _title(change: Change) -> str:
-    """A diff with no name of its own is told from others by its files."""
-    nameless = change.source.kind in ("text", "stdin") and change.files
-    return listed([f.path for f in change.files], 3) if nameless else change.source.description
-
-
 def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
     project, settings, flags = setup.project, setup.settings, setup.flags
     review = settings.config.review
     asked = overrides(fail_on=options.fail_on, decoys=options.decoys)
     subject = change.mask(setup.masker)
-    excluded = excluded_paths(
+    excluded = _excluded_paths(
         change.files, options.include or review.include, [*review.exclude, *options.exclude]
     )
-    skipped = skipped_files(change, excluded)
+    skipped = _skipped_files(change, excluded)
 
     panel, templates, conventions, room = Panel(), {}, "", 1
     if any(file.path not in skipped for file in change.files):
@@ -190,11 +95,11 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
         templates = with_lenses(
             setup.protocol.templates(), panel.finders, settings.folder_of("review/finders"), project
         )
-        conventions = read_conventions(project) if "lens/conventions" in templates else ""
+        conventions = _read_conventions(project) if "lens/conventions" in templates else ""
         room = part_tokens(panel.seats.values(), templates, conventions)
-        add_findings(panel, options.findings, project.folder)
+        _add_findings(panel, options.findings, project.folder)
     else:
-        setup.notices += nothing_reviewed(excluded, options.findings)
+        setup.notices += _nothing_reviewed(excluded, options.findings)
 
     review_input = ReviewInput(
         diff=change.text,
@@ -209,7 +114,7 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
         fail_on=asked.fail_on or review.fail_on,
         conventions=conventions,
         tools=ToolLimits(turns=review.tool_turns, bytes=review.tool_bytes),
-        waivers=tuple(read_waivers(project)),
+        waivers=tuple(_read_waivers(project)),
         post=options.post,
         decoys=review.decoys if asked.decoys is None else asked.decoys,
     )
@@ -255,3 +160,218 @@ DEMO = Demo(
     Path(__file__).parent.with_name("demo"),
     lambda folder: {"diff": folder / "refunds.diff", "fail_on": "important"},
 )
+
+
+class ReviewHooks(Hooks):
+    def reuse(self, start: RunStart, options: RunOptions, ledger: Ledger) -> Reuse | None:
+        assert isinstance(options, ReviewOptions)
+        return _reuse_source(ledger, Review(start), options.reuse) if options.reuse else None
+
+    def project_of(self, start: RunStart, *, trusted: bool) -> Project:
+        review, root = Review(start), find_root(Path.cwd())
+        if (checkout := review.input.checkout) and Path(checkout.root).is_dir():
+            if not trusted and Path(checkout.root) != root:
+                cure = "Run this from that repository if you trust it."
+                raise UsageError(f"This imported run would read {checkout.root}.", cure)
+            root = find_root(Path(checkout.root))
+        source = review.input.source
+        return Project(root or Path.cwd(), in_git=bool(root), source=source, files=review.files)
+
+    def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
+        """From r2 on, the chosen seats are the judges; before that they are the whole panel."""
+        review = Review(start)
+        seats, finders, judges = dict(review.seats), review.input.finders, review.input.judges
+        templates, room = start.templates, review.input.part_tokens
+        from_the_top = stage in self.protocol.stages_through("r1")
+        if chosen and from_the_top:
+            imported = [finder for finder in finders if finder.drafts is not None]
+            seats = {finder.seat: seats[finder.seat] for finder in imported}
+            new = [seated(seat, seats) for seat in chosen]
+            finders = (*(Finder(name=s.name, seat=s.name, lens="all") for s in new), *imported)
+            firsts = {seat.family: seat.name for seat in reversed(new) if seat.is_reader}
+            judges = tuple(seat.name for seat in new if seat.name in firsts.values())
+            templates = templates | {"lens/all": self.protocol.templates()["lens/all"]}
+        elif chosen:
+            seats = {
+                name: seats[name] for name in {*judges, *(f.seat for f in finders)} if name in seats
+            }
+            new = [seated(seat, seats) for seat in chosen]
+            families = {seat.family for seat in new}
+            # A family cannot judge itself, so its findings keep their earlier judges.
+            unjudged = any(families == {review.family(finder)} for finder in finders)
+            kept = [judge for judge in judges if unjudged and seats[judge].family not in families]
+            judges = (*(seat.name for seat in new), *kept)
+        sitting = [seats[name] for name in dict.fromkeys([*(f.seat for f in finders), *judges])]
+        single = review.input.single_family and len({s.family for s in sitting if s.is_reader}) == 1
+        check_judges([seats[judge] for judge in judges], single_family=single)
+        if review.parts:
+            if not judges:
+                raise UsageError("None of these seats reads the diff.", "Add one with a model.")
+            fitting = part_tokens(sitting, templates, review.input.conventions)
+            room = min(room, fitting) if from_the_top else room
+        changes = {
+            "finders": finders,
+            "judges": judges,
+            "part_tokens": room,
+            "single_family": single,
+        }
+        # A fork is an experiment, but a successor does the work that its run was asked for.
+        post = review.input.post and start.succeeds is not None
+        review_input = review.input.model_copy(update=changes | {"post": post})
+        notices = [notice for notice in start.notices if not notice.seat] + contradictions(sitting)
+        return start.model_copy(
+            update={
+                "seats": tuple(sitting),
+                "templates": templates,
+                "input": review_input.model_dump(mode="json"),
+                "notices": tuple(notices),
+            }
+        )
+
+    def post(self, start: RunStart, report: Report, document: Document) -> list[Notice]:
+        if not start.input["post"] or report.outcome == "paused":
+            return []
+        from crossjudge.nodes.review.posting import post_review
+        from crossjudge.providers.forges.forge import PostError
+
+        if not isinstance(report, ReviewReport):
+            message = "Not posted: this version shows the run's report only as recorded."
+            return [Notice(code="post_failed", message=message, cure="Start a new review.")]
+        try:
+            posted = post_review(report, document, start.input["diff"])
+        except (PostError, UsageError) as error:
+            cure = f"{error.cure} Then post it with: crossjudge resume {report.run}".strip()
+            return [Notice(code="post_failed", message=f"Not posted: {error.cause}", cure=cure)]
+        counts = f"{posted.created} new and {posted.updated} updated comments"
+        messages = [f"Posted {counts}: {posted.url}", *posted.notes]
+        return [Notice(code="posted", message=message) for message in messages]
+
+
+def _read(setup: Setup, options: ReviewOptions) -> Intake:
+    change = get_change(options, setup.root)
+    setup.guard_against(change.source, change.files)
+    return intake_for(setup, change, options)
+
+
+def _title(change: Change) -> str:
+    """A diff with no name of its own is told from others by its files."""
+    nameless = change.source.kind in ("text", "stdin") and change.files
+    return listed([f.path for f in change.files], 3) if nameless else change.source.description
+
+
+def _read_conventions(project: Project) -> str:
+    texts: dict[str, str] = {}
+    for name in _CONVENTION_FILES:
+        if text := project.read(Path(name), "convention file", committed_only=True):
+            texts.setdefault(text, name)
+    joined = "\n".join(f"# From {name}\n\n{text}" for text, name in texts.items())
+    return Masker().text(joined)
+
+
+def _read_waivers(project: Project) -> list[Waiver]:
+    """Those in force today. The log holds only these, so a replay needs no clock."""
+    text = project.read(Path(WAIVER_FILE), "waiver file") or ""
+    table = parse_toml(text, WAIVER_FILE)
+    if "waiver" in table and "waivers" not in table:
+        table["waivers"] = table.pop("waiver")
+    in_force = []
+    for number, waiver in enumerate(validated(WaiverFile, table, WAIVER_FILE).waivers, 1):
+        if not re.fullmatch(r"[0-9a-f]{16}", waiver.fingerprint) or not waiver.reason.strip():
+            cause = f"{WAIVER_FILE}: waiver {number} needs a finding's fingerprint and a reason."
+            raise UsageError(cause, "Copy the fingerprint from the report, and say why.")
+        if waiver.expires and waiver.expires < datetime.now(UTC).date():
+            message = f"The waiver for {waiver.fingerprint} expired on {waiver.expires}."
+            cure = f"Renew or remove it in {WAIVER_FILE}."
+            project.notices.append(Notice(code="waiver_expired", message=message, cure=cure))
+        else:
+            in_force.append(waiver)
+    return in_force
+
+
+def _excluded_paths(
+    files: Sequence[FileDiff], include: Sequence[str], exclude: Sequence[str]
+) -> list[str]:
+    if not include and not exclude:
+        return []
+    from crossjudge.text.globs import glob_matcher
+
+    wanted, unwanted = glob_matcher(include), glob_matcher(exclude)
+
+    def is_out(path: str) -> bool:
+        return unwanted(path) or (bool(include) and not wanted(path))
+
+    # Moving a file into an excluded folder must not hide that it left a reviewed one.
+    return [f.path for f in files if is_out(f.path) and is_out(f.old_path or f.path)]
+
+
+def _skipped_files(change: Change, excluded: Sequence[str]) -> dict[str, str]:
+    # Only for a supplied diff is the name all that there is to go by.
+    supplied = change.source.kind in ("file", "stdin", "text")
+    with_text = {file.path for file in change.files if file.hunks}
+    binaries = [
+        file.path
+        for file in change.files
+        if file.binary and file.path not in with_text
+        if file.path in change.binaries or (supplied and is_binary_format(file.path))
+    ]
+    return dict.fromkeys(binaries, "a binary file") | dict.fromkeys(excluded, "excluded by a glob")
+
+
+def _nothing_reviewed(excluded: Sequence[str], findings: Sequence[Location]) -> Iterator[Notice]:
+    """For a change that gives the seats nothing to read."""
+    if excluded:
+        message = f"The globs leave nothing to review: they exclude {listed(excluded)}."
+        cure = "Check `include` and `exclude`."
+        yield Notice(code="nothing_reviewed", message=message, cure=cure, prominent=True)
+    if findings:
+        message = f"With no change to read, no one judged {listed(list(map(str, findings)))}."
+        yield Notice(code="nothing_reviewed", message=message, prominent=True)
+
+
+def _add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None:
+    """Each tool in each file joins the panel as a finder that has already answered."""
+    for path in map(Path, paths):
+        from crossjudge.text.findings_files import read_findings
+
+        text = decode(read_bytes(path, "findings file", MAX_FINDINGS_BYTES)).document(path)
+        try:
+            groups = read_findings(Masker().text(text), [str(folder)])
+        except UsageError as error:
+            raise UsageError(f"{path}: {error.cause}", error.cure) from None
+        for group in groups:
+            name = unused_name(group.tool, panel.seats)
+            family = unused_name(group.family or TOOL_FAMILY, ())
+            panel.seats[name] = Seat(name=name, family=family, context_tokens=1, max_tokens=1)
+            panel.finders.append(Finder(name=name, seat=name, lens="", drafts=group.drafts))
+
+
+def _reuse_source(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse | None:
+    if isinstance(wanted, str):
+        log = ledger.log(wanted)
+        if not log.seals:
+            raise UsageError(f"Run {log.run} was never sealed.", "Resume it first.")
+        return Reuse(kind="reuse", run=log.run, head=log.seals[-1].hash)
+    best, most = None, 0
+    answers = {(seat.label, part.sha256) for seat in review.seats.values() for part in review.parts}
+    for first, last in ledger.store.runs(_RECENT_RUNS):
+        # An imported run's answers are someone else's word, so they are taken only by name.
+        if last.type != "sealed" or ledger.is_imported(first.run):
+            continue
+        try:
+            shared = _answers_in(ledger.log(first.run), answers)
+        except DamagedLogError:
+            continue
+        if shared > most:
+            best, most = Reuse(kind="reuse", run=first.run, head=last.hash), shared
+    return best
+
+
+def _answers_in(log: RunLog, wanted: set[tuple[str, str]]) -> int:
+    """How many pairs of a model and a part it has an answer for. A part's hash names its blob."""
+    requests = (each.asked.request for each in log.attempts("model") if each.succeeded)
+    pairs = {
+        (log.unpack(request["model"]), diff["$blob"])
+        for request in requests
+        if isinstance(diff := request["view"].get("diff"), dict)
+    }
+    return len(pairs & wanted)

@@ -1,10 +1,22 @@
-"""Whether an audit would be a family grading itself, and how much of that is left in a result."""
+"""What code decides: whether an audit is a family grading itself, and which findings agree."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, get_args
 
 from crossjudge.state.base import Frozen
-from crossjudge.state.blindspot import Authorship, Bias, Circularity, CircularityVerdict, Mark, Ties
+from crossjudge.state.blindspot import (
+    Authorship,
+    Bias,
+    Bucket,
+    Circularity,
+    CircularityVerdict,
+    Counts,
+    Mark,
+    Pair,
+    Signal,
+    Ties,
+)
 from crossjudge.text.documents import Texts
 from crossjudge.text.families import infer_family
 from crossjudge.text.wording import listed
@@ -59,6 +71,9 @@ _UNKNOWN_AUTHOR = (
     "The author is unknown, so the external seat could be of its family too.",
     "If you know who wrote the target, pass --author.",
 )
+
+SIGNALS: tuple[Signal, ...] = get_args(Signal)
+_SIGNALS_FOR_A_MATCH = 2
 
 
 class Residue(Frozen):
@@ -116,6 +131,46 @@ def residue(*, circular: bool, outsider: bool, self_matched: bool, author_known:
     )
 
 
+class Pairing(NamedTuple):
+    """In each pair, `a` is the inside finding and `b` the external one."""
+
+    buckets: dict[str, Bucket]
+    agreed: list[Pair]
+    # Pairs with one signal, and those with more whose finding had a better partner.
+    near_misses: list[Pair]
+    ignored: int
+    counts: Counts
+
+
+def is_match(pair: Pair) -> bool:
+    return len(pair.signals) >= _SIGNALS_FOR_A_MATCH
+
+
+def pair_up(inside: Sequence[str], external: Sequence[str], claimed: Iterable[Pair]) -> Pairing:
+    """One to one, most signals first, in any order of `claimed`. No finding is lost or doubled."""
+    candidates, ignored = _candidates(inside, external, claimed)
+    buckets: dict[str, Bucket] = dict.fromkeys(inside, "inside_only")
+    buckets.update(dict.fromkeys(external, "external_only"))
+    agreed, near_misses = [], []
+    for pair in candidates:
+        free = "agreed" not in (buckets[pair.a], buckets[pair.b])
+        if free and is_match(pair):
+            buckets[pair.a] = buckets[pair.b] = "agreed"
+            agreed.append(pair)
+        elif pair.signals:
+            near_misses.append(pair)
+    sorted_into = list(buckets.values())
+    counts = Counts(
+        raw=len(inside) + len(external),
+        inside=len(inside),
+        external=len(external),
+        agreed=len(agreed),
+        inside_only=sorted_into.count("inside_only"),
+        external_only=sorted_into.count("external_only"),
+    )
+    return Pairing(buckets, agreed, near_misses, ignored, counts)
+
+
 def _path_overlaps(ties: Ties, family: str) -> Iterator[str]:
     if ties.inside_reviewer:
         yield "The target is inside the reviewer's own folder."
@@ -160,3 +215,21 @@ def _credits(commits: Iterable[tuple[str, str]], texts: Texts) -> Iterator[tuple
 def _family(credit: str) -> str | None:
     name = "-".join(re.split(r"\]\(|https?:", credit)[0].split())
     return infer_family(name) or ("openai" if _OPENAI.search(credit) else None)
+
+
+def _candidates(
+    inside: Sequence[str], external: Sequence[str], claimed: Iterable[Pair]
+) -> tuple[list[Pair], int]:
+    ours, theirs = ({id: rank for rank, id in enumerate(ids)} for ids in (inside, external))
+    held: dict[tuple[str, str], tuple[Signal, ...]] = {}
+    ignored = 0
+    for pair in claimed:
+        # The matcher does not know who found what, so either may come first.
+        a, b = (pair.a, pair.b) if pair.a in ours else (pair.b, pair.a)
+        if a in ours and b in theirs:
+            # A pair that is given twice keeps only the signals that it has both times.
+            held[a, b] = tuple(each for each in held.get((a, b), SIGNALS) if each in pair.signals)
+        else:
+            ignored += 1
+    pairs = [Pair(a=a, b=b, signals=signals) for (a, b), signals in held.items()]
+    return sorted(pairs, key=lambda p: (-len(p.signals), ours[p.a], theirs[p.b])), ignored

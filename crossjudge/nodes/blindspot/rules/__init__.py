@@ -1,1 +1,0 @@
-"""What code decides in a blindspot run."""
