@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.figures import Figure, ratio
-from crossjudge.api import demo
+from crossjudge.api.start import demo
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.ledger.blobs import Raw, pack
 from crossjudge.ledger.events import Event, RunStarted, Sealed, data_of
@@ -33,7 +33,7 @@ def _compare(store: str, ledgers: list, config: Path, rounds: int) -> Iterator[F
     with ExitStack() as stack:
         sides = []
         for ledger, count in zip(ledgers, STORED, strict=True):
-            run = demo.demo("review", ledger=ledger).run
+            run = demo("review", ledger=ledger).run
             pages = _pages(run, middle=_fill(ledger, count - 1))
             sides.append((stack.enter_context(serving(config, ledger)), pages))
         for name in sides[0][1]:

@@ -49,13 +49,13 @@ from .ledger.journal import Observer as Observer
 from .state.audit import AuditReport as AuditReport
 from .state.blindspot import BlindspotReport as BlindspotReport
 from .state.challenge import ChallengeReport as ChallengeReport
-from .state.checks import Verification as Verification
 from .state.claim import ClaimReport as ClaimReport
 from .state.doccheck import TraceResult as TraceResult
 from .state.errors import CrossjudgeError as CrossjudgeError
 from .state.errors import LedgerError as LedgerError
 from .state.errors import UsageError as UsageError
 from .state.findings import Finding as Finding
+from .state.listings import Verification as Verification
 from .state.report import Report as Report
 from .state.rethink import RethinkReport as RethinkReport
 from .state.review import ReviewReport as ReviewReport

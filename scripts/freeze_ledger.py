@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import crossjudge
-from crossjudge.api.demo import demo
+from crossjudge.api.start import demo
 
 RETHINK = {"points": [], "factual_claims": [], "summary": "It stands.", "verdict": "proceed"}
 SEATS = '[seats.first]\nscript = "first.json"\nfamily = "scripted-a"\n'

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crossjudge.graphs.registry import protocol_named
 from crossjudge.reports import Format, as_json, written
-from crossjudge.reports.compose import compose
+from crossjudge.reports.compose import compose, recorded_layout
 from crossjudge.reports.text import TextStyle
 from crossjudge.state.document import Document, Layout
 from crossjudge.state.report import RecordedReport, Report
@@ -17,8 +17,6 @@ def document_of(report: Report) -> Document:
 
 def layout_of(report: Report) -> Layout:
     if isinstance(report, RecordedReport):
-        from crossjudge.reports.inspection import recorded_layout
-
         return recorded_layout(report)
     return protocol_named(report.protocol).lay_out(report)
 

@@ -1,39 +1,106 @@
-"""Going on from a recorded run: `resume` and `fork`."""
+"""Going on from a recorded run: `resume` and `fork`.
+
+A run of another version of its protocol goes on as a successor: a new run from the same input.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossjudge.api.runs import report_of
+from crossjudge.api.decisions import Panel, Walk
+from crossjudge.api.runs import bought_again, report_of
 from crossjudge.api.start import publish
-from crossjudge.api.successors import (
-    bought_again,
-    is_outdated,
-    latest_of,
-    record_successor,
-    successor_start,
-)
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.options import several
 from crossjudge.config.project import Project
 from crossjudge.config.seats import Seating, check_priced, readiness
 from crossjudge.config.settings import Settings, load_settings, named_config, overrides
 from crossjudge.config.sync import blocking
-from crossjudge.engine.history import stages_through
-from crossjudge.engine.seal import settings_of, start_of, well_formed
+from crossjudge.engine.custom_templates import renewed_templates
+from crossjudge.engine.seal import is_current, settings_of, stages_through, start_of, well_formed
 from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.log import RunLog, check_chain
-from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.ledger.lookup import Ledger, Location, successor_id
+from crossjudge.ledger.store import WALK, RunBusyError
 from crossjudge.state.config import Config, Overrides
-from crossjudge.state.errors import UsageError
+from crossjudge.state.errors import UnsupportedRunError, UsageError
 from crossjudge.state.report import Notice, Question, Report
-from crossjudge.state.runs import PassStart, Reuse, RunStart
+from crossjudge.state.runs import FORMAT_VERSION, PassStart, Reuse, RunStart
 from crossjudge.state.seats import Dollars, Seat
 from crossjudge.version import __version__
 
 ON_RESUME = ("api_base", "api_key_env", "timeout", "concurrency", "retries", "price")
 _ON_FORK = (*ON_RESUME, "max_tokens", "context_tokens", "fallbacks", "tools")
+
+
+def is_outdated(log: RunLog) -> bool:
+    return not is_current(protocol_of(log), log)
+
+
+def latest_of(ledger: Ledger, log: RunLog) -> RunLog:
+    """The run that stands for this one today. A complete run stands for itself."""
+    while is_outdated(log) and not (log.sealed and log.sealed.complete):
+        if not (successor := ledger.successor_of(log.run)):
+            break
+        log = ledger.log(successor)
+    return log
+
+
+def successor_start(ledger: Ledger, log: RunLog) -> RunStart:
+    """The run's start as today's version would have made it. Nothing is recorded."""
+    protocol, start = protocol_of(log), start_of(log)
+    cause = f"Run {log.run} was made by crossjudge {start.package_version}, and this version"
+    cure = "It can be shown and verified. Start a new run, or go on with that version."
+    if start.format != FORMAT_VERSION:
+        raise UnsupportedRunError(f"{cause} does not write its format.", cure)
+    message = (
+        f"This run starts again from the input of run {log.run}, which version"
+        f" {start.protocol_version} of {protocol.name} made. None of its calls were reused."
+    )
+    notices = [each for each in start.notices if each.code != "successor"]
+    start = start.model_copy(
+        update={
+            "protocol_version": protocol.version,
+            "templates": renewed_templates(protocol, start),
+            "reuse": None,
+            "succeeds": log.run,
+            "from_import": ledger.is_imported(log.run),
+            "notices": (*notices, Notice(code="successor", message=message)),
+        }
+    )
+    if protocol.name == WALK:
+        return start
+    try:
+        protocol.open(start)
+    except ValueError:
+        raise UnsupportedRunError(f"{cause} cannot take its input.", cure) from None
+    # Today's templates may leave less room for each part of the subject.
+    fitted = protocol.hooks.forked(start, protocol.stages[0], [])
+    return start.model_copy(update={"input": fitted.input})
+
+
+async def record_successor(
+    ledger: Ledger, log: RunLog, settings: PassStart, observer: Observer
+) -> RunLog:
+    """Records the run's one successor, with a pass under `settings` still to be executed."""
+    from crossjudge.graphs.runner import record_run
+
+    store = ledger.store
+    with store.writer(log.run):
+        if store.events(log.run, log.events[-1].seq) or ledger.successor_of(log.run):
+            raise RunBusyError(log.run)
+        if log.start.protocol == WALK:
+            successor = await _walk_again(ledger, log, settings)
+        elif store.ends(run := successor_id(log.events[0])):
+            cause = f"The successor of run {log.run} needs the id {run}, which an import has taken."
+            raise UsageError(cause, f"Remove that one with: crossjudge prune {run}")
+        else:
+            passed = {name: getattr(settings, name) for name in PassStart.model_fields}
+            start = successor_start(ledger, log).model_copy(update=passed)
+            successor = await record_run(store, start, None, run)
+    observer.notice(bought_again(log, successor.run))
+    return successor
 
 
 class RecordedRun:
@@ -163,10 +230,6 @@ def check_complete_run(ledger: Ledger, log: RunLog, until: str | None) -> None:
             protocol.hooks.project_of(start_of(log), trusted=False)
 
 
-def _reached_alike(a: Seat, b: Seat) -> bool:
-    return (a.api_base, a.api_key_env) == (b.api_base, b.api_key_env)
-
-
 def answers_to(
     asked: Sequence[Question], approve: Sequence[str], deny: Sequence[str]
 ) -> dict[Question, bool]:
@@ -282,6 +345,23 @@ async def afork(
 
 resume = blocking(aresume)
 fork = blocking(afork)
+
+
+async def _walk_again(ledger: Ledger, log: RunLog, settings: PassStart) -> RunLog:
+    """A walk's decisions are no part of its input, so a new walk has to carry them over."""
+    from crossjudge.graphs.runner import record_pass
+
+    panel = Panel(settings.seats, settings.budget, start_of(log).config_file)
+    report = await Walk(ledger, log.run).record([], None if ledger.is_imported(log.run) else panel)
+    walked = ledger.log(report.run)
+    if settings.queued:
+        seats = settings_of(walked, start_of(walked)).seats
+        await record_pass(ledger.store, walked, settings.model_copy(update={"seats": seats}))
+    return walked
+
+
+def _reached_alike(a: Seat, b: Seat) -> bool:
+    return (a.api_base, a.api_key_env) == (b.api_base, b.api_key_env)
 
 
 def _announce(settings: PassStart, observer: Observer) -> None:

@@ -4,8 +4,12 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from crossjudge.config.ledgers import open_ledger
-from crossjudge.engine.history import report_at, stages_through
-from crossjudge.engine.seal import start_of, well_formed
+from crossjudge.engine.seal import (
+    report_at,
+    stages_through,
+    start_of,
+    well_formed,
+)
 from crossjudge.graphs.registry import protocol_named, protocol_of
 from crossjudge.ledger.events import Event, NodeStarted, each_of
 from crossjudge.ledger.log import Attempt, RunLog
@@ -35,6 +39,14 @@ def report_in(ledger: Ledger, log: RunLog) -> Report:
     warnings = (notice, *(each for each in report.warnings if each.code != "unfinished"))
     report = report.model_copy(update={"successor": successor, "warnings": warnings})
     return report.model_copy(update={"banner": " ".join(map(str, report.alerts))})
+
+
+def bought_again(log: RunLog, successor: str) -> Notice:
+    message = (
+        f"Run {log.run} was made by another version of {log.start.protocol}, so run {successor}"
+        " starts again from its input. Its calls will be bought again."
+    )
+    return Notice(code="successor", message=message)
 
 
 def report_of(log: RunLog) -> Report:

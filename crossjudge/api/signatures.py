@@ -15,8 +15,8 @@ from crossjudge.ledger.events import Sealed, parse_json, payload_as
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Location
 from crossjudge.state.base import Json
-from crossjudge.state.checks import Check
 from crossjudge.state.errors import DamagedLogError, UsageError
+from crossjudge.state.listings import Check
 from crossjudge.text.encoding import decode
 from crossjudge.text.wording import listed
 

@@ -1,4 +1,4 @@
-"""Starting a run, and publishing it.
+"""Starting a run here, for a queue or as a demo, and publishing it.
 
 Publishing follows the seal. It happens outside the graph, and its failure loses nothing.
 """
@@ -6,26 +6,63 @@ Publishing follows the seal. It happens outside the graph, and its failure loses
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from shutil import copytree
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from crossjudge.api.reports import document_of, render
-from crossjudge.config.ledgers import open_ledger
+from crossjudge.api.runs import report_of
+from crossjudge.config.ledgers import locate, open_ledger
 from crossjudge.config.options import RunOptions, T
 from crossjudge.config.seats import check_priced, readiness
+from crossjudge.config.settings import Settings
 from crossjudge.config.setup import Setup
+from crossjudge.config.sync import blocking
 from crossjudge.engine.calls import Budget
 from crossjudge.engine.protocol import Protocol
-from crossjudge.graphs.registry import protocol_named
+from crossjudge.graphs.registry import BUILT_IN, protocol_named
 from crossjudge.ledger.journal import Observer
-from crossjudge.ledger.lookup import Ledger
+from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.lookup import Ledger, Location
+from crossjudge.ledger.store import RequestKey
 from crossjudge.providers.files import write_text
-from crossjudge.state.errors import UsageError
+from crossjudge.state.base import Json
+from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice, Report
-from crossjudge.state.runs import RunStart
+from crossjudge.state.runs import PassStart, RunStart
 
 Launch = Callable[[RunStart, Observer | None], Awaitable[Report]]
+
+
+@dataclass(frozen=True)
+class Host:
+    """Takes an outsider's runs, under an operator's settings. `carry_on` executes them."""
+
+    settings: Settings
+    ledger: Ledger
+    # Without one, the run's folder holds only what the request sent.
+    has_repository: bool = False
+    key: RequestKey | None = None
+    # What the caller calls the run. No seat is shown it.
+    title: str | None = None
+
+    def key_for(self, start: RunStart) -> RequestKey | None:
+        return self.key
+
+    async def accept(self, start: RunStart) -> Report:
+        """The report is that of a run in which nothing has happened yet."""
+        from crossjudge.graphs.runner import record_run
+
+        queued = start.model_copy(update={"queued": True})
+        return report_of(await record_run(self.ledger.store, queued, self.key_for(start)))
+
+    async def accept_pass(self, log: RunLog, settings: PassStart) -> None:
+        from crossjudge.graphs.runner import record_pass
+
+        await record_pass(self.ledger.store, log, settings.model_copy(update={"queued": True}))
 
 
 async def publish(ledger: Ledger, report: Report, start: RunStart, observer: Observer) -> None:
@@ -82,3 +119,28 @@ async def run_once(setup: Setup, start: RunStart, kind: type[T]) -> T:
         report = await launch(start, setup.options.observer)
     assert isinstance(report, kind)
     return report
+
+
+def demo_names() -> list[str]:
+    return sorted(name for name in BUILT_IN if protocol_named(name).parts().demo)
+
+
+def demo(
+    protocol: str = "review", *, ledger: Location | None = None, observer: Observer | None = None
+) -> Report:
+    """The example is copied out, so that no repository or waiver around it can change it."""
+    parts = protocol_named(protocol).parts() if protocol in BUILT_IN else None
+    if not (parts and parts.demo and parts.options):
+        raise UsageError(f"There is no demo of '{protocol}'.", suggestion(protocol, demo_names()))
+    place = locate(ledger)
+    with TemporaryDirectory() as scratch:
+        folder = Path(copytree(parts.demo.folder, Path(scratch, "example"))).resolve()
+        own: Json = {"seats": ["first", "second"], **parts.demo.options(folder)}
+        options = parts.options(
+            repo=folder,
+            config=folder / "seats.toml",
+            ledger=place.absolute() if isinstance(place, Path) else place,
+            observer=observer,
+            **own,
+        )
+        return blocking(run_protocol)(protocol_named(protocol), options)

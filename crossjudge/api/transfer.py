@@ -1,21 +1,23 @@
-"""Moving runs in and out of a ledger."""
+"""Moving runs in and out of a ledger, as JSON Lines that stand alone."""
 
+import base64
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
-from crossjudge.api.queued_runs import stranded, was_queued
 from crossjudge.api.signatures import Signed, envelope_for, split_envelope
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of, well_formed
-from crossjudge.ledger.events import RUN_ID, Sealed, each_of
+from crossjudge.ledger.blobs import MAX_BLOB_BYTES
+from crossjudge.ledger.events import RUN_ID, Event, Sealed, each_of, parse_json
 from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.store import RunBusyError
-from crossjudge.ledger.transfer import Export, export_lines, read_export
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.state.listings import Pruned
@@ -25,6 +27,60 @@ from crossjudge.text.nesting import check_nesting
 MAX_EXPORT_BYTES = 1_000_000_000
 DEEPEST_EVENT = 100
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7}
+
+
+def export_lines(log: RunLog) -> Iterator[str]:
+    """Copies what is stored without judging it, so that a damaged run can be examined."""
+    for event in log.events:
+        yield _line(event.to_json())
+    for name in log.blob_names():
+        if (body := log.fetch(name)) is None:
+            continue
+        try:
+            yield _line({"blob": name, "text": body.decode()})
+        except UnicodeDecodeError:
+            yield _line({"blob": name, "base64": base64.b64encode(body).decode()})
+
+
+@dataclass(frozen=True)
+class Export:
+    log: RunLog
+    # What each line holds: None for an event, else the blob's name.
+    layout: list[str | None]
+
+    def layout_problem(self) -> str | None:
+        """No hash covers a stray line or the order of blobs, so the format fixes both."""
+        used = self.log.blob_names()
+        if self.layout == [None] * len(self.log.events) + used:
+            return None
+        if stray := sorted({name for name in self.layout if name} - set(used)):
+            return f"No event refers to blob {stray[0][:12]}."
+        return "The lines are not the events, then each blob once in order of first use."
+
+
+def read_export(text: str) -> Export:
+    events: list[Event] = []
+    blobs: dict[str, bytes] = {}
+    layout: list[str | None] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record = parse_json(line)
+            if isinstance(record, dict) and "blob" not in record:
+                events.append(Event.from_json(record))
+                layout.append(None)
+            else:
+                name, body = _blob(record)
+                # A ledger would take it, and never give it back.
+                if len(body) > MAX_BLOB_BYTES:
+                    raise DamagedLogError(f"The blob is larger than {MAX_BLOB_BYTES >> 20} MiB.")
+                if blobs.setdefault(name, body) != body:
+                    raise DamagedLogError("Two blobs share a name.")
+                layout.append(name)
+        except DamagedLogError as error:
+            raise DamagedLogError(f"Line {number}: {error.cause}") from None
+    return Export(RunLog(events, blobs.get), layout)
 
 
 def export_run(
@@ -102,7 +158,7 @@ def prune(
         ]
         if runs:
             _check_none_is_queued_again(opened, due)
-        queued = () if runs else set(stranded(opened))
+        queued = () if runs else set(opened.stranded())
         busy = [run for run in due if run in queued or not (dry_run or _is_free(opened, run))]
         if runs and busy:
             raise RunBusyError(busy[0])
@@ -114,11 +170,28 @@ def prune(
     return Pruned(runs=tuple(removed), blobs=blobs, dry_run=dry_run, busy=tuple(busy))
 
 
+def _blob(record: Any) -> tuple[str, bytes]:
+    try:
+        match record:
+            case {"blob": str(name), "text": str(text)} if len(record) == 2:
+                return name, text.encode()
+            case {"blob": str(name), "base64": str(encoded)} if len(record) == 2:
+                return name, base64.b64decode(encoded, validate=True)
+    except ValueError:
+        pass
+    raise DamagedLogError("This is neither an event nor a blob.")
+
+
+def _line(record: dict[str, Any]) -> str:
+    # ASCII only, so that no editor or line splitter can change a blob.
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
 def _check_none_is_queued_again(ledger: Ledger, due: Sequence[str]) -> None:
     """Only its successor keeps a queued run of another version from being bought again."""
     for ends in filter(None, map(ledger.store.ends, due)):
         earlier = ends.start.succeeds if ends.start else None
-        if earlier and earlier not in due and was_queued(ledger, earlier):
+        if earlier and earlier not in due and ledger.was_queued(earlier):
             cause = f"Without run {ends.first.run}, run {earlier} would go back to the queue."
             raise UsageError(cause, "Remove both.")
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from crossjudge.api import signatures
 from crossjudge.config.ledgers import open_ledger
-from crossjudge.engine.history import report_at
+from crossjudge.engine.seal import report_at
 from crossjudge.engine.verify import broken, verify_log
 from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.files import read_bytes
-from crossjudge.state.checks import Check, Verification
 from crossjudge.state.errors import DamagedLogError, UnsupportedRunError, UsageError
+from crossjudge.state.listings import Check, Verification
 from crossjudge.state.report import Report
 
 MAX_SUBJECT_BYTES = 100_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crossjudge.api.decisions import Panel, Walk
-from crossjudge.api.successors import bought_again
+from crossjudge.api.runs import bought_again
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
 from crossjudge.graphs.walk import PROTOCOL

@@ -27,7 +27,7 @@ def protocols(incomplete: str) -> list[str]:
 
 
 def demos(incomplete: str) -> list[str]:
-    from crossjudge.api.demo import demo_names
+    from crossjudge.api.start import demo_names
 
     return demo_names()
 

@@ -60,7 +60,7 @@ def inspect(
     """Look inside a run: its steps, state, prompts and replies."""
     from crossjudge.api import runs as api
     from crossjudge.api.reports import layout_of
-    from crossjudge.reports import inspection as layouts
+    from crossjudge.reports import listings as layouts
 
     if events:
         stored = api.events(run, step=step, after=after, at=at, ledger=ledger)

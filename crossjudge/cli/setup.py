@@ -38,7 +38,7 @@ def demo(
     output: shared.Output = None,
 ) -> None:
     """Run a bundled example with scripted seats: no key, no network."""
-    from crossjudge.api import demo as bundled
+    from crossjudge.api import start as bundled
     from crossjudge.cli.progress import following
     from crossjudge.graphs.registry import protocol_named
     from crossjudge.ledger.lookup import shown

@@ -5,9 +5,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
-from crossjudge.engine.flow import END, START
 from crossjudge.engine.record import Call, Pass, Record, require, seat_model
-from crossjudge.engine.tables import Table, fence, short_hash
+from crossjudge.engine.tables import END, START, Table, fence, short_hash
 from crossjudge.ledger.events import digest
 from crossjudge.state.base import Json
 

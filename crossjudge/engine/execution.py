@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from crossjudge.engine.flow import START
 from crossjudge.engine.protocol import Node, Protocol, Step
 from crossjudge.engine.seal import (
     conclusion_text,
@@ -14,6 +13,7 @@ from crossjudge.engine.seal import (
     start_of,
     well_formed,
 )
+from crossjudge.engine.tables import START
 from crossjudge.ledger.blobs import Raw, pack
 from crossjudge.ledger.events import NodeFinished, NodeStarted, Text, data_of, each_of
 from crossjudge.ledger.journal import Journal, Observer

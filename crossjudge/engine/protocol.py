@@ -1,17 +1,16 @@
-"""What a protocol gives the engine, and what the engine gives each step."""
+"""What a protocol gives the engine, its graph as plain values, and what each step is given."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from crossjudge.engine.flow import Flow
-from crossjudge.engine.tables import Table
+from crossjudge.engine.tables import END, START, Table
 from crossjudge.ledger.recorder import Effect, Place, Recorder, Result
 from crossjudge.state.base import Frozen, Json
-from crossjudge.state.checks import Check
 from crossjudge.state.document import Layout
 from crossjudge.state.errors import UsageError
+from crossjudge.state.listings import Check
 from crossjudge.state.report import Notice, Question, Report
 from crossjudge.state.runs import Role, RunStart
 from crossjudge.state.seats import Seat
@@ -22,6 +21,10 @@ if TYPE_CHECKING:
     from crossjudge.config.setup import Setup
     from crossjudge.config.submission import Submission
     from crossjudge.engine.calls import SeatCaller
+
+
+# A node's name, and its branch. The branch is empty for a node that runs once.
+NextStep = tuple[str, str]
 
 
 # The protocol's reading of the first event: the subject, and who plays which role.
@@ -82,6 +85,89 @@ class Node(Generic[Case, State]):
     def place(self, branch: str) -> Place:
         """A branch is named after its stage, as in `r1/opus`; any other step after its node."""
         return Place(self.stage, f"{self.stage}/{branch}" if branch else self.name)
+
+
+AnyNode = Node[Any, Any]
+
+
+class Route(NamedTuple):
+    source: str
+    targets: Sequence[str]
+    # Gets the case and the state. None if the one target always follows.
+    choice: Callable[[Any, Any], Sequence[NextStep]] | None = None
+
+    def steps(self, case: Any, state: Any) -> list[NextStep]:
+        chosen = self.choice(case, state) if self.choice else [(self.targets[0], "")]
+        return [step for step in chosen if step[0] != END]
+
+
+class Flow:
+    """A protocol's `wire` fills it in. A node outside `stages` counts as the end."""
+
+    def __init__(self, stages: Sequence[str]) -> None:
+        self.stages = stages
+        self.routes: list[Route] = []
+
+    def start(self, node: AnyNode) -> None:
+        self.routes.append(Route(START, [node.name]))
+
+    def end(self, node: AnyNode) -> None:
+        self.then(node, None)
+
+    def then(self, source: AnyNode, target: AnyNode | None) -> None:
+        if source.stage in self.stages:
+            self.routes.append(Route(source.name, [self._name(target)]))
+
+    def choose(
+        self,
+        source: AnyNode,
+        choice: Callable[[Any, Any], AnyNode | None],
+        among: Sequence[AnyNode | None],
+    ) -> None:
+        """`choice` gets the case and the state. None ends the pass, as for a pause."""
+
+        def chosen(case: Any, state: Any) -> list[NextStep]:
+            return [(self._name(choice(case, state)), "")]
+
+        if source.stage in self.stages:
+            targets = list(dict.fromkeys(map(self._name, among)))
+            self.routes.append(Route(source.name, targets, chosen))
+
+    def fan_out(
+        self,
+        source: AnyNode | None,
+        each: AnyNode,
+        *,
+        join: AnyNode | None,
+        unless: Callable[[Any], object] | None = None,
+    ) -> None:
+        """None is the graph's start or end. If `unless` holds, the pass ends, as for a pause."""
+        if source and each.stage not in self.stages:
+            self.end(source)
+            return
+
+        def chosen(case: Any, state: Any) -> list[NextStep]:
+            assert each.branches, f"{each.name} declares no branches"
+            if unless and unless(state):
+                return []
+            branches = [(each.name, name) for name in each.branches(case, state)]
+            return branches or [(self._name(join), "")]
+
+        targets = {each.name, self._name(join), *([END] if unless else [])}
+        self.routes.append(Route(source.name if source else START, sorted(targets), chosen))
+        self.then(each, join)
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        return [(route.source, target) for route in self.routes for target in route.targets]
+
+    def next_steps(self, after: Sequence[str], case: Any, state: Any) -> list[NextStep]:
+        """What runs at once after these nodes, or after START. It is empty at the end."""
+        routes = [route for route in self.routes if route.source in after]
+        return list(dict.fromkeys(step for route in routes for step in route.steps(case, state)))
+
+    def _name(self, node: AnyNode | None) -> str:
+        return node.name if node and node.stage in self.stages else END
 
 
 class Conclusion(NamedTuple):

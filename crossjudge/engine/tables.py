@@ -12,9 +12,12 @@ from typing import NamedTuple
 
 from crossjudge.engine.record import Call, Pass, Record, require
 from crossjudge.state.base import Json
-from crossjudge.state.checks import CheckStatus
+from crossjudge.state.listings import CheckStatus
 
 CheckResult = tuple[CheckStatus, str]
+
+# Where a graph's edges begin and end.
+START, END = "__start__", "__end__"
 
 SHARED_TEMPLATES = {
     "answer_now": "f68164f10e8213aa",

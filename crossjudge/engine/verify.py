@@ -17,8 +17,8 @@ from crossjudge.ledger.events import EffectRequested, each_of
 from crossjudge.ledger.log import EffectKey, RunLog, check_chain
 from crossjudge.ledger.recorder import NotRecordedError
 from crossjudge.state.base import Json
-from crossjudge.state.checks import Check, CheckStatus, Verification
 from crossjudge.state.errors import CrossjudgeError, DamagedLogError, UnsupportedRunError
+from crossjudge.state.listings import Check, CheckStatus, Verification
 from crossjudge.state.runs import FORMAT_VERSION
 from crossjudge.text.wording import listed, plural
 

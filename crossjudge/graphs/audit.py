@@ -1,7 +1,6 @@
 """The audit graph. No layer's failure stops the next: each sees what the others cannot."""
 
-from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Parts, Protocol
+from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.audit.checks import TABLES
 from crossjudge.nodes.audit.outcome import conclude
 from crossjudge.nodes.audit.report import lay_out

@@ -1,7 +1,6 @@
 """The blindspot graph. Both auditors read at once, and neither hears of the other."""
 
-from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Parts, Protocol
+from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.blindspot.case import Blindspot
 from crossjudge.nodes.blindspot.checks import TABLES
 from crossjudge.nodes.blindspot.outcome import conclude

@@ -1,7 +1,6 @@
 """The challenge graph."""
 
-from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Parts, Protocol
+from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.challenge.case import Target
 from crossjudge.nodes.challenge.checks import TABLES
 from crossjudge.nodes.challenge.outcome import CONVERGE, conclude

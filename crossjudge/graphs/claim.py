@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Node, Parts, Protocol
+from crossjudge.engine.protocol import Flow, Node, Parts, Protocol
 from crossjudge.nodes.claim.case import Claim, for_observing, mode_of
 from crossjudge.nodes.claim.checks import TABLES
 from crossjudge.nodes.claim.outcome import GATE, conclude

@@ -1,7 +1,6 @@
 """The rethink graph."""
 
-from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Parts, Protocol
+from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.rethink.checks import TABLES
 from crossjudge.nodes.rethink.outcome import conclude, lay_out
 from crossjudge.nodes.rethink.steps import EXAMINE, SOLVE, rethink_templates

@@ -1,7 +1,6 @@
 """The review graph."""
 
-from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Parts, Protocol
+from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.review.case import Review
 from crossjudge.nodes.review.checks import TABLES
 from crossjudge.nodes.review.outcome import CONVERGE, conclude

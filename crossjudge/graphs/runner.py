@@ -16,8 +16,7 @@ from langsmith import tracing_context
 
 from crossjudge.engine.calls import Budget
 from crossjudge.engine.execution import Execution, pass_data, run_data
-from crossjudge.engine.flow import Route
-from crossjudge.engine.protocol import Node, Protocol
+from crossjudge.engine.protocol import Node, Protocol, Route
 from crossjudge.engine.seal import (
     seal_for,
     sealed_report,

@@ -1,7 +1,6 @@
 """The walk graph."""
 
-from crossjudge.engine.flow import Flow
-from crossjudge.engine.protocol import Parts, Protocol
+from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.walk.checks import TABLES
 from crossjudge.nodes.walk.outcome import conclude, lay_out
 from crossjudge.nodes.walk.steps import CONSULT, DECIDE, SUM_UP, walk_templates

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crossjudge.ledger.events import Event, digest
 from crossjudge.ledger.log import RunLog, check_links
-from crossjudge.ledger.store import WALK, Store
+from crossjudge.ledger.store import UNFINISHED, WALK, Store
 from crossjudge.state.errors import UsageError
 
 _MEANT = re.compile(r"\s*postgres(ql)?:|(.*\s)?(host|dbname|password)\s*=", re.IGNORECASE)
@@ -69,6 +69,21 @@ class Ledger:
             return None
         # Anyone can make a file that claims to follow one of our runs.
         return None if store.is_imported(successor) and not store.is_imported(run) else successor
+
+    def was_queued(self, run: str) -> bool:
+        """A run that someone interrupted at a terminal, or imported, is not a queue's to finish."""
+        log = RunLog.load(self.store, run)
+        if not log.events or log.seal or self.store.is_imported(run):
+            return False
+        return log.pass_start.queued
+
+    def awaits_queue(self, run: str) -> bool:
+        return self.was_queued(run) and not self.successor_of(run)
+
+    def stranded(self) -> list[str]:
+        """The queued passes that have no seal, oldest first."""
+        unfinished = (ends.first.run for ends in reversed(self.store.runs(outcome=UNFINISHED)))
+        return [run for run in unfinished if self.awaits_queue(run)]
 
     def with_walks(self, runs: Iterable[str]) -> list[str]:
         """The runs, each followed by the records of its triage, which mean nothing without it."""

@@ -1,8 +1,10 @@
 """What all reports share: the frame around a protocol's layout, and the card of a finding."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
+from crossjudge.state.base import Json
 from crossjudge.state.document import (
     Block,
     Bullets,
@@ -15,9 +17,10 @@ from crossjudge.state.document import (
     Remark,
     Table,
     Tone,
+    Verbatim,
 )
 from crossjudge.state.findings import FindingSummary
-from crossjudge.state.report import Outcome, Report, Usage
+from crossjudge.state.report import Outcome, RecordedReport, Report, Usage
 from crossjudge.text.wording import dollars, plural
 
 _TONES: dict[Outcome, Tone] = {
@@ -64,6 +67,23 @@ def compose(report: Report, layout: Layout) -> Document:
         headline=f"{verdict}: {layout.summary}",
         tone=_TONES[report.outcome],
         blocks=[*blocks, *_record(report), *layout.closing],
+    )
+
+
+def recorded_layout(report: RecordedReport) -> Layout:
+    """For any protocol: a card for each finding, and then every field as it was recorded."""
+    data = report.model_dump(mode="json")
+    cards = [_recorded_card(each) for each in data["findings"] if isinstance(each, dict)]
+    blocks: list[Block] = [Heading("Recorded findings"), *cards] if cards else []
+    # A state holds its findings, and a report does not.
+    for name in ["state"] if "state" in data else ["findings", *(report.model_extra or ())]:
+        text = json.dumps(data[name], indent=1, ensure_ascii=False)
+        blocks += [Heading(f"Recorded {name}, in full"), Verbatim(text)]
+    return Layout(
+        summary="Other code made this run, and it is shown as recorded.",
+        subject=f"Subject: {report.subject.sha256[:12]}, in a {report.protocol} run.",
+        blocks=blocks,
+        labels=["as recorded"],
     )
 
 
@@ -120,3 +140,19 @@ def _record(report: Report) -> list[Block]:
 def _figures(usage: Usage) -> tuple[str, ...]:
     counts = (usage.calls, usage.input_tokens, usage.output_tokens)
     return (*(f"{count:,}" for count in counts), dollars(usage.cost_usd))
+
+
+def _recorded_card(finding: Json) -> Card:
+    def joined(separator: str, *keys: str) -> str:
+        return separator.join(str(finding[key]) for key in keys if finding.get(key))
+
+    return Card(
+        title=joined("", "title"),
+        badge=joined(", ", "severity", "status"),
+        place=joined(":", "path", "line"),
+        tone="bad" if finding.get("blocks") else "warning",
+        excerpt=None,
+        remarks=[
+            Remark(joined(", ", "origin", "step") or "Found", joined(" ", "rationale", "attack"))
+        ],
+    )

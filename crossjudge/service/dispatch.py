@@ -13,11 +13,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from crossjudge.api.queued_runs import Host, awaits_queue
-from crossjudge.api.resume import RecordedRun, answers_to, check_complete_run
+from crossjudge.api.resume import (
+    RecordedRun,
+    answers_to,
+    check_complete_run,
+    latest_of,
+    record_successor,
+)
 from crossjudge.api.runs import report_of
-from crossjudge.api.start import run_protocol
-from crossjudge.api.successors import latest_of, record_successor
+from crossjudge.api.start import Host, run_protocol
 from crossjudge.config.settings import overrides, validated
 from crossjudge.config.submission import Repository, RequestContext, Submission
 from crossjudge.graphs.registry import protocol_named
@@ -92,7 +96,7 @@ class Dispatch:
             )
         ledger = self.host.ledger
         log = await asyncio.to_thread(lambda: latest_of(ledger, ledger.log(run)))
-        if await asyncio.to_thread(awaits_queue, ledger, run := log.run):
+        if await asyncio.to_thread(ledger.awaits_queue, run := log.run):
             if (limits, answers) != (Limits(), Answers()):
                 raise Refusal(409, "run_busy", f"Run {run} is still going.", "Wait, or cancel it.")
             await self.queue.submit(run)
@@ -121,7 +125,7 @@ class Dispatch:
             run = successor
         if await self.queue.cancel(run):
             return
-        if not await asyncio.to_thread(awaits_queue, ledger, run):
+        if not await asyncio.to_thread(ledger.awaits_queue, run):
             raise Refusal(409, "not_running", f"The service is not executing run {run}.")
         stop = asyncio.Event()
         stop.set()
@@ -145,7 +149,7 @@ class Dispatch:
             cause = f"That Idempotency-Key started run {bound.run}, for a different request."
             raise Refusal(409, "key_reused", cause, "Give each request a key of its own.")
         # The first try may have recorded the run and failed to queue it.
-        if await asyncio.to_thread(awaits_queue, self.host.ledger, bound.run):
+        if await asyncio.to_thread(self.host.ledger.awaits_queue, bound.run):
             await self.queue.submit(bound.run)
         return Started(bound.run, new=False)
 

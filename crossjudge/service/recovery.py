@@ -4,10 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from importlib import import_module
 
-from crossjudge.api.resume import with_answers
+from crossjudge.api.resume import is_outdated, record_successor, with_answers
 from crossjudge.api.runs import report_of
 from crossjudge.api.start import publish
-from crossjudge.api.successors import is_outdated, record_successor
 from crossjudge.engine.seal import settings_of, start_of
 from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.journal import Observer

@@ -27,8 +27,8 @@ from crossjudge.service.dispatch import Dispatch, Started, request_key
 from crossjudge.service.guard import Refusal
 from crossjudge.service.telemetry import Listener, describe, log
 from crossjudge.state.base import Frozen, Json
-from crossjudge.state.checks import Verification
 from crossjudge.state.errors import UsageError
+from crossjudge.state.listings import Verification
 from crossjudge.state.report import Outcome, Report
 from crossjudge.state.walk import Decision
 from crossjudge.version import __version__

@@ -14,7 +14,7 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
-from crossjudge.api.queued_runs import Host, stranded
+from crossjudge.api.start import Host
 from crossjudge.config.ledgers import is_postgres, open_ledger
 from crossjudge.config.project import Project
 from crossjudge.config.seats import NO_SEATS, Seating, readiness
@@ -95,7 +95,7 @@ async def _application(host: Host) -> AsyncIterator[FastAPI]:
         ThreadPoolExecutor(_INTAKE_THREADS) as intake,
     ):
         async with _queue(host, observer) as queue:
-            if left := await asyncio.to_thread(stranded, host.ledger):
+            if left := await asyncio.to_thread(host.ledger.stranded):
                 log.info("Unfinished runs to carry on: %d", len(left))
             for run in left:
                 await queue.submit(run)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
 
-from crossjudge.api.queued_runs import Host
+from crossjudge.api.start import Host
 from crossjudge.ledger.store import RequestKey
 from crossjudge.providers.forges.servers import Kind
 from crossjudge.service.bodies import Accepted, NewRun

@@ -6,7 +6,7 @@ import pytest
 
 from crossjudge import inspect
 from crossjudge.config.ledgers import open_ledger
-from crossjudge.engine.history import report_at
+from crossjudge.engine.seal import report_at
 from crossjudge.graphs.registry import protocol_of
 from tests.support.forgeries import Forgery
 from tests.support.releases import without_rules
@@ -27,7 +27,7 @@ def test_later_code_shows_each_stage_as_the_run_s_own_code_would(reviewed, monke
         return [inspect(after=stage, ledger=reviewed.ledger)["findings"] for stage in STAGES]
 
     with monkeypatch.context() as unrecorded:
-        unrecorded.setattr("crossjudge.engine.history._recorded_after", lambda *_: None)
+        unrecorded.setattr("crossjudge.engine.seal._recorded_after", lambda *_: None)
         concluded = findings()
     without_rules(monkeypatch)
     assert findings() == concluded

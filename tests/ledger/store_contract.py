@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crossjudge.api.transfer import export_lines, read_export
 from crossjudge.ledger.blobs import Raw, name_of, pack
 from crossjudge.ledger.events import Event
 from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
-from crossjudge.ledger.transfer import export_lines, read_export
 from crossjudge.state.errors import LedgerError, UsageError
 
 SAFE = 2**53 - 1

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from crossjudge.api.transfer import export_lines, read_export
 from crossjudge.ledger.blobs import name_of
 from crossjudge.ledger.events import (
     EffectEnded,
@@ -16,7 +17,6 @@ from crossjudge.ledger.events import (
     payload,
 )
 from crossjudge.ledger.log import RunLog, check_chain
-from crossjudge.ledger.transfer import export_lines, read_export
 from crossjudge.state.errors import DamagedLogError, UsageError
 
 TEXT, BINARY = b"a reply", b"\xff\x00"

@@ -4,7 +4,7 @@ import json
 import sys
 
 import crossjudge
-from crossjudge.api.demo import demo
+from crossjudge.api.start import demo
 from tests.support.cli import crossjudge as command
 
 ledger, *runs = sys.argv[1:]

@@ -14,7 +14,7 @@ from fastapi.testclient import TestClient
 
 from crossjudge import compare, events, export_run, import_run, inspect, stats, walk
 from crossjudge.api.decisions import decisions_of
-from crossjudge.api.successors import successor_start
+from crossjudge.api.resume import successor_start
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of
 from crossjudge.graphs.registry import protocol_named

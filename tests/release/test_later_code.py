@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from crossjudge.api.demo import demo
+from crossjudge.api.start import demo
 from crossjudge.version import source_digest
 from tests.release.test_frozen_ledgers import EXPECTED, PATHS, lost
 from tests.support import ROOT

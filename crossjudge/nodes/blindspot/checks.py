@@ -5,9 +5,8 @@ from itertools import product
 from typing import NamedTuple
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import CheckResult, Expected, Table
+from crossjudge.engine.tables import END, CheckResult, Expected, Table
 from crossjudge.state.base import Json
 from crossjudge.text.wording import listed, plural
 

@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from crossjudge.engine.protocol import Step
-from crossjudge.engine.sources import Sources
-from crossjudge.engine.tools import RepositoryTools
+from crossjudge.engine.tools import RepositoryTools, Sources
 from crossjudge.nodes.challenge.rules.filters import is_bypass
 from crossjudge.nodes.challenge.rules.severity import FEWEST_FOR_A_PATTERN, Sorted, sort_out
 from crossjudge.state.base import Json

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import CheckResult, Expected, Table
+from crossjudge.engine.tables import END, CheckResult, Expected, Table
 from crossjudge.state.base import Json
 from crossjudge.text.wording import plural
 

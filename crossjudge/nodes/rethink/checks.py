@@ -1,9 +1,8 @@
 """What the log of each version of rethink must look like."""
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass
-from crossjudge.engine.tables import Expected, Table
+from crossjudge.engine.tables import END, Expected, Table
 from crossjudge.state.base import Json
 
 _ADVICE = ("proceed", "reframe")

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from crossjudge.engine.outcomes import is_low_signal
 from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Step
-from crossjudge.engine.sources import Sources, shows_whole
-from crossjudge.engine.tools import RepositoryTools, within
+from crossjudge.engine.tools import RepositoryTools, Sources, shows_whole, within
 from crossjudge.ledger.blobs import Raw
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError

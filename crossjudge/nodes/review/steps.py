@@ -11,7 +11,7 @@ from crossjudge.engine.cross_examine import cross_examine, verdicts_form
 from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import findings_form
-from crossjudge.engine.sources import Sources
+from crossjudge.engine.tools import Sources
 from crossjudge.nodes.review.case import (
     Found,
     Review,

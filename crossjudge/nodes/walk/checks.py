@@ -3,9 +3,8 @@
 import json
 
 from crossjudge.engine import tables
-from crossjudge.engine.flow import END
 from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import CheckResult, Expected, Table
+from crossjudge.engine.tables import END, CheckResult, Expected, Table
 from crossjudge.state.base import Json
 
 _TOLD = ("title", "path", "line", "severity", "rationale", "quote")

@@ -28,9 +28,8 @@ from crossjudge.providers.git.repository import find_root
 from crossjudge.reports.listings import runs_document, verification_document
 from crossjudge.reports.text import TextStyle
 from crossjudge.state.base import Json
-from crossjudge.state.checks import Verification
 from crossjudge.state.errors import UsageError
-from crossjudge.state.listings import RunSummary
+from crossjudge.state.listings import RunSummary, Verification
 from crossjudge.state.report import Report
 from crossjudge.text.secrets import Masker, is_secret_path
 

@@ -6,10 +6,9 @@ from typing import Any
 
 from crossjudge.api.reports import layout_of
 from crossjudge.api.runs import report_in
-from crossjudge.engine.flow import START
-from crossjudge.engine.history import report_at
 from crossjudge.engine.protocol import Protocol
-from crossjudge.engine.seal import is_current, start_of
+from crossjudge.engine.seal import is_current, report_at, start_of
+from crossjudge.engine.tables import START
 from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.events import Event, NodeFinished, NodeStarted, each_of, payload_as
 from crossjudge.ledger.log import RunLog

@@ -14,7 +14,7 @@ from crossjudge.engine.seal import start_of
 from crossjudge.ledger.events import NodeFinished, payload_as
 from crossjudge.ledger.log import RunLog
 from crossjudge.reports.html import drawn
-from crossjudge.reports.inspection import exchanges_document
+from crossjudge.reports.listings import exchanges_document
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
 from crossjudge.state.runs import RunStart

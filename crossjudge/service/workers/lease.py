@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 
-from crossjudge.api.queued_runs import awaits_queue
 from crossjudge.ledger.lookup import Ledger
 from crossjudge.ledger.store import UNFINISHED, UnreachableError
 from crossjudge.service.telemetry import describe, log
@@ -136,7 +135,7 @@ class Rescue:
 
         def search() -> set[str]:
             runs = (ends.first.run for ends in self._ledger.store.runs(outcome=UNFINISHED))
-            return {run for run in runs if run not in queued and awaits_queue(self._ledger, run)}
+            return {run for run in runs if run not in queued and self._ledger.awaits_queue(run)}
 
         before, self._jobless = self._jobless, await asyncio.to_thread(search)
         for run in before & self._jobless:

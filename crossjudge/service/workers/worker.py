@@ -9,7 +9,6 @@ from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from procrastinate import App, JobContext
 from procrastinate.job_context import AbortReason
 
-from crossjudge.api.queued_runs import awaits_queue
 from crossjudge.config.ledgers import locate
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Ledger, Location
@@ -168,7 +167,7 @@ async def _see_through(
 def _is_due(ledger: Ledger, run: str) -> bool:
     """It may have been pruned or resumed by hand as it waited. A sealed one is only published."""
     ends = ledger.store.ends(run)
-    return ends is not None and (ends.last.type == "sealed" or awaits_queue(ledger, run))
+    return ends is not None and (ends.last.type == "sealed" or ledger.awaits_queue(run))
 
 
 @contextmanager

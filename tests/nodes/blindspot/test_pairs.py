@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossjudge.api.demo import demo
+from crossjudge.api.start import demo
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.engine.seal import start_of
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot

@@ -8,7 +8,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from crossjudge.api.demo import demo
+from crossjudge.api.start import demo
 from tests.support import claims
 from tests.support.models import Answer
 from tests.support.reviews import config_text, finding, reviewer

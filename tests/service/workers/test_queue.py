@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from crossjudge.api.queued_runs import stranded
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.state.errors import LedgerError
 from tests.service.workers.fleet import CALLS
@@ -266,4 +265,4 @@ def test_a_queued_run_of_an_earlier_version_is_replaced_by_one_successor(
     successor = list(service.follow(run))[-1]["data"]["successor"]
     assert fleet.sealed(successor)["complete"]
     until(lambda: not fleet.jobs())
-    assert (fleet.sent().total(), stranded(fleet.opened)) == (CALLS, [])
+    assert (fleet.sent().total(), fleet.opened.stranded()) == (CALLS, [])

@@ -18,12 +18,12 @@ if __name__ == "__main__":
 with (
     atheris.instrument_imports(include=["crossjudge"]) if __name__ == "__main__" else nullcontext()
 ):
+    from crossjudge.api.transfer import read_export
     from crossjudge.doccheck.briefs import lint
     from crossjudge.doccheck.numbers import data_files, records, statuses
     from crossjudge.doccheck.numbers.values import UnreadableError, Values
     from crossjudge.ledger.events import Event
     from crossjudge.ledger.log import check_chain
-    from crossjudge.ledger.transfer import read_export
     from crossjudge.nodes.blindspot.intake.skills import BrokenSkillError, read_skill, references
     from crossjudge.nodes.challenge.rules import checklists
     from crossjudge.nodes.challenge.rules import imports as python_imports

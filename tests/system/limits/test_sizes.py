@@ -63,7 +63,7 @@ def test_latex_and_the_allow_file_have_smaller_limits_than_other_documents():
 
 
 def test_a_blob_that_no_ledger_could_give_back_is_not_imported(monkeypatch):
-    monkeypatch.setattr("crossjudge.ledger.transfer.MAX_BLOB_BYTES", 2**20)
+    monkeypatch.setattr("crossjudge.api.transfer.MAX_BLOB_BYTES", 2**20)
     Path("run.jsonl").write_text(json.dumps({"blob": "0", "text": "a" * (2**20 + 1)}))
     ran = crossjudge("import", "run.jsonl")
     assert (ran.code, "larger than 1 MiB" in ran.err) == (2, True)
