@@ -47,7 +47,7 @@ def extract_answer(text: str, key: str) -> Json:
             position = end.end()
         else:
             try:
-                found, position = _DECODER.raw_decode(text, mark.start())
+                found, position = DECODER.raw_decode(text, mark.start())
             except (ValueError, RecursionError) as error:
                 read_to = getattr(error, "pos", len(text))
                 is_answer = bool(holding_key.search(text, mark.start(), read_to))
@@ -89,7 +89,7 @@ def check_truly_empty(answer: Json, key: str, expected: Collection[str]) -> None
 def arguments_of(text: str) -> Json | None:
     """A tool call's arguments, or None if they are not a JSON object."""
     try:
-        arguments = _cleaned(_DECODER.decode(text or "{}"), 0)
+        arguments = _cleaned(DECODER.decode(text or "{}"), 0)
     except (ValueError, RecursionError):
         return None
     return arguments if isinstance(arguments, dict) else None
@@ -159,11 +159,13 @@ def _cleaned(value: Any, depth: int) -> Any:
     return well_formed(value) if isinstance(value, str) else value
 
 
-def _agreeing(pairs: list[tuple[str, Any]]) -> Json:
-    record = dict(pairs)
-    if len(record) != len(pairs) and any(record[key] != value for key, value in pairs):
-        raise ValueError("one key has two values")
-    return record
+def _unambiguous(pairs: list[tuple[str, Any]]) -> Json:
+    """A second "findings" would silently replace the first."""
+    members = dict(pairs)
+    for key, value in pairs if len(members) != len(pairs) else ():
+        if members[key] != value:
+            raise ValueError(f"the key {key[:40]!a} has two values")
+    return members
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_agreeing, strict=False)
+DECODER = json.JSONDecoder(object_pairs_hook=_unambiguous, strict=False)

@@ -10,9 +10,9 @@ from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, SeatError
 from crossjudge.state.findings import Draft
 from crossjudge.state.seats import Seat
+from crossjudge.text import commands
 from crossjudge.text.diffs.sides import lineages
-from crossjudge.text.findings_files import commands, read_sarif
-from crossjudge.text.findings_files.base import SCRATCH_ROOT
+from crossjudge.text.findings_files import read_sarif
 from crossjudge.text.wording import listed
 
 
@@ -47,7 +47,7 @@ async def analyze(step: Step, review: Review, seat: Seat) -> tuple[list[Draft], 
     result = await step.recorder.perform(step.place, "command", request, perform)
     if not result.ok:
         return Failure.model_validate(result.value)
-    found = read_sarif(result.value["output"], [SCRATCH_ROOT])
+    found = read_sarif(result.value["output"], [commands.SCRATCH_ROOT])
     placed = set(result.value["placed"])
     shown = review.parts_of.keys() - set(result.value["held_back"])
     drafts = [draft for each in found for draft in each.drafts]

@@ -3,44 +3,43 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    FailFast,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AliasPath, BeforeValidator, FailFast, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from crossjudge.state.base import Frozen, Json
+from crossjudge.state.base import Frozen, dig
 from crossjudge.state.errors import UsageError
 from crossjudge.state.findings import Category, Draft, Severity
+from crossjudge.text.answers import DECODER
 from crossjudge.text.encoding import well_formed
 from crossjudge.text.nesting import check_nesting
+from crossjudge.text.wording import clipped
 
 Item = TypeVar("Item")
-Read = TypeVar("Read", bound=BaseModel)
+Read = TypeVar("Read", bound=Frozen)
+Many = Annotated[tuple[Item, ...], FailFast()]
+# Protocol buffers may write a whole number as a string, and JavaScript with ".0". `true` is none.
+Number = Annotated[int, Field(gt=-(10**9), lt=10**9), BeforeValidator(str)]
 
 MOST_CHARACTERS = 50_000_000
 MOST_FINDINGS = 10_000
-# What stands in a recorded output for the folder in which an analyzer ran.
-SCRATCH_ROOT = "/reviewed"
+LONGEST_NAME = 80
 
 _MOST_NESTING = 64
 _CONTENT = re.compile(r"[^\s\ufeff]")
 _FENCE = re.compile(r"\A\s*+```\w*(?=\r?\n)")
 _MEND = "Correct it, or have the tool write its findings again."
-_EXPECTED = {"string_type": "text", "tuple_type": "a list", "missing": "a list"}
+# Where pydantic's words are Python's and not JSON's.
+_OUR_WORDS = {
+    "tuple_type": "should be a list",
+    "model_type": "should be an object",
+    "missing": "is missing",
+}
 
-
-_LONGEST_NAME = 80
 _LONGEST_TITLE = 160
 _LONGEST_TEXT = 2_000
 _MOST_QUOTED_LINES = 5
@@ -48,46 +47,46 @@ _LONGEST_QUOTE = 500
 # Grounding takes anything shorter for a whole line, and an analyzer may quote one token.
 _SHORTEST_QUOTE = 6
 
-
 _FILE_URI = re.compile(r"file:(?://(?:localhost)?(?=/|[A-Za-z]:))?", re.IGNORECASE)
 _DRIVE = re.compile(r"/?([A-Za-z]:)(?=/|$)")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
 
 class UnreadableError(ValueError):
-    """Raised in a validator, with words that follow the value's place."""
-
-    def __init__(self, problem: str, cure: str = _MEND) -> None:
-        self.problem, self.cure = problem, cure
+    """Raised in a validator, with words that follow the value's place, and perhaps a cure."""
 
 
-def _whole_number(given: Any) -> int:
-    """Protocol buffers may write a whole number as a string, and JavaScript with ".0"."""
-    if not re.fullmatch("-?[0-9]{1,9}", digits := str(given).removesuffix(".0")):
-        raise UnreadableError("is not a whole number of at most 999,999,999")
-    return int(digits)
-
-
-Text = Annotated[str, AfterValidator(well_formed)]
-Number = Annotated[int, BeforeValidator(_whole_number)]
-Many = Annotated[tuple[Item, ...], FailFast()]
-
-
-class Model(Frozen):
-    """Declares only the members that are used. One that is null counts as missing."""
-
-    model_config = ConfigDict(extra="ignore", alias_generator=to_camel)
+class Model(Frozen, extra="ignore", alias_generator=to_camel):
+    """Declares only the members that are used."""
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        return {key: value for key, value in given.items() if value is not None}
+    def _has_sound_paths(cls, given: Any) -> Any:
+        """Pydantic would take a member for missing if what should hold it is of another type."""
+        for path in _paths(cls):
+            holder = given
+            for depth, step in enumerate(path[1:], 1):
+                if (holder := dig(holder, path[depth - 1])) is None:
+                    break
+                if not isinstance(holder, list if step == 0 else dict):
+                    place = ".".join(map(str, path[:depth]))
+                    raise UnreadableError(f'has the wrong type at "{place}"')
+        return given
 
 
-@dataclass(frozen=True)
-class Document:
+def at(path: str, default: Any = "") -> Any:
+    """A field that is read from further down, as in "fixes.0.description"."""
+    steps: list[Any] = [0 if step == "0" else step for step in path.split(".")]
+    return Field(default, validation_alias=AliasPath(*steps))
+
+
+@cache
+def _paths(model: type[Model]) -> list[list[str | int]]:
+    aliases = (field.validation_alias for field in model.model_fields.values())
+    return [alias.path for alias in aliases if isinstance(alias, AliasPath)]
+
+
+class Document(NamedTuple):
     raw: Any
     # Where it starts, in a text that holds several.
     line: int | None = None
@@ -98,18 +97,19 @@ class Document:
 
     def read(self, model: type[Read]) -> Read:
         try:
-            return model.model_validate(self.raw)
+            return model.model_validate(_cleaned(self.raw))
         except ValidationError as invalid:
             first = invalid.errors()[0]
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
         place = "".join(steps).lstrip(".")
-        if isinstance(cause := first.get("ctx", {}).get("error"), UnreadableError):
-            raise self.error(cause.problem, cause.cure, at=place)
-        raise self.error(f"is not {_EXPECTED.get(first['type'], 'an object')}", at=place)
+        if cause := first.get("ctx", {}).get("error"):
+            raise self.error(*cause.args, place=place)
+        problem = _OUR_WORDS.get(first["type"]) or first["msg"].removeprefix("Input ")
+        raise self.error(problem, place=place)
 
-    def error(self, problem: str, cure: str = _MEND, *, at: str = "") -> UsageError:
+    def error(self, problem: str, cure: str = _MEND, *, place: str = "") -> UsageError:
         where = f" on line {self.line}" if self.line else ""
-        return UsageError(f"{at or 'The JSON'}{where} {problem}.", cure)
+        return UsageError(f"{place or 'The JSON'}{where} {problem}.", cure)
 
 
 class Imported(NamedTuple):
@@ -144,15 +144,6 @@ def parse_documents(text: str) -> list[Document]:
     return documents if len(documents) > 1 else [Document(documents[0].raw)]
 
 
-def joined(found: Iterable[Imported]) -> list[Imported]:
-    drafts: dict[tuple[str, str | None], list[Draft]] = {}
-    for each in found:
-        tool = clipped(" ".join(each.tool.split()), _LONGEST_NAME)
-        drafts.setdefault((tool, each.family), []).extend(each.drafts)
-    check_count(sum(map(len, drafts.values())))
-    return [Imported(tool, family, tuple(own)) for (tool, family), own in drafts.items()]
-
-
 def check_count(count: int) -> None:
     if count > MOST_FINDINGS:
         raise UsageError(
@@ -176,7 +167,7 @@ def diagnostic(
     """`about` describes the rule, where `message` describes this breach of it."""
     message, about = message.strip(), about.strip()
     headline = " ".join((message or about).partition("\n")[0].split())
-    title = ": ".join(part for part in (clipped(code.strip(), _LONGEST_NAME), headline) if part)
+    title = ": ".join(part for part in (clipped(code.strip(), LONGEST_NAME), headline) if part)
     rationale = "\n\n".join(dict.fromkeys(part for part in (message, about) if part))
     return Draft(
         path=path,
@@ -188,10 +179,6 @@ def diagnostic(
         quote=_quote(snippet),
         fix=clipped(fix, _LONGEST_TEXT) if fix.strip() else None,
     )
-
-
-def clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def from_uri(uri: str) -> str:
@@ -219,7 +206,7 @@ def relative_to(path: str, roots: Sequence[str]) -> str:
 
 def _decode(text: str, start: int, line: int) -> tuple[Any, int]:
     try:
-        raw, end = _DECODER.raw_decode(text, start)
+        raw, end = DECODER.raw_decode(text, start)
         check_nesting(raw, _MOST_NESTING)
     except json.JSONDecodeError as error:
         raise UsageError(
@@ -233,17 +220,13 @@ def _decode(text: str, start: int, line: int) -> tuple[Any, int]:
     return raw, end
 
 
-def _unambiguous(pairs: list[tuple[str, Any]]) -> Json:
-    """A second "results" would silently replace the first."""
-    members = dict(pairs)
-    if len(members) != len(pairs):
-        for key, value in pairs:
-            if members[key] != value:
-                raise ValueError(f"the key {key[:40]!a} has two values")
-    return members
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_unambiguous, strict=False)
+def _cleaned(value: Any) -> Any:
+    """A member that is null counts as missing."""
+    if isinstance(value, dict):
+        return {key: _cleaned(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_cleaned(item) for item in value]
+    return well_formed(value) if isinstance(value, str) else value
 
 
 def _quote(snippet: str) -> str | None:

@@ -5,8 +5,8 @@ import pytest
 from crossjudge.providers.git.changes import capture
 from crossjudge.providers.seats.analyzer.checkout import Change, write_copy
 from crossjudge.state.sources import Checkout
+from crossjudge.text import commands
 from crossjudge.text.diffs import diff_text, parse_diff
-from crossjudge.text.findings_files import commands
 from tests.support.repos import Repo
 
 COMMAND = ["python3", "-u", "tools/lint.py", "--config=conf/rules", "src", "{files}"]

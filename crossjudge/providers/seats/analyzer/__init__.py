@@ -24,9 +24,11 @@ from crossjudge.providers.seats.backend import FREE, SeatBackend
 from crossjudge.state.calls import Failure, FailureCode, SeatError
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import TOOL_FAMILY, Price, Seat, SeatSettings
+from crossjudge.text import commands
+from crossjudge.text.commands import SCRATCH_ROOT
 from crossjudge.text.encoding import decode
-from crossjudge.text.findings_files import commands, read_sarif
-from crossjudge.text.findings_files.base import MOST_CHARACTERS, SCRATCH_ROOT
+from crossjudge.text.findings_files import read_sarif
+from crossjudge.text.findings_files.base import MOST_CHARACTERS
 from crossjudge.text.secrets import Masker
 
 _PASSED = (

@@ -2,9 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
+
+# What stands in a recorded output for the folder in which an analyzer ran.
+SCRATCH_ROOT = "/reviewed"
 
 _FILES = re.compile(r"\{files(?::([^{}]+))?\}")
 # TOML is all here, since one such file may extend another of any name.
@@ -57,7 +60,26 @@ def expanded(command: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 
 def named_paths(command: Sequence[str]) -> list[Named]:
-    return list(_named(command))
+    named = []
+    script_is_next = False
+    previous = ""
+    for index, argument in enumerate(command):
+        is_option = argument.startswith("-")
+        option = argument.partition("=")[0] if is_option else previous
+        is_setting = bool(_SETTINGS_OPTION.fullmatch(option))
+        is_program = index == 0 or (script_is_next and not is_option)
+        value = argument.partition("=")[2] or argument[2:] if is_option else argument
+        words = [] if _FILES.fullmatch(argument) else [value, *_WORD.findall(value)]
+        for word in dict.fromkeys(words):
+            path = posixpath.normpath(word.removeprefix("@").replace("\\", "/"))
+            # A bare program name is looked for on PATH, and a folder may share it.
+            if path != "." and (index or "/" in argument):
+                is_own = word == value and (is_setting or (is_program and previous != "-m"))
+                named.append(Named(path, is_own))
+        is_interpreter = bool(_INTERPRETER.fullmatch(posixpath.basename(argument)))
+        script_is_next = is_interpreter or (script_is_next and is_option)
+        previous = argument if "=" not in argument else ""
+    return named
 
 
 def is_analyzers_own(path: str, named: Sequence[Named]) -> bool:
@@ -76,7 +98,7 @@ def is_analyzers_own(path: str, named: Sequence[Named]) -> bool:
 
 def is_named_in_doubt(path: str, command: Sequence[str]) -> bool:
     """Whether the command may name this file to have it analyzed, as in `ruff check app.py`."""
-    roles = [each.is_own for each in _named(command) if each.path == path]
+    roles = [each.is_own for each in named_paths(command) if each.path == path]
     return bool(roles) and not any(roles) and not takes_files(command)
 
 
@@ -89,24 +111,3 @@ def _matching(word: str, paths: Sequence[str]) -> list[str]:
         for path in paths
         if any(fnmatchcase(path if "/" in p else posixpath.basename(path), p) for p in patterns)
     ]
-
-
-def _named(command: Sequence[str]) -> Iterator[Named]:
-    script_is_next = False
-    previous = ""
-    for index, argument in enumerate(command):
-        is_option = argument.startswith("-")
-        option = argument.partition("=")[0] if is_option else previous
-        is_setting = bool(_SETTINGS_OPTION.fullmatch(option))
-        is_program = index == 0 or (script_is_next and not is_option)
-        value = argument.partition("=")[2] or argument[2:] if is_option else argument
-        words = [] if _FILES.fullmatch(argument) else [value, *_WORD.findall(value)]
-        for word in dict.fromkeys(words):
-            path = posixpath.normpath(word.removeprefix("@").replace("\\", "/"))
-            # A bare program name is looked for on PATH, and a folder may share it.
-            if path != "." and (index or "/" in argument):
-                is_own = word == value and (is_setting or (is_program and previous != "-m"))
-                yield Named(path, is_own)
-        is_interpreter = bool(_INTERPRETER.fullmatch(posixpath.basename(argument)))
-        script_is_next = is_interpreter or (script_is_next and is_option)
-        previous = argument if "=" not in argument else ""
