@@ -5,10 +5,10 @@ They are recorded as one sealed pass, all or nothing, with no model and no LangG
 
 import secrets
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from crossjudge.api.runs import report_of
 from crossjudge.engine.execution import Execution, pass_data, run_data
@@ -19,7 +19,7 @@ from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger
 from crossjudge.ledger.recorder import Recorder
-from crossjudge.ledger.store import RunBusyError, Store
+from crossjudge.ledger.store import RequestKey, RunBusyError, Store
 from crossjudge.nodes.walk.intake import (
     carried,
     consultant,
@@ -59,8 +59,7 @@ async def record_pass(
     store: Store, run: str, decisions: Sequence[Decision], start: RunStart | None = None
 ) -> RunLog:
     """The caller holds the run's writer lock. With `start`, the run is new."""
-    held = _Held(store)
-    journal = Journal(cast(Store, held), run, lambda _: None)
+    journal = _HeldJournal(store, run)
     log = journal.log
     if start:
         await journal.append("run_started", "", run_data(start, PROTOCOL))
@@ -77,7 +76,7 @@ async def record_pass(
     execution.recorder = Recorder(log)
     await execution.run_in_turn()
     await journal.append("sealed", "", seal_for(execution.report()))
-    store.append(held.new_events, held.new_blobs)
+    store.append(journal.new_events, journal.new_blobs)
     return log
 
 
@@ -85,23 +84,17 @@ async def _dumped(decision: Decision) -> Json:
     return decision.model_dump(mode="json")
 
 
-class _Held:
-    """A store that keeps what is appended in memory, for one commit at the end."""
+class _HeldJournal(Journal):
+    """Keeps what is appended in memory, for one commit at the end."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, run: str) -> None:
+        super().__init__(store, run, lambda _: None)
         self.new_events: list[Event] = []
         self.new_blobs: dict[str, bytes] = {}
 
-    def append(self, events: Sequence[Event], blobs: Mapping[str, bytes], **_: Any) -> None:
-        self.new_events += events
+    async def _commit(self, event: Event, blobs: dict[str, bytes], key: RequestKey | None) -> None:
+        self.new_events.append(event)
         self.new_blobs.update(blobs)
-
-    def blob(self, name: str) -> bytes | None:
-        return self.new_blobs.get(name) or self._store.blob(name)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._store, name)
 
 
 class Panel(NamedTuple):
@@ -265,7 +258,7 @@ def decisions_of(ledger: Ledger, run: str) -> dict[str, Decision]:
     log = walked_log(ledger, run)
     if not (log.seals and (name := latest_walk(ledger, log.run))):
         return {}
-    report = report_of(log.at(log.seals[-1].hash))
+    report = _last_sealed(log)
     made = carried(_triaged(ledger.log(name)), items_of(report.to_decide(), {}))
     return {each.finding: each for each in made}
 

@@ -53,11 +53,11 @@ async def _claim_each(options: ClaimOptions) -> list[ClaimReport]:
     setup = await asyncio.to_thread(Setup, protocol_named("claim"), options)
     starts = await asyncio.to_thread(starts_of, setup, options, each=True)
     turns = asyncio.Semaphore(min(64, max(seat.concurrency for seat in starts[0].seats)))
-    with launcher(starts[0], options, setup.project.folder) as (_, launch):
+    with launcher(setup, starts[0]) as (_, launch):
 
         async def check(start: RunStart) -> ClaimReport:
             async with turns:
-                report = await launch(start, options.observer)
+                report = await launch(start)
             assert isinstance(report, ClaimReport)
             return report
 

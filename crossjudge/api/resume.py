@@ -3,7 +3,7 @@
 A run of another version of its protocol goes on as a successor: a new run from the same input.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from crossjudge.api.decisions import Panel, Walk
@@ -18,7 +18,6 @@ from crossjudge.config.sync import blocking
 from crossjudge.engine.custom_templates import renewed_templates
 from crossjudge.engine.seal import is_current, settings_of, stages_through, start_of, well_formed
 from crossjudge.graphs.registry import protocol_of
-from crossjudge.ledger.events import Event
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.lookup import Ledger, Location, successor_id
@@ -124,13 +123,14 @@ class RecordedRun:
             self.settings = self._load(project, named_config(config))
         self._seating = Seating(self.settings, project, flags.timeout)
 
-    def next_pass(self, until: str | None) -> PassStart:
+    def next_pass(self, until: str | None, answers: Mapping[Question, bool]) -> PassStart:
         self.protocol.stages_through(until)
         settings = PassStart(
             package_version=__version__,
             seats=self._seats(ON_RESUME),
             budget=self._budget,
             until=until,
+            answers=tuple(answers.items()),
         )
         self._check(settings)
         return settings
@@ -246,28 +246,6 @@ def answers_to(
     }
 
 
-def with_answers(observer: Observer, answers: dict[Question, bool]) -> Observer:
-    return _Answering(observer, answers) if answers else observer
-
-
-class _Answering(Observer):
-    def __init__(self, inner: Observer, answers: dict[Question, bool]) -> None:
-        self._inner, self._answers = inner, answers
-
-    def notice(self, notice: Notice) -> None:
-        self._inner.notice(notice)
-
-    def event(self, event: Event) -> None:
-        self._inner.event(event)
-
-    def digest(self, stage: str, lines: Sequence[str]) -> None:
-        self._inner.digest(stage, lines)
-
-    def approve(self, question: Question) -> bool | None:
-        answer = self._answers.get(question)
-        return self._inner.approve(question) if answer is None else answer
-
-
 async def aresume(
     run: str = "last",
     *,
@@ -293,17 +271,17 @@ async def aresume(
             observer.notice(Notice(code="superseded", message=message))
         report = report_of(log) if log.seal else None
         asked = report.questions if report else ()
-        observer = with_answers(observer, answers_to(asked, several(approve), several(deny)))
+        answers = answers_to(asked, several(approve), several(deny))
         if report and report.complete:
             check_complete_run(opened, log, until)
         else:
             earlier = RecordedRun(opened, log, config, flags)
             if named_config(config):
                 earlier.check_unchanged()
-            settings = earlier.next_pass(until)
+            settings = earlier.next_pass(until, answers)
             if earlier.is_outdated:
                 log = await record_successor(opened, log, settings, observer)
-                settings = RecordedRun(opened, log, config, flags).next_pass(until)
+                settings = RecordedRun(opened, log, config, flags).next_pass(until, answers)
             _announce(settings, observer)
             from crossjudge.graphs.runner import resume_run
 

@@ -34,7 +34,7 @@ from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice, Report
 from crossjudge.state.runs import PassStart, RunStart
 
-Launch = Callable[[RunStart, Observer | None], Awaitable[Report]]
+Launch = Callable[[RunStart], Awaitable[Report]]
 
 
 @dataclass(frozen=True)
@@ -81,22 +81,23 @@ async def publish(ledger: Ledger, report: Report, start: RunStart, observer: Obs
 
 
 @contextmanager
-def launcher(first: RunStart, options: RunOptions, folder: Path) -> Iterator[tuple[Ledger, Launch]]:
+def launcher(setup: Setup, first: RunStart) -> Iterator[tuple[Ledger, Launch]]:
     """Opens the ledger for one run, or for several that share the first one's seats and budget."""
     check_priced(first.seats, first.budget)
+    options = setup.options
     if host := options.host:
-        yield host.ledger, lambda start, _: host.accept(start)
+        yield host.ledger, host.accept
         return
-    budget = Budget(first.budget, Decimal())
-    with open_ledger(options.ledger, create=True, start=folder) as ledger:
+    budget, observer = Budget(first.budget, Decimal()), options.observer or Observer()
+    with open_ledger(options.ledger, create=True, start=setup.project.folder) as ledger:
         for notice in readiness(first.seats):
-            (options.observer or Observer()).notice(notice)
+            observer.notice(notice)
 
-        async def launch(start: RunStart, observer: Observer | None) -> Report:
+        async def launch(start: RunStart) -> Report:
             from crossjudge.graphs.runner import start_run
 
-            report = await start_run(ledger.store, start, observer or Observer(), budget)
-            await publish(ledger, report, start, observer or Observer())
+            report = await start_run(ledger.store, start, observer, budget)
+            await publish(ledger, report, start, observer)
             return report
 
         yield ledger, launch
@@ -108,15 +109,15 @@ async def run_protocol(protocol: Protocol[Any, Any], options: RunOptions) -> Rep
     assert intake, f"{protocol.name} names no intake"
     setup = await to_thread(Setup, protocol, options)
     start = await intake(setup, options)
-    with launcher(start, options, setup.project.folder) as (ledger, launch):
+    with launcher(setup, start) as (ledger, launch):
         reuse = protocol.hooks.reuse(start, options, ledger)
-        return await launch(start.model_copy(update={"reuse": reuse}), options.observer)
+        return await launch(start.model_copy(update={"reuse": reuse}))
 
 
 async def run_once(setup: Setup, start: RunStart, kind: type[T]) -> T:
     """For a protocol whose own function makes its start."""
-    with launcher(start, setup.options, setup.project.folder) as (_, launch):
-        report = await launch(start, setup.options.observer)
+    with launcher(setup, start) as (_, launch):
+        report = await launch(start)
     assert isinstance(report, kind)
     return report
 

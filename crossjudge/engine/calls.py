@@ -27,6 +27,7 @@ _TRANSPORT = ("rate_limit", "server", "connection", "timeout")
 _UNUSABLE = ("empty", "malformed")
 # Every other request to the same model would be refused as well.
 _LASTING = ("auth", "quota", "not_found")
+_CANCELLED = Failure(code="cancelled", message="the run was cancelled", cure="Resume the run.")
 
 T = TypeVar("T")
 
@@ -224,13 +225,13 @@ class SeatCaller:
         try:
             await effect.begin(variant, ceiling_usd=ceiling)
             outcome = await self._unless_stopped(partial(exchange, seat, request, variant))
-            outcome = outcome or {"asked": model, "failure": _cancelled().model_dump(mode="json")}
+            outcome = outcome or {"asked": model, "failure": _CANCELLED.model_dump(mode="json")}
         finally:
             await self._budget.settle(ceiling, charge(outcome, ceiling))
         return outcome
 
     def _stopped(self) -> Failure | None:
-        return _cancelled() if self._stop and self._stop.is_set() else None
+        return _CANCELLED if self._stop and self._stop.is_set() else None
 
     async def _unless_stopped(self, work: Callable[[], Awaitable[T]]) -> T | None:
         """Only waits are interrupted, never an append, so the log of a stopped run is whole."""
@@ -266,10 +267,6 @@ def _unforeseen(seat: Seat, error: Exception) -> Failure:
     message = Masker([seat.api_key_env or ""]).line(f"{type(error).__name__}: {error}")
     cure = "Resume the run. If it happens again, it is a fault in crossjudge: please report it."
     return Failure(code="bad_request", message=message, cure=cure)
-
-
-def _cancelled() -> Failure:
-    return Failure(code="cancelled", message="the run was cancelled", cure="Resume the run.")
 
 
 def _after(own: Json, fallback: str, failure: Failure) -> Failure:

@@ -20,7 +20,7 @@ from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.recorder import Recorder, ReuseSource
 from crossjudge.state.base import Json, merged
-from crossjudge.state.report import Report
+from crossjudge.state.report import Question, Report
 from crossjudge.state.runs import PassStart, RunStart
 from crossjudge.version import __version__, source_digest
 
@@ -96,8 +96,7 @@ class Execution:
             concluded = self._concluded(state) if ends_a_stage and self._records_stages else None
             started = NodeStarted(node.stage, node.name, branch, concluded)
             await self._journal.append("node_started", place.step, data_of(started))
-        person = (self._observer or Observer()).approve
-        step = Step(place, branch, self.start, self._seats, self.recorder, self._caller, person)
+        step = Step(place, branch, self.start, self._seats, self.recorder, self._caller, self._ask)
         # LangGraph would drop a misspelt key without a word.
         checked = self.protocol.state.model_validate(await node.run(step, self.case, state))
         logged = checked.model_dump(mode="json", include=checked.model_fields_set)
@@ -138,6 +137,11 @@ class Execution:
         if self.log.seal.data != pack(seal_for(report), {}):
             return "The sealed report does not follow from the recorded replies."
         return None
+
+    def _ask(self, question: Question) -> bool | None:
+        """A person may have answered already, as the pass was started."""
+        answer = dict(self.settings.answers).get(question)
+        return (self._observer or Observer()).approve(question) if answer is None else answer
 
     def _concluded(self, state: Any) -> Raw:
         return conclusion_text(self.protocol.conclude(self.case, state))

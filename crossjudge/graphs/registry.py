@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from crossjudge.engine.protocol import Protocol
-from crossjudge.engine.seal import is_current
 from crossjudge.ledger.log import RunLog
 from crossjudge.state.errors import UnsupportedRunError, suggestion
 
@@ -23,8 +22,9 @@ def register(protocol: Protocol[Any, Any]) -> None:
 
 
 def protocol_named(name: str) -> Protocol[Any, Any]:
-    if name not in _registered and (ours := _built_in(name)):
-        register(ours)
+    """A command loads only the protocol that it needs."""
+    if name not in _registered and name in BUILT_IN:
+        register(import_module(f"crossjudge.graphs.{name}").PROTOCOL)
     if name not in _registered:
         from importlib.metadata import entry_points
 
@@ -41,17 +41,6 @@ def protocol_of(log: RunLog) -> Protocol[Any, Any]:
     return protocol_named(log.start.protocol)
 
 
-def executable_protocol(log: RunLog) -> Protocol[Any, Any]:
-    protocol = protocol_of(log)
-    if not is_current(protocol, log):
-        raise UnsupportedRunError(
-            f"Run {log.run} was made by crossjudge {log.start.package_version}, whose"
-            f" {protocol.name} this version can show but not execute.",
-            "Use that version.",
-        )
-    return protocol
-
-
 def submissions() -> dict[str, type["Submission"]]:
     """What an outsider may send to start each protocol. Another package's is the `Input` in the
     module that its entry point names. This searches every installed package, so call it once."""
@@ -64,24 +53,3 @@ def submissions() -> dict[str, type["Submission"]]:
         if each.name not in BUILT_IN:
             found[each.name] = getattr(import_module(each.module), "Input", None)
     return {n: m for n, m in found.items() if isinstance(m, type) and issubclass(m, Submission)}
-
-
-def _built_in(name: str) -> Protocol[Any, Any] | None:
-    """A command loads only the protocol that it needs."""
-    protocol: Protocol[Any, Any] | None = None
-    match name:
-        case "review":
-            from crossjudge.graphs.review import PROTOCOL as protocol
-        case "claim":
-            from crossjudge.graphs.claim import PROTOCOL as protocol
-        case "rethink":
-            from crossjudge.graphs.rethink import PROTOCOL as protocol
-        case "blindspot":
-            from crossjudge.graphs.blindspot import PROTOCOL as protocol
-        case "challenge":
-            from crossjudge.graphs.challenge import PROTOCOL as protocol
-        case "audit":
-            from crossjudge.graphs.audit import PROTOCOL as protocol
-        case "walk":
-            from crossjudge.graphs.walk import PROTOCOL as protocol
-    return protocol

@@ -5,33 +5,28 @@ LangGraph keeps no store of its own here: the log is the checkpoint.
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from decimal import Decimal
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
 from langgraph.graph import END, StateGraph
 from langgraph.types import Send
 from langsmith import tracing_context
 
-from crossjudge.engine.calls import Budget
+from crossjudge.engine.calls import Budget, SeatCaller
 from crossjudge.engine.execution import Execution, pass_data, run_data
 from crossjudge.engine.protocol import Node, Protocol, Route
-from crossjudge.engine.seal import (
-    seal_for,
-    sealed_report,
-    settings_of,
-    start_of,
-)
-from crossjudge.graphs.registry import executable_protocol, protocol_named
+from crossjudge.engine.seal import is_current, seal_for, sealed_report, settings_of, start_of
+from crossjudge.graphs.registry import protocol_named, protocol_of
 from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog, check_chain
 from crossjudge.ledger.recorder import ReuseSource
 from crossjudge.ledger.store import RequestKey, RunBusyError, Store
 from crossjudge.ledger.usage import spent
 from crossjudge.state.base import Json
+from crossjudge.state.errors import UnsupportedRunError
 from crossjudge.state.report import Report
-from crossjudge.state.runs import PassStart, RunStart
+from crossjudge.state.runs import PassStart, Reuse, RunStart
 from crossjudge.version import source_digest
 
 
@@ -45,7 +40,7 @@ async def start_run(
 ) -> Report:
     """Runs that are started together may share one `budget`."""
     async with _new_run(store, start, observer) as journal:
-        return await _execute(store, journal, observer, budget or Budget(start.budget, Decimal()))
+        return await _execute(store, journal, observer, budget)
 
 
 async def resume_run(
@@ -54,14 +49,13 @@ async def resume_run(
     with store.writer(run):
         journal = Journal(store, run, observer.event)
         await journal.append("pass_started", "", pass_data(settings))
-        budget = budget or _budget_left(journal.log, settings)
         return await _execute(store, journal, observer, budget)
 
 
 async def record_run(
     store: Store, start: RunStart, key: RequestKey | None, run: str | None = None
 ) -> RunLog:
-    """The first event alone. `continued` goes on from it."""
+    """The first event alone. `finish_run` goes on from it."""
     async with _new_run(store, start, Observer(), key, run) as journal:
         return journal.log
 
@@ -75,31 +69,19 @@ async def record_pass(store: Store, log: RunLog, settings: PassStart) -> None:
         await journal.append("pass_started", "", pass_data(settings))
 
 
-class Continuation:
-    """A run that is held, with the settings of its last pass."""
-
-    def __init__(self, store: Store, journal: Journal) -> None:
-        check_chain(journal.log)
-        self._protocol = executable_protocol(journal.log)
-        self.start = start_of(journal.log)
-        self.settings = settings_of(journal.log, self.start)
-        self._store, self._journal = store, journal
-
-    async def finish(self, observer: Observer, stop: asyncio.Event | None) -> Report:
-        journal, log = self._journal, self._journal.log
-        if log.seal:
-            return sealed_report(self._protocol, log)
-        # A pass that other code queued would otherwise pass for that code's work.
-        if len(log.last_pass) > 1 or self.settings.source_digest != source_digest():
-            await journal.append("pass_started", "", pass_data(self.settings))
-        budget = _budget_left(log, self.settings)
-        return await _execute(self._store, journal, observer, budget, stop)
-
-
-@contextmanager
-def continued(store: Store, run: str, observer: Observer) -> Iterator[Continuation]:
+async def finish_run(store: Store, run: str, observer: Observer, stop: asyncio.Event) -> RunLog:
+    """Takes the run's last pass to a seal, under the settings that it was recorded with."""
     with store.writer(run):
-        yield Continuation(store, Journal(store, run, observer.event))
+        journal = Journal(store, run, observer.event)
+        check_chain(log := journal.log)
+        _check_current(log)
+        if not log.seal:
+            settings = settings_of(log, start_of(log))
+            # A pass that other code queued would otherwise pass for that code's work.
+            if len(log.last_pass) > 1 or settings.source_digest != source_digest():
+                await journal.append("pass_started", "", pass_data(settings))
+            await _execute(store, journal, observer, None, stop)
+        return log
 
 
 def mermaid(protocol: Protocol[Any, Any]) -> str:
@@ -122,44 +104,44 @@ async def _new_run(
         yield journal
 
 
-def _budget_left(log: RunLog, settings: PassStart) -> Budget:
-    return Budget(settings.budget, spent(log.attempts("model")))
+def _check_current(log: RunLog) -> None:
+    if not is_current(protocol_of(log), log):
+        raise UnsupportedRunError(
+            f"Run {log.run} was made by crossjudge {log.start.package_version}, whose"
+            f" {log.start.protocol} this version can show but not execute.",
+            "Use that version.",
+        )
 
 
 async def _execute(
     store: Store,
     journal: Journal,
     observer: Observer,
-    budget: Budget,
+    budget: Budget | None,
     stop: asyncio.Event | None = None,
 ) -> Report:
-    from crossjudge.engine.calls import SeatCaller
-
-    protocol, reuse = executable_protocol(journal.log), _reuse_source(store, journal.log)
-    execution = Execution(protocol, journal.log, journal, reuse, observer, SeatCaller(budget, stop))
-    await _run_graph(execution)
+    """Without a `budget` to share, the pass has what is left of its own."""
+    _check_current(log := journal.log)
+    protocol, start = protocol_of(log), start_of(log)
+    budget = budget or Budget(settings_of(log, start).budget, spent(log.attempts("model")))
+    reuse = _reuse_source(store, start.reuse) if start.reuse else None
+    execution = Execution(protocol, log, journal, reuse, observer, SeatCaller(budget, stop))
+    # With LANGSMITH_TRACING set, the state would be uploaded.
+    with tracing_context(enabled=False):
+        await _graph(protocol, execution).compile().ainvoke(protocol.state())
     await journal.append("sealed", "", seal_for(execution.report()))
-    return sealed_report(protocol, journal.log)
+    return sealed_report(protocol, log)
 
 
-def _reuse_source(store: Store, log: RunLog) -> ReuseSource | None:
+def _reuse_source(store: Store, reuse: Reuse) -> ReuseSource | None:
     """If the earlier run has been pruned, what was not yet copied is simply asked again."""
-    if not (reuse := start_of(log).reuse):
-        return None
     source = RunLog.load(store, reuse.run)
     for event in source.events:
         if event.hash == reuse.head:
-            source = RunLog(source.events[: event.seq + 1], source.fetch)
+            source = source.as_of(event.seq)
             check_chain(source)
             return ReuseSource(source, reuse.stages if reuse.kind == "fork" else None)
     return None
-
-
-async def _run_graph(execution: Execution) -> None:
-    graph = _graph(execution.protocol, execution).compile()
-    # With LANGSMITH_TRACING set, the state would be uploaded.
-    with tracing_context(enabled=False):
-        await graph.ainvoke(execution.protocol.state())
 
 
 def _graph(protocol: Protocol[Any, Any], execution: Execution | None) -> StateGraph[Any]:

@@ -39,7 +39,7 @@ class Journal:
         async with self._turn:
             last = self.log.events[-1] if self.log.events else None
             event = Event.after(last, self._run, type, step, pack(data, blobs))
-            await self._persist(partial(self._store.append, [event], blobs, key=key))
+            await self._commit(event, blobs, key)
             self.log.events.append(event)
         # Prompts are the bulk of a log, and the run that wrote one does not read it back.
         if type != "effect_requested":
@@ -47,10 +47,11 @@ class Journal:
         self._on_event(event)
         return event
 
-    async def _persist(self, commit: Callable[[], None]) -> None:
+    async def _commit(self, event: Event, blobs: dict[str, bytes], key: RequestKey | None) -> None:
         import asyncio
         import logging
 
+        commit = partial(self._store.append, [event], blobs, key=key)
         try:
             return commit()
         except UnreachableError as error:

@@ -16,6 +16,7 @@ from sqlite_utils import Database
 from crossjudge.ledger.events import GENESIS, Event
 from crossjudge.ledger.store import (
     BLOB_REFERENCE,
+    COLUMNS,
     LIST_INDEXES,
     UNFINISHED,
     WALK,
@@ -23,7 +24,7 @@ from crossjudge.ledger.store import (
     RequestKey,
     RunBusyError,
     RunLostError,
-    Tables,
+    Store,
     key_name,
     row_of,
 )
@@ -41,16 +42,7 @@ _REFERENCE = re.compile(BLOB_REFERENCE)
 
 
 def _create_log(db: Database) -> None:
-    columns = {
-        "run": str,
-        "seq": int,
-        "time": str,
-        "type": str,
-        "step": str,
-        "data": str,
-        "prev": str,
-        "hash": str,
-    }
+    columns: dict[str, Any] = dict.fromkeys(COLUMNS, str) | {"seq": int}
     db.execute(db.create_table_sql("events", columns, pk=("run", "seq"), not_null=list(columns)))
     db.execute(db.create_table_sql("blobs", {"sha256": str, "body": bytes}, pk="sha256"))
     db.execute(db.create_table_sql("imports", {"run": str}, pk="run"))
@@ -117,7 +109,7 @@ _BUILD_INDEX = (
 _BUILD_INDEX_IN_MEMORY = (f"create temp table run_index ({_INDEX_COLUMNS})", _FOLD)
 
 
-class SqliteStore(Tables):
+class SqliteStore(Store):
     _BLOB_QUERY = "select cast(body as blob) from blobs where sha256 = ?"
 
     def __init__(self, path: Path, *, create: bool = True) -> None:

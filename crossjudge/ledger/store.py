@@ -9,7 +9,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from crossjudge.ledger.blobs import MAX_BLOB_BYTES, name_of
 from crossjudge.ledger.events import Event, RunStarted, parse_json, payload_as
@@ -98,7 +98,10 @@ class UnreachableError(LedgerError):
     """The store's server is away. What failed may be tried again, an append included."""
 
 
-class Store(Protocol):
+class Store(ABC):
+    _BLOB_QUERY = "select body from blobs where sha256 = ?"
+
+    @abstractmethod
     def append(
         self,
         events: Sequence[Event],
@@ -110,51 +113,22 @@ class Store(Protocol):
         """Commits all or nothing. An event that does not continue its run is a RunLostError,
         and a `key` that is already bound a KeyTakenError."""
 
-    def events(self, run: str, after: int = -1) -> list[Event]:
-        """Those whose seq is greater than `after`, in order."""
-
-    def blob(self, name: str) -> bytes | None: ...
-
-    def runs(
-        self,
-        limit: int | None = None,
-        *,
-        protocol: str | None = None,
-        outcome: str | None = None,
-        about: str | None = None,
-        cursor: str | None = None,
-    ) -> list[Ends]:
-        """Newest first. Walks are left out unless `protocol` or `about` asks for them."""
-
-    def ends(self, run: str) -> Ends | None: ...
-
-    def counts(self) -> dict[tuple[str, str], int]:
-        """How many runs there are of each protocol and outcome."""
-
-    def binding(self, key: str) -> Binding | None:
-        """A key stays bound until its run is removed."""
-
-    def matching(self, prefix: str) -> list[str]: ...
-
-    def is_imported(self, run: str) -> bool:
-        """Whether the run came from a file, so that its settings are someone else's."""
-
+    @abstractmethod
     def writer(self, run: str) -> AbstractContextManager[None]:
         """Holds the run until the block or the process ends. A second holder is a RunBusyError."""
 
+    @abstractmethod
     def remove(self, runs: Sequence[str]) -> int:
         """Removes whole runs and the blobs that only they used. Returns how many blobs went."""
 
+    @abstractmethod
     def close(self) -> None: ...
-
-
-class Tables(ABC):
-    _BLOB_QUERY = "select body from blobs where sha256 = ?"
 
     @abstractmethod
     def _rows(self, sql: str, *parameters: Any) -> list[Any]: ...
 
     def events(self, run: str, after: int = -1) -> list[Event]:
+        """Those whose seq is greater than `after`, in order."""
         query = f"select {', '.join(COLUMNS)} from events where run = ?"
         # With no lower bound, a row whose seq was made negative still shows as damage.
         bound = [min(after, _LARGEST)] if after >= 0 else []
@@ -180,6 +154,7 @@ class Tables(ABC):
         about: str | None = None,
         cursor: str | None = None,
     ) -> list[Ends]:
+        """Newest first. Walks are left out unless `protocol` or `about` asks for them."""
         filters = {"protocol": protocol, "outcome": outcome, "about": about}
         wanted = {f"{name} = ?": [value] for name, value in filters.items() if value is not None}
         if protocol is None and about is None:
@@ -196,10 +171,12 @@ class Tables(ABC):
         return next(iter(self._ends("where run = ?", run)), None)
 
     def counts(self) -> dict[tuple[str, str], int]:
+        """How many runs there are of each protocol and outcome."""
         query = "select protocol, outcome, count(*) from run_index group by protocol, outcome"
         return {(protocol, outcome): count for protocol, outcome, count in self._rows(query)}
 
     def binding(self, key: str) -> Binding | None:
+        """A key stays bound until its run is removed."""
         query = "select run, request_hash from request_keys where sha256 = ?"
         return next((Binding(*row) for row in self._rows(query, key_name(key))), None)
 
@@ -208,6 +185,7 @@ class Tables(ABC):
         return [run for (run,) in self._find(query, prefix, prefix + "\U0010ffff")]
 
     def is_imported(self, run: str) -> bool:
+        """Whether the run came from a file, so that its settings are someone else's."""
         return bool(self._find("select 1 from imports where run = ?", run))
 
     def _ends(self, choice: str, *parameters: Any) -> list[Ends]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from crossjudge.state.base import Json
 from crossjudge.state.document import (
@@ -15,20 +14,18 @@ from crossjudge.state.document import (
     Table,
     Verbatim,
 )
+from crossjudge.state.listings import (
+    Comparison,
+    Diagnosis,
+    Estimate,
+    Pruned,
+    RunSummary,
+    Verification,
+)
 from crossjudge.text.wording import dollars, listed, plural
 
-if TYPE_CHECKING:
-    from crossjudge.state.listings import (
-        Comparison,
-        Diagnosis,
-        Estimate,
-        Pruned,
-        RunSummary,
-        Verification,
-    )
 
-
-def runs_document(runs: Sequence["RunSummary"]) -> Document:
+def runs_document(runs: Sequence[RunSummary]) -> Document:
     if not runs:
         return Document([Paragraph("No runs yet. Try: crossjudge demo")])
     rows = [
@@ -47,7 +44,7 @@ def runs_document(runs: Sequence["RunSummary"]) -> Document:
     return Document([Table(header, rows)])
 
 
-def verification_document(result: "Verification") -> Document:
+def verification_document(result: Verification) -> Document:
     run = f"run {result.run}" if result.run else "the record"
     rows = [(check.name, check.status, check.detail) for check in result.checks]
     blocks: list[Block] = [Table(("check", "result", "detail"), rows)]
@@ -59,7 +56,7 @@ def verification_document(result: "Verification") -> Document:
     return Document(blocks, f"VERIFIED: {run}, whose outcome is {result.outcome}.", "good")
 
 
-def comparison_document(comparison: "Comparison") -> Document:
+def comparison_document(comparison: Comparison) -> Document:
     def facts(run: Json) -> tuple[str, ...]:
         seats = ", ".join(f"{seat['name']} ({seat['model']})" for seat in run["seats"])
         return run["outcome"], str(run["usage"]["calls"]), dollars(run["usage"]["cost_usd"]), seats
@@ -79,7 +76,7 @@ def comparison_document(comparison: "Comparison") -> Document:
     return Document(blocks, f"{subject}: {plural(alike, 'finding')} alike, {len(changed)} not.")
 
 
-def estimate_document(estimate: "Estimate") -> Document:
+def estimate_document(estimate: Estimate) -> Document:
     rows = [
         (seat.seat, seat.model, str(seat.calls), f"{seat.input_tokens:,}", dollars(seat.cost_usd))
         for seat in estimate.seats
@@ -102,7 +99,7 @@ def estimate_document(estimate: "Estimate") -> Document:
     )
 
 
-def pruned_document(pruned: "Pruned") -> Document:
+def pruned_document(pruned: Pruned) -> Document:
     runs = plural(len(pruned.runs), "run")
     done = f"Removed {runs} and {plural(pruned.blobs, 'blob')}."
     items = [
@@ -113,7 +110,7 @@ def pruned_document(pruned: "Pruned") -> Document:
     return Document([Bullets(items)] if items else [], headline)
 
 
-def diagnoses_document(diagnoses: Sequence["Diagnosis"]) -> Document:
+def diagnoses_document(diagnoses: Sequence[Diagnosis]) -> Document:
     rows = [
         (each.name, "ok" if each.ok else "FAILED", f"{each.detail} {each.cure or ''}".strip())
         for each in diagnoses

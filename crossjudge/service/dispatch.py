@@ -109,8 +109,7 @@ class Dispatch:
                 await asyncio.to_thread(check_complete_run, ledger, log, limits.until)
             else:
                 earlier = await self._earlier(log, limits)
-                settings = await asyncio.to_thread(earlier.next_pass, limits.until)
-                settings = settings.model_copy(update={"answers": tuple(given.items())})
+                settings = await asyncio.to_thread(earlier.next_pass, limits.until, given)
                 if earlier.is_outdated:
                     queued = settings.model_copy(update={"queued": True})
                     run = (await record_successor(ledger, log, queued, self.observer())).run

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from importlib import import_module
 
-from crossjudge.api.resume import is_outdated, record_successor, with_answers
+from crossjudge.api.resume import is_outdated, record_successor
 from crossjudge.api.runs import report_of
 from crossjudge.api.start import publish
 from crossjudge.engine.seal import settings_of, start_of
@@ -26,7 +26,7 @@ async def carry_on(
 
     Once `stop` is set, calls in flight and later ones fail, so the run seals as incomplete.
     """
-    from crossjudge.graphs.runner import continued
+    from crossjudge.graphs.runner import finish_run
 
     ends = ledger.store.ends(run)
     if ends and is_outdated(RunLog([ends.first], ledger.store.blob)):
@@ -37,10 +37,8 @@ async def carry_on(
         else:
             await submit(await _successor(ledger, log, observer))
         return
-    with continued(ledger.store, run, observer) as going:
-        answers = dict(going.settings.answers)
-        report = await going.finish(with_answers(observer, answers), stop)
-    await publish(ledger, report, going.start, observer)
+    log = await finish_run(ledger.store, run, observer, stop)
+    await publish(ledger, report_of(log), start_of(log), observer)
 
 
 def warm_up() -> None:

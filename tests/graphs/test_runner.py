@@ -8,7 +8,7 @@ from crossjudge import events, verify
 from crossjudge.api import extending as x
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.graphs import registry
-from crossjudge.graphs.runner import continued
+from crossjudge.graphs.runner import finish_run
 from crossjudge.ledger.journal import Observer
 from crossjudge.version import source_digest
 from tests.release.test_frozen_ledgers import PATHS, named
@@ -34,8 +34,8 @@ def test_a_run_that_other_code_queued_is_executed_in_a_pass_of_this_code():
     async def finish():
         # Stopped from the start, so that no seat is called.
         (stop := asyncio.Event()).set()
-        with open_ledger(ledger) as opened, continued(opened.store, run, Observer()) as held:
-            await held.finish(Observer(), stop)
+        with open_ledger(ledger) as opened:
+            await finish_run(opened.store, run, Observer(), stop)
 
     asyncio.run(finish())
     assert [each.get("source_digest") for each in starts(run, ledger)] == [None, source_digest()]

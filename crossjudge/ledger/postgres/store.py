@@ -15,7 +15,7 @@ from crossjudge.ledger.store import (
     RequestKey,
     RunBusyError,
     RunLostError,
-    Tables,
+    Store,
     key_name,
     row_of,
 )
@@ -27,7 +27,7 @@ _LOST, _KEY_TAKEN = "CJ001", "CJ002"
 _REMOVED_AT_ONCE = 50
 
 
-class PostgresStore(Tables):
+class PostgresStore(Store):
     def __init__(self, url: str, *, create: bool = True, job: int | None = None) -> None:
         """A store that works for a queue's `job` takes a run away from any earlier job."""
         self.database = Database.join(url)
