@@ -101,14 +101,14 @@ def plan_of(case: Case, options: EvalOptions) -> Plan:
         raise UsageError(f"Case {case.id}: {error.cause}", error.cure) from None
     if change.checkout:
         setup.project = _ProjectAt(change.checkout)
-    intake = intake_for(setup, change, asked)
-    review = Review(intake.start)
+    start, unready = intake_for(setup, change, asked)
+    review = Review(start)
     try:
         if not options.force:
-            check_size(review, intake.limits)
+            check_size(review, setup.settings.config.review)
     except UsageError as error:
         raise UsageError(f"Case {case.id}: {error.cause}", "Pass --force, or drop it.") from None
-    return Plan(case, intake.start, review, intake.unready)
+    return Plan(case, start, review, unready)
 
 
 async def run_panel(cases: Sequence[Case], options: EvalOptions) -> Results:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from crossjudge.engine.outcomes import failed_seats, reaches
 from crossjudge.engine.protocol import Conclusion
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found, pairing, why_unmatched
-from crossjudge.nodes.blindspot.rules import Pairing, barred_families, is_match, residue
+from crossjudge.nodes.blindspot.rules import Pairing, barred_families, is_match
 from crossjudge.state.blindspot import (
+    Bias,
     BlindspotFinding,
     BlindspotState,
     FileCoverage,
@@ -32,6 +33,26 @@ _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
 
 _BUCKET_ORDER = ("external_only", "agreed", "inside_only")
 
+_SELF_GRADING_RISKS = (
+    "Self-preference: a model rates work in its own style above the same work in another.",
+    "Shared training: what the author never thought of, its family's auditor will not look for.",
+    "Agreeableness: a model tends to accept what confident prose and comments say of the work.",
+)
+_SELF_GRADING_ADVICE = (
+    "Add a seat of a second family, and run the audit again.",
+    "Have a person read the findings and the target, looking for leniency.",
+    'Distrust "no issues": a circular audit that finds nothing has shown little.',
+    "Compare the severities with those of a non-circular audit of similar work.",
+)
+_SELF_MATCHED = (
+    "An auditor's family matched its own findings, and may have over- or under-matched.",
+    "Seat a third family as the matcher: crossjudge fork RUN --from converge --seat SEAT",
+)
+_UNKNOWN_AUTHOR = (
+    "The author is unknown, so the external seat could be of its family too.",
+    "If you know who wrote the target, pass --author.",
+)
+
 
 def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
     given, audits = case.input, case.audits(state)
@@ -43,12 +64,7 @@ def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
         finished=state.counts is not None,
         blocks=any(finding.blocks for finding in findings),
         subject_read=not unread and any(audit.status == "done" for audit in audits),
-        notices=[
-            *_failures(case, state),
-            *unread,
-            *_stray_pairs(paired),
-            *_about_the_seats(case, transparency),
-        ],
+        notices=[*_failures(case, state), *unread, *_remarks(case, paired, transparency)],
         fields={
             "findings": findings,
             "target": given.target,
@@ -130,17 +146,6 @@ def _findings(
         )
 
 
-def _stray_pairs(paired: Pairing) -> Iterator[Notice]:
-    if paired.ignored:
-        yield Notice(
-            code="pairs_ignored",
-            message=f"{plural(paired.ignored, 'pair')} from the matcher did not join an inside"
-            " finding to an external one, so the audits may agree on more than is shown.",
-            cure="Fork the run from converge with another matcher.",
-            prominent=True,
-        )
-
-
 def _both_ways(pair: Pair) -> tuple[tuple[str, str], ...]:
     return (pair.a, pair.b), (pair.b, pair.a)
 
@@ -181,18 +186,24 @@ def _transparency(case: Blindspot, state: BlindspotState) -> Transparency:
     matched = any(each.failure is None for each in state.matches.values())
     matcher = case.roles["matcher"] if matched else None
     self_matched = bool(matcher and matcher.family in {s.family for s in case.auditors.values()})
-    left = residue(
-        circular=case.is_circular,
-        outsider=case.audits(state)[1].status == "done",
-        self_matched=self_matched,
-        author_known=case.input.ties.author.is_known,
-    )
+    author_known = case.input.ties.author.is_known
+    doubts = [_SELF_MATCHED] * self_matched + [_UNKNOWN_AUTHOR] * (not author_known)
+    bias: Bias = "low"
+    risks: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()
+    if case.is_circular and case.audits(state)[1].status != "done":
+        bias, risks, advice = "high", _SELF_GRADING_RISKS, _SELF_GRADING_ADVICE
+    elif case.is_circular and doubts:
+        bias = "medium"
+        risks, advice = zip(*doubts, strict=True)
     return Transparency(
         circularity=state.circularity.verdict if state.circularity else None,
         external=external.label if external else None,
         matcher=matcher.name if matcher else None,
         self_matched=self_matched,
-        **dict(left),
+        residual_bias=bias,
+        risks=risks,
+        advice=advice,
     )
 
 
@@ -207,7 +218,15 @@ def _failures(case: Blindspot, state: BlindspotState) -> Iterator[Notice]:
     yield from failed_seats("converge", matches)
 
 
-def _about_the_seats(case: Blindspot, transparency: Transparency) -> Iterator[Notice]:
+def _remarks(case: Blindspot, paired: Pairing, transparency: Transparency) -> Iterator[Notice]:
+    if paired.ignored:
+        yield Notice(
+            code="pairs_ignored",
+            message=f"{plural(paired.ignored, 'pair')} from the matcher did not join an inside"
+            " finding to an external one, so the audits may agree on more than is shown.",
+            cure="Fork the run from converge with another matcher.",
+            prominent=True,
+        )
     if not case.is_circular:
         why = " ".join(case.circularity.reasons)
         message = f"The audit is not circular, so only the inside audit runs. {why}"

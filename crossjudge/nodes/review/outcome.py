@@ -153,7 +153,9 @@ def _subject_read(review: Review, state: ReviewState) -> bool:
 def _gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> Iterator[Notice]:
     """Stages that a paused run has not reached are not reported as having failed."""
     yield from _unread_files(review)
-    yield from _unchecked_finders(review)
+    finders = review.input.finders if review.parts else ()
+    if alone := list(dict.fromkeys(f.seat for f in finders if not review.judges_of(f))):
+        yield one_family(listed(alone))
     if state.ids is not None:
         failures = [
             (
@@ -179,12 +181,6 @@ def _unread_files(review: Review) -> Iterator[Notice]:
         if paths := [file.path for file in review.files if _unreadable(review, file) == reason]:
             message = f"Not read in full: {listed(paths)} ({reason})."
             yield Notice(code="file_unread", message=message, cure=cure, degrades=True)
-
-
-def _unchecked_finders(review: Review) -> Iterator[Notice]:
-    finders = review.input.finders if review.parts else ()
-    if alone := list(dict.fromkeys(f.seat for f in finders if not review.judges_of(f))):
-        yield one_family(listed(alone))
 
 
 def _unruled(

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,7 +81,7 @@ class Candidate:
     body: str
     whole: str
     # The files in its own folder that it refers to.
-    companions: dict[Path, str] = field(default_factory=dict)
+    companions: dict[Path, str]
 
     @property
     def texts(self) -> list[str]:
@@ -94,7 +94,11 @@ class ReviewerOffer(NamedTuple):
     skipped: Sequence[Notice]
 
     def lines(self) -> list[str]:
-        lines = [*map(str, self.skipped), *_listing(self.candidates)]
+        lines = [str(each) for each in self.skipped]
+        lines.append("Reviewers:" if self.candidates else "No reviewer was found.")
+        width = max((len(each.name) for each in self.candidates), default=0)
+        for number, each in enumerate(self.candidates, 1):
+            lines.append(f"{number:>4}  {each.name:<{width}}  {each.category:<10}  {each.source}")
         if self.suggestion:
             lines.append(f"Suggested: {self.suggestion.reviewer.name}. {self.suggestion.reason}")
         return lines
@@ -105,7 +109,7 @@ class Catalog:
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._broken: list[Notice] = []
+        self.skipped: list[Notice] = []
         self._found: dict[str, Candidate] = {}
         # Those whose name another took are here too: a skill can still start them.
         self._all: list[Candidate] = []
@@ -119,10 +123,6 @@ class Catalog:
         allowed = (each.reviewer for each in self._found.values() if each not in self._refused)
         return sorted(allowed, key=lambda each: each.category == "unknown")
 
-    @property
-    def skipped(self) -> list[Notice]:
-        return [] if self._setup.options.host else self._broken
-
     def named(self, name: str) -> Candidate:
         matches = named(name, [each.reviewer for each in self._found.values()])
         if len(matches) == 1:
@@ -134,8 +134,8 @@ class Catalog:
             raise _refusal(name, "it is blindspot")
         for candidate in (each for each in self._all if name in each.names):
             _allowed(candidate, self._refused)
-        skipped = [str(each) for each in self.skipped]
-        lines = [f"There is no reviewer '{name}'.", *skipped, *_listing(self.reviewers)]
+        offer = ReviewerOffer(self.reviewers, None, self.skipped)
+        lines = [f"There is no reviewer '{name}'.", *offer.lines()]
         raise UsageError("\n".join(lines), "\nName one of these, or the path of a SKILL.md.")
 
     def at(self, path: Path) -> Candidate:
@@ -158,7 +158,7 @@ class Catalog:
                     yield from ((f, "project", "") for f in skills_under(folder / ".claude/skills"))
             yield from ((file, "user", "") for file in skills_under(claude_home() / "skills"))
             plugins = plugin_skills(setup.project.folder)
-            yield from ((each.file, "plugin", f"{each.plugin}:") for each in plugins)
+            yield from ((file, "plugin", f"{plugin}:") for plugin, file in plugins)
         for name in settings.reviewers:
             folder = setup.settings.folder_of("blindspot/reviewers") / Path(name).expanduser()
             if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
@@ -180,7 +180,8 @@ class Catalog:
         except (BrokenSkillError, UsageError) as error:
             why = getattr(error, "cause", str(error)).rstrip(".")
             message = f"Skipped the reviewer {shown_path(self._setup, file)}: {why}."
-            self._broken.append(Notice(code="reviewer_skipped", message=message))
+            if not self._setup.options.host:
+                self.skipped.append(Notice(code="reviewer_skipped", message=message))
         else:
             self._all.append(candidate)
             self._found.setdefault(candidate.reviewer.name, candidate)
@@ -202,7 +203,7 @@ class Catalog:
             path=shown_path(self._setup, places[0]) if places and not hidden else None,
         )
         if not places:
-            return Candidate(reviewer, None, (name,), skill.body, text)
+            return Candidate(reviewer, None, (name,), skill.body, text, {})
         own_files = companions(places[1], text)
         return Candidate(reviewer, places[1], (name, *folders), skill.body, text, own_files)
 
@@ -289,12 +290,3 @@ def _allowed(candidate: Candidate, refused: dict[Candidate, str]) -> Candidate:
 def _refusal(name: str, why: str) -> UsageError:
     cause = f"The reviewer '{name}' is refused: {why}, so the audit would be recursive."
     return UsageError(cause, "Choose a reviewer that audits the target itself.")
-
-
-def _listing(reviewers: Sequence[Reviewer]) -> list[str]:
-    width = max((len(each.name) for each in reviewers), default=0)
-    rows = [
-        f"{number:>4}  {each.name:<{width}}  {each.category:<10}  {each.source}"
-        for number, each in enumerate(reviewers, 1)
-    ]
-    return ["Reviewers:", *rows] if rows else ["No reviewer was found."]

@@ -131,11 +131,6 @@ def invokes(text: str, name: str) -> bool:
     return bool(re.search("|".join(ways), _plain(text)))
 
 
-class PluginSkill(NamedTuple):
-    plugin: str
-    file: Path
-
-
 def claude_home() -> Path:
     return Path.home() / ".claude"
 
@@ -189,13 +184,14 @@ def skills_under(root: Path) -> Iterator[Path]:
             waiting += [(child, depth + 1) for child in _folders_in(folder)]
 
 
-def plugin_skills(project: Path) -> Iterator[PluginSkill]:
+def plugin_skills(project: Path) -> Iterator[tuple[str, Path]]:
+    """Each with the name of its plugin."""
     home = claude_home() / "plugins"
     installed = _json_at(home / "installed_plugins.json").get("plugins")
     if not isinstance(installed, dict):
         # Nothing says which are installed, so all count, and the latest version of each first.
         files = sorted(skills_under(home), key=_by_version, reverse=True)
-        yield from (PluginSkill(_plugin_of(file, home), file) for file in files)
+        yield from ((_plugin_of(file, home), file) for file in files)
         return
     for key, entries in sorted(installed.items()):
         plugin, _, market = key.partition("@")
@@ -204,7 +200,7 @@ def plugin_skills(project: Path) -> Iterator[PluginSkill]:
             if place := _installed_at(entry, project):
                 # Some versions of Claude Code leave the cache empty, and read the marketplace.
                 files = list(skills_under(home / place)) or list(skills_under(clone))
-                yield from (PluginSkill(plugin, file) for file in files)
+                yield from ((plugin, file) for file in files)
 
 
 def _installed_at(entry: Any, project: Path) -> str | None:

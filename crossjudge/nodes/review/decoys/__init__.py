@@ -120,10 +120,9 @@ def decoys_for(
 
     def unfitness(model: Draft, each: _Candidate) -> tuple[bool, int]:
         spot = each.spot
-        odd = _ODDNESS[spot.line.marker] + (spot.file.path != model.path) + _prose_penalty(spot)
         repeated = 3 * used[each.kind] + 4 * used[spot.place]
         # A judge could be forgiven for confirming anything on a line with a real defect.
-        return spot.place in taken, each.ease + odd + repeated
+        return spot.place in taken, each.ease + _oddness(spot, [model.path]) + repeated
 
     decoys: dict[str, Decoy] = {}
     writer = Writer(salt)
@@ -142,8 +141,7 @@ def _candidates(salt: str, found: Iterable[Spot], paths: Collection[str]) -> lis
     """Shuffled by kind, then by line."""
 
     def order(spot: Spot) -> tuple[int, int]:
-        odd = _ODDNESS[spot.line.marker] + (spot.file.path not in paths) + _prose_penalty(spot)
-        return odd, draw(salt, *spot.place)
+        return _oddness(spot, paths), draw(salt, *spot.place)
 
     candidates = [
         _Candidate(name, kind.ease, spot, falsehood)
@@ -154,6 +152,6 @@ def _candidates(salt: str, found: Iterable[Spot], paths: Collection[str]) -> lis
     return sorted(candidates, key=lambda each: draw(salt, each.kind))
 
 
-def _prose_penalty(spot: Spot) -> int:
-    """Comments and prose are a last resort."""
-    return 0 if spot.line.code else 5
+def _oddness(spot: Spot, paths: Collection[str]) -> int:
+    """How unlike the place of a real finding in `paths`. Comments and prose are a last resort."""
+    return _ODDNESS[spot.line.marker] + (spot.file.path not in paths) + (0 if spot.line.code else 5)

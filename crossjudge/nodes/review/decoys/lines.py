@@ -159,7 +159,7 @@ def while_unchanged(spot: Spot, name: str) -> Iterator[Line]:
     for line in spot.below:
         if line.text and (line.indent < spot.line.indent or _SCOPE.search(line.code)):
             return
-        if mentions(line, name) and not line.is_prose:
+        if re.search(rf"\b{re.escape(name)}\b", line.text) and not line.is_prose:
             if name not in reads(line):
                 return
             # A value that only feeds itself is still unused.
@@ -195,10 +195,6 @@ def declares(spot: Spot, line: Line) -> list[str]:
 
 def is_definition(line: Line) -> bool:
     return bool(_SCOPE.search(line.code))
-
-
-def mentions(line: Line, name: str) -> bool:
-    return bool(re.search(rf"\b{re.escape(name)}\b", line.text))
 
 
 def _is_control(line: Line) -> bool:

@@ -3,7 +3,6 @@
 import re
 from asyncio import to_thread
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -42,7 +41,7 @@ from crossjudge.state.errors import DamagedLogError, UsageError
 from crossjudge.state.findings import Waiver
 from crossjudge.state.listings import Estimate
 from crossjudge.state.report import Notice, Report
-from crossjudge.state.review import Finder, ReviewInput, ReviewReport, ReviewSettings
+from crossjudge.state.review import Finder, ReviewInput, ReviewReport
 from crossjudge.state.runs import Reuse, RunStart
 from crossjudge.state.seats import TOOL_FAMILY, Seat
 from crossjudge.text.diffs import is_binary_format
@@ -56,29 +55,25 @@ _CONVENTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTR
 _RECENT_RUNS = 50
 
 
-@dataclass(frozen=True)
-class Intake:
-    start: RunStart
-    limits: ReviewSettings
-    unready: list[Notice]
-
-
 async def take_in(setup: Setup, options: ReviewOptions) -> RunStart:
     """Nothing here costs money or writes."""
-    intake = await to_thread(_read, setup, options)
+    start, unready = await to_thread(_read, setup, options)
     if not options.force:
-        check_size(Review(intake.start), intake.limits)
-    if intake.start.seats:
-        check_usable(intake.start.seats, intake.unready)
-    return intake.start
+        check_size(Review(start), setup.settings.config.review)
+    if start.seats:
+        check_usable(start.seats, unready)
+    return start
 
 
 def dry_run(setup: Setup, options: ReviewOptions) -> Estimate:
-    intake = _read(setup, options)
-    return estimate(Review(intake.start), [*intake.unready, *intake.start.notices])
+    start, unready = _read(setup, options)
+    return estimate(Review(start), [*unready, *start.notices])
 
 
-def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
+def intake_for(
+    setup: Setup, change: Change, options: ReviewOptions
+) -> tuple[RunStart, list[Notice]]:
+    """The run's start, and the seats in it that cannot work now."""
     project, settings, flags = setup.project, setup.settings, setup.flags
     review = settings.config.review
     asked = overrides(fail_on=options.fail_on, decoys=options.decoys)
@@ -125,7 +120,7 @@ def intake_for(setup: Setup, change: Change, options: ReviewOptions) -> Intake:
     start = setup.start(
         _title(change), subject, review_input, templates, seats=panel.seats.values()
     )
-    return Intake(start, review, panel.unready)
+    return start, panel.unready
 
 
 @offers(ReviewOptions, "http")
@@ -214,10 +209,10 @@ class ReviewHooks(Hooks):
             "judges": judges,
             "part_tokens": room,
             "single_family": single,
+            # A fork is an experiment, but a successor does the work that its run was asked for.
+            "post": review.input.post and start.succeeds is not None,
         }
-        # A fork is an experiment, but a successor does the work that its run was asked for.
-        post = review.input.post and start.succeeds is not None
-        review_input = review.input.model_copy(update=changes | {"post": post})
+        review_input = review.input.model_copy(update=changes)
         notices = [notice for notice in start.notices if not notice.seat] + contradictions(sitting)
         return start.model_copy(
             update={
@@ -239,7 +234,7 @@ class ReviewHooks(Hooks):
             return [Notice(code="post_failed", message=message, cure="Start a new review.")]
         try:
             posted = post_review(report, document, start.input["diff"])
-        except (PostError, UsageError) as error:
+        except PostError as error:
             cure = f"{error.cure} Then post it with: crossjudge resume {report.run}".strip()
             return [Notice(code="post_failed", message=f"Not posted: {error.cause}", cure=cure)]
         counts = f"{posted.created} new and {posted.updated} updated comments"
@@ -247,7 +242,7 @@ class ReviewHooks(Hooks):
         return [Notice(code="posted", message=message) for message in messages]
 
 
-def _read(setup: Setup, options: ReviewOptions) -> Intake:
+def _read(setup: Setup, options: ReviewOptions) -> tuple[RunStart, list[Notice]]:
     change = get_change(options, setup.root)
     setup.guard_against(change.source, change.files)
     return intake_for(setup, change, options)

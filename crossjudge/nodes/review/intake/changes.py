@@ -48,19 +48,15 @@ class Change:
         masked = masker.masked(self.text)
         if masked.lines:
             self.text, self.files = masked.text, parse_diff(masked.text)
+            cure = "If it is real, remove it and replace it."
             self.notices += [
-                Notice(
-                    code="secret_masked", message=f"A secret at {place} was masked.", cure=_ROTATE
-                )
+                Notice(code="secret_masked", message=f"A secret at {place} was masked.", cure=cure)
                 for place in _places(self.files, set(masked.lines))
             ]
         return Subject(
             sha256=hashlib.sha256(self.data).hexdigest(),
             shown_sha256=hashlib.sha256(self.text.encode()).hexdigest(),
         )
-
-
-_ROTATE = "If it is real, remove it and replace it."
 
 
 def get_change(options: ReviewOptions, root: Path | None) -> Change:

@@ -82,13 +82,11 @@ def check_judges(judges: Sequence[Seat], *, single_family: bool) -> None:
     for judge in judges:
         if not judge.is_reader:
             raise UsageError(f"Seat {judge.name} is a command, so it cannot judge.", "Use a model.")
+        first = families.setdefault(judge.family, judge.name)
         # Two votes from one family would outweigh another's.
-        if (first := families.setdefault(judge.family, judge.name)) != judge.name:  # noqa: SIM102
-            if not single_family:
-                cause = (
-                    f"The judges {first} and {judge.name} are both of the family {judge.family}."
-                )
-                raise UsageError(cause, "Keep one judge for each family.")
+        if first != judge.name and not single_family:
+            cause = f"The judges {first} and {judge.name} are both of the family {judge.family}."
+            raise UsageError(cause, "Keep one judge for each family.")
 
 
 def with_lenses(
