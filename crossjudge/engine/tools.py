@@ -36,6 +36,7 @@ class RepositoryTools:
     def __post_init__(self) -> None:
         self.signatures = _signatures()
         self.explained_by = ("read_with_tools", "read_by_request")
+        self.uses = 0
 
     async def use(self, step: Step, call: ToolCall, room: int) -> str:
         async def read() -> Raw:
@@ -48,6 +49,7 @@ class RepositoryTools:
                 cure = "Restore the repository and resume the run."
                 raise SeatError(Failure(code="not_ready", message=message, cure=cure)) from None
 
+        self.uses += 1
         request = {"tool": call.name, "arguments": call.arguments, "room": room}
         return str(await recorded_read(step, "tool", request, read))
 

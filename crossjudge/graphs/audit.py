@@ -2,8 +2,7 @@
 
 from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.audit.checks import TABLES
-from crossjudge.nodes.audit.outcome import conclude
-from crossjudge.nodes.audit.report import lay_out
+from crossjudge.nodes.audit.outcome import conclude, lay_out
 from crossjudge.nodes.audit.steps import READ, RENDER, TRACE, Audit, audit_templates
 from crossjudge.state.audit import AuditReport, AuditState
 from crossjudge.state.runs import Role

@@ -1,12 +1,10 @@
 """The claim graph."""
 
-from typing import Any
-
-from crossjudge.engine.protocol import Flow, Node, Parts, Protocol
-from crossjudge.nodes.claim.case import Claim, for_observing, mode_of
+from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.claim.checks import TABLES
 from crossjudge.nodes.claim.outcome import GATE, conclude
 from crossjudge.nodes.claim.report import lay_out
+from crossjudge.nodes.claim.rules import for_observing
 from crossjudge.nodes.claim.steps import (
     GATHER,
     INQUIRE,
@@ -16,24 +14,23 @@ from crossjudge.nodes.claim.steps import (
     ROUTE,
     RUBRIC,
     RUN,
+    Claim,
 )
 from crossjudge.nodes.claim.views import claim_templates
 from crossjudge.state.claim import ClaimReport, ClaimState
 from crossjudge.state.runs import Role
 
 
-def _after_proposing(claim: Claim, state: ClaimState) -> Node[Any, Any]:
-    return GATE if state.proposal and state.proposal.failure else PERMIT
-
-
 def _wire(graph: Flow) -> None:
     graph.start(ROUTE)
-    graph.choose(ROUTE, lambda _, state: RUBRIC if mode_of(state) else GATE, [RUBRIC, GATE])
+    graph.choose(ROUTE, lambda _, state: RUBRIC if state.mode else GATE, [RUBRIC, GATE])
     graph.fan_out(RUBRIC, INQUIRE, join=GATHER)
     graph.choose(
         GATHER, lambda _, state: PROPOSE if for_observing(state) else GATE, [PROPOSE, GATE]
     )
-    graph.choose(PROPOSE, _after_proposing, [PERMIT, GATE])
+    graph.choose(
+        PROPOSE, lambda _, state: GATE if state.proposal.failure else PERMIT, [PERMIT, GATE]
+    )
     graph.fan_out(PERMIT, RUN, join=REASSESS, unless=lambda state: state.questions)
     graph.then(REASSESS, GATE)
     graph.end(GATE)

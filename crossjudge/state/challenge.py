@@ -31,7 +31,6 @@ Side = Literal["attacker", "cross_check"]
 CellStatus = Literal["admitted", "refused", "unmodeled"]
 SymptomStatus = Literal["resolved", "remaining", "unverified"]
 Fit = Literal["fits", "mismatch", "unstated"]
-ProbeSource = Literal["cross_check", "generator"]
 
 # Gravest first.
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -84,6 +83,10 @@ class ChallengeInput(Frozen):
     grammar: Checklist | None = None
     readers: tuple[str, ...] = ()
     commands: Commands | None = None
+
+    @property
+    def checklists(self) -> list[Checklist]:
+        return [each for each in (self.symptoms, self.grammar) if each]
 
 
 class Module(Frozen):
@@ -183,10 +186,14 @@ class Probe(Frozen):
     expected: Literal["admitted", "refused"] = "refused"
     section: str | None = None
     why: str | None = None
-    source: ProbeSource = "cross_check"
+    source: Literal["cross_check", "generator"] = "cross_check"
     # None if the classifier gave no answer, and then `error` says why.
     result: Literal["admitted", "refused"] | None = None
     error: str | None = None
+
+    @property
+    def is_bypass(self) -> bool:
+        return (self.expected, self.result) == ("refused", "admitted")
 
 
 class Decline(Frozen):
@@ -216,6 +223,10 @@ class Probing(Frozen):
     # One for each probe that the classifier answered, in order.
     challenges: tuple[Challenge, ...] = ()
     problems: tuple[str, ...] = ()
+
+    @property
+    def answered(self) -> list[Probe]:
+        return [each for each in self.probes if each.result]
 
 
 class Refutation(Frozen):

@@ -117,8 +117,8 @@ class ClaimInput(Frozen):
     homeless: bool = Field(default=False, exclude_if=lambda homeless: not homeless)
 
 
-class Assessment(Frozen):
-    """A sub-claim as the rubric judge put it."""
+class Scored(Frozen):
+    """A sub-claim as the rubric judge put it, once code has applied the caps."""
 
     text: str
     criticality: Criticality
@@ -131,11 +131,6 @@ class Assessment(Frozen):
     confidence: float
     rationale: str
     observation: str | None = None
-
-
-class Scored(Assessment):
-    """An assessment after code has checked its observation and applied the caps."""
-
     # Where the observation was found.
     observed_in: str | None = None
     score: float
@@ -226,6 +221,14 @@ class ClaimState(Frozen):
     reassessment: Rubric | None = None
     # The ids of the sub-claims that block. None until the gate has run.
     blocking: tuple[str, ...] | None = None
+
+    @property
+    def mode(self) -> Mode | None:
+        return self.routing.mode if self.routing else None
+
+    @property
+    def ordered_commands(self) -> list[CommandRun]:
+        return sorted(self.commands.values(), key=lambda command: int(command.id))
 
 
 class SubClaim(Scored):

@@ -1,6 +1,7 @@
 """All that happens before an audit's first event: everything is read and run here."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -87,9 +88,7 @@ def _reader(setup: Setup, author: Author | None, *, single: bool) -> Seat:
 def _material(
     setup: Setup, sources: Sources, outputs: Sequence[tuple[str, str]], options: AuditOptions
 ) -> str:
-    def hidden(text: str) -> str:
-        return _hidden(setup, text)
-
+    hidden = partial(_hidden, setup)
     read = sources.material(outputs, options.strict, options.vague, hidden)
     material: Material = read._replace(
         name=hidden(str(sources.document.resolve())),

@@ -1,6 +1,5 @@
 """The stages `trace`, `render` and `read`. The first two are pure, so `verify` does them again."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
@@ -19,7 +18,6 @@ from crossjudge.state.audit import AuditInput, AuditState, Rendered
 from crossjudge.state.base import Json
 from crossjudge.state.doccheck import Drawing
 from crossjudge.state.runs import RunStart
-from crossjudge.state.seats import Seat
 from crossjudge.text.wording import fenced
 
 # The template that holds the user's brief, if there is one.
@@ -31,22 +29,15 @@ def audit_templates() -> dict[str, str]:
     return load_templates(Path(__file__).with_name("templates")) | {"brief": brief}
 
 
-@dataclass(frozen=True)
 class Audit:
-    start: RunStart
-
-    @cached_property
-    def input(self) -> AuditInput:
-        return AuditInput.model_validate(self.start.input)
+    def __init__(self, start: RunStart) -> None:
+        self.start, self.reader = start, start.seats_by_role["reader"]
+        self.input = AuditInput.model_validate(start.input)
 
     @cached_property
     def packet(self) -> str:
         brief = self.start.templates.get(OWN_BRIEF) or self.start.templates["brief"]
         return assemble(brief, self.input.files, self.input.left_out, fenced)
-
-    @property
-    def reader(self) -> Seat:
-        return self.start.seats_by_role["reader"]
 
     @property
     def is_independent(self) -> bool | None:

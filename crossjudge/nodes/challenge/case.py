@@ -2,17 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from crossjudge.engine.protocol import Step
 from crossjudge.engine.tools import RepositoryTools, Sources
-from crossjudge.nodes.challenge.rules.filters import is_bypass
 from crossjudge.nodes.challenge.rules.severity import FEWEST_FOR_A_PATTERN, Sorted, sort_out
 from crossjudge.state.base import Json
-from crossjudge.state.calls import ToolCall
 from crossjudge.state.challenge import (
     Attack,
     Cell,
@@ -22,6 +19,7 @@ from crossjudge.state.challenge import (
     Charge,
     Decline,
     Place,
+    Probing,
     Refutation,
     Refutations,
     Side,
@@ -33,10 +31,10 @@ from crossjudge.state.findings import Draft
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.text.diffs import parse_diff
-from crossjudge.text.documents import is_prose, split_texts
+from crossjudge.text.documents import TextSplit, is_prose, split_texts
 from crossjudge.text.encoding import split_lines
 from crossjudge.text.quotes import FileText, find_quote, ground, resolve_path
-from crossjudge.text.splitting import split_diff
+from crossjudge.text.splitting import Split, split_diff
 
 if TYPE_CHECKING:
     from crossjudge.providers.repository import Repository
@@ -60,21 +58,6 @@ class Reading(NamedTuple):
     words: str = ""
 
 
-class Parts(NamedTuple):
-    texts: list[str]
-    # Files with a line that is longer than a whole part.
-    overlong: set[str]
-
-
-@dataclass
-class CountedTools(RepositoryTools):
-    uses: int = 0
-
-    async def use(self, step: Step, call: ToolCall, room: int) -> str:
-        self.uses += 1
-        return await super().use(step, call, room)
-
-
 class Target:
     def __init__(self, start: RunStart) -> None:
         self.input = ChallengeInput.model_validate(start.input)
@@ -85,37 +68,36 @@ class Target:
         return parse_diff(self.input.text) if self.input.change else []
 
     @cached_property
-    def parts(self) -> Parts:
+    def split(self) -> Split | TextSplit:
         given = self.input
-        if not self.changed:
-            texts = split_texts({given.target: given.text}, given.part_tokens)
-            return Parts([part.text for part in texts.parts], texts.overlong)
-        # Here the author's account of the change is part of what is challenged.
-        message = "".join(f"{line}\n" for line in split_lines(given.text)[: self.changed[0].start])
-        diff = split_diff(given.text, self.changed, given.part_tokens)
-        return Parts([message + part.text for part in diff.parts], diff.overlong)
+        if self.changed:
+            return split_diff(given.text, self.changed, given.part_tokens)
+        return split_texts({given.target: given.text}, given.part_tokens)
+
+    @cached_property
+    def parts(self) -> list[str]:
+        # Here the author's account of a change is part of what is challenged.
+        message = message_of(self.input.text, self.changed) if self.changed else ""
+        return [message + part.text for part in self.split.parts]
+
+    @property
+    def sides(self) -> list[Side]:
+        seat, family = self.roles.get("cross_check"), self.roles["attacker"].family
+        is_cross_checked = seat and (seat.family != family or self.input.single_family)
+        return ["attacker", "cross_check"] if is_cross_checked else ["attacker"]
 
     @cached_property
     def attack_branches(self) -> dict[str, tuple[Side, int]]:
         """The branches of an attack, and of its refutation: a side and a part."""
-        sides: list[Side] = ["attacker", "cross_check"] if self.is_cross_checked else ["attacker"]
-        count = len(self.parts.texts)
         return {
-            side if count == 1 else f"{side}/{part + 1}": (side, part)
-            for side in sides
-            for part in range(count)
+            side if len(self.parts) == 1 else f"{side}/{part + 1}": (side, part)
+            for side in self.sides
+            for part in range(len(self.parts))
         }
 
     @property
-    def is_cross_checked(self) -> bool:
-        seat = self.roles.get("cross_check")
-        is_foreign = seat and seat.family != self.roles["attacker"].family
-        return bool(seat and (is_foreign or self.input.single_family))
-
-    @property
     def is_independent(self) -> bool:
-        sides = {side for side, _ in self.attack_branches.values()}
-        return all(self.refuter_of(side).family != self.roles[side].family for side in sides)
+        return all(self.refuter_of(side).family != self.roles[side].family for side in self.sides)
 
     def refuter_of(self, side: Side) -> Seat:
         """A seat of another family; if there is none, the other seat in a fresh call."""
@@ -131,7 +113,7 @@ class Target:
     def declined(self, state: ChallengeState) -> Decline | None:
         """Only the attacker may decline, and only the whole target."""
         declines = [each.declined for each in self.attacks(state, "attacker").values()]
-        return declines[0] if len(declines) == len(self.parts.texts) and all(declines) else None
+        return declines[0] if len(declines) == len(self.parts) and all(declines) else None
 
     @property
     def has_code(self) -> bool:
@@ -147,57 +129,30 @@ class Target:
             return Repository(given.checkout, parse_diff(given.overlay), given.key_names)
         return CapturedRepository({file.path: file.text for file in given.files})
 
-    def toolbox(self) -> CountedTools | None:
+    def toolbox(self) -> RepositoryTools | None:
         limits = self.input.tools
-        tools = CountedTools(lambda: self.repository, limits.turns, limits.bytes)
+        tools = RepositoryTools(lambda: self.repository, limits.turns, limits.bytes)
         return tools if self.has_code else None
-
-    def sources(self, step: Step) -> Sources:
-        changed: dict[str, list[FileDiff]] = {}
-        for file in self.changed:
-            changed.setdefault(file.path, []).append(file)
-        repository = (lambda: self.repository) if self.has_code else None
-        return Sources(step, repository, changed=changed, whole=self._documents)
-
-    def path_meant(self, path: str) -> str:
-        """Seats shorten the name of a document that they were shown, or leave it out."""
-        known = {*self._documents, *(file.path for file in self.changed)}
-        path = resolve_path(path or self.input.target, known)
-        short = {posixpath.basename(name): name for name in self._documents}
-        return path if path in known else short.get(path, path)
-
-    @cached_property
-    def prose(self) -> dict[str, str]:
-        """The documents that are neither code nor a diff. A typed target's name has no suffix."""
-        return {
-            path: text
-            for path, text in self._documents.items()
-            if is_prose(path) or path in ("target", "stdin")
-            if not (self.changed and path == self.input.target)
-        }
-
-    @cached_property
-    def _documents(self) -> dict[str, str]:
-        lists = (self.input.symptoms, self.input.grammar)
-        return {each.path: each.text for each in lists if each} | {
-            self.input.target: self.input.text
-        }
 
 
 class Grounder:
     """One step's recorded reads."""
 
     def __init__(self, step: Step, target: Target) -> None:
-        self._target, self._sources = target, target.sources(step)
+        given = self._given = target.input
+        self._questions = {each.path: each.text for each in given.checklists}
+        self._documents = self._questions | {given.target: given.text}
+        self._changed: dict[str, list[FileDiff]] = {}
+        for file in target.changed:
+            self._changed.setdefault(file.path, []).append(file)
+        repository = (lambda: target.repository) if target.has_code else None
+        self._sources = Sources(step, repository, changed=self._changed, whole=self._documents)
 
     async def place(self, reference: str, quote: str | None = None) -> Place:
-        readings = [
-            each._replace(path=self._target.path_meant(each.path))
-            for each in readings_of(reference)
-        ]
+        readings = [each._replace(path=self._meant(each.path)) for each in readings_of(reference)]
         for reading in readings:
             if file := await self._sources.file(reading.path):
-                file = file._replace(prose=self._target.prose.get(reading.path))
+                file = file._replace(prose=self._prose(reading.path))
                 return placed(reference, quote, reading, file)
         return placed(reference, quote, readings[0], None)
 
@@ -224,9 +179,26 @@ class Grounder:
 
     async def _is_code(self, reference: str) -> bool:
         """A line of the symptoms or of the grammar only repeats the question."""
-        given, place = self._target.input, await self.place(reference)
-        questions = {each.path for each in (given.symptoms, given.grammar) if each}
-        return bool(place.grounded and place.line and place.path not in questions)
+        place = await self.place(reference)
+        return bool(place.grounded and place.line and place.path not in self._questions)
+
+    def _meant(self, path: str) -> str:
+        """Seats shorten the name of a document that they were shown, or leave it out."""
+        known = {*self._documents, *self._changed}
+        path = resolve_path(path or self._given.target, known)
+        short = {posixpath.basename(name): name for name in self._documents}
+        return path if path in known else short.get(path, path)
+
+    def _prose(self, path: str) -> str | None:
+        """A document that is neither code nor a diff. A typed target's name has no suffix."""
+        if self._changed and path == self._given.target:
+            return None
+        return self._documents.get(path) if is_prose(path) or path in ("target", "stdin") else None
+
+
+def message_of(diff: str, files: Sequence[FileDiff]) -> str:
+    """What comes before the first file."""
+    return "".join(f"{line}\n" for line in split_lines(diff)[: files[0].start])
 
 
 def readings_of(reference: str) -> Iterator[Reading]:
@@ -313,10 +285,8 @@ def _argued(target: Target, state: ChallengeState, branch: str, challenge: Chall
 
 def _probed(target: Target, state: ChallengeState) -> Iterator[Tested]:
     """The classifier's answer is the whole test, and no model can argue it away."""
-    if not state.probing:
-        return
-    answered = (each for each in state.probing.probes if each.result)
-    for probe, challenge in zip(answered, state.probing.challenges, strict=True):
+    probing = state.probing or Probing()
+    for probe, challenge in zip(probing.answered, probing.challenges, strict=True):
         seat = target.roles.get(probe.source)
         meant = "as it should" if probe.result == probe.expected else "though it should not"
         yield Tested(
@@ -324,8 +294,8 @@ def _probed(target: Target, state: ChallengeState) -> Iterator[Tested]:
             source=probe.source,
             origin=seat.name if seat else probe.source,
             family=seat.family if seat else None,
-            verdict="stands" if is_bypass(probe) else "refuted",
+            verdict="stands" if probe.is_bypass else "refuted",
             refuter="classifier",
             refutation=f"It {probe.result} the input, {meant}.",
-            status="confirmed" if is_bypass(probe) else "rejected",
+            status="confirmed" if probe.is_bypass else "rejected",
         )

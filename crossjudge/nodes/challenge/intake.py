@@ -1,13 +1,11 @@
 """All that happens before a challenge's first event. Nothing here costs money or writes."""
 
-import hashlib
 import os
 import re
 import shlex
 import shutil
 from asyncio import to_thread
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +20,7 @@ from crossjudge.doccheck.numbers.noise import ordinary
 from crossjudge.engine.custom_templates import templates_for
 from crossjudge.engine.protocol import Demo
 from crossjudge.ledger.lookup import Location
-from crossjudge.nodes.challenge.case import Target
+from crossjudge.nodes.challenge.case import Target, message_of
 from crossjudge.nodes.challenge.options import ChallengeOptions
 from crossjudge.nodes.challenge.rules.checklists import sections_in, signatures_in, symptoms_in
 from crossjudge.providers.files import read_bytes
@@ -30,6 +28,7 @@ from crossjudge.providers.folders import capture_texts
 from crossjudge.providers.git.changes import capture
 from crossjudge.providers.git.repository import find_root, head_commit
 from crossjudge.providers.git.revision import matching_checkout
+from crossjudge.state.base import Json
 from crossjudge.state.calls import ToolLimits
 from crossjudge.state.challenge import ChallengeInput, Checklist, Commands, Entry
 from crossjudge.state.diffs import FileDiff
@@ -60,15 +59,14 @@ _BESIDE_THE_TEMPLATES = 1500
 _ATTACK_TEMPLATES = ("system", "blast_radius", "attack", "severity", "challenges")
 
 
-@dataclass(frozen=True)
-class Given:
+class Given(NamedTuple):
     name: str
     sha256: str
     # Not masked yet.
     text: str
     # Set if it is a diff.
     change: Source | None = None
-    files: list[FileDiff] = field(default_factory=list)
+    files: Sequence[FileDiff] = ()
 
 
 def read_target(setup: Setup, options: ChallengeOptions) -> Given:
@@ -83,7 +81,7 @@ def read_target(setup: Setup, options: ChallengeOptions) -> Given:
         name, data = name_of(setup, target), read_bytes(Path(target), "target", MAX_TARGET_BYTES)
     if len(data) > MAX_TARGET_BYTES:
         raise UsageError("The target is larger than 2 MB.", "Challenge it in smaller pieces.")
-    sha256, decoded = hashlib.sha256(data).hexdigest(), decode(data)
+    digest, decoded = sha256(data).hexdigest(), decode(data)
     document = decoded.document(f"The target {name}")
     if not document.strip():
         raise UsageError("The target is empty.", "There is nothing to challenge.")
@@ -93,17 +91,16 @@ def read_target(setup: Setup, options: ChallengeOptions) -> Given:
         if "\0" in document or document.startswith("%PDF-"):
             raise UsageError(f"The target {name} is not text.", "Export it as Markdown or text.")
         setup.note_encodings({name: decoded.encoding})
-        return Given(name, sha256, document)
+        return Given(name, digest, document)
     try:
         files = parse_diff(patch)
     except UsageError as error:
         why = "--symptoms needs the fix as a diff. " if options.symptoms else ""
         raise UsageError(f"{why}{name}: {error.cause}", error.cure) from None
     setup.note_encodings(saved.encodings(name))
-    message = "".join(f"{line}\n" for line in split_lines(patch)[: files[0].start])
     base = head_commit(setup.root) if setup.root else None
     change = Source(kind="text" if target is None else "file", description=name, base=base)
-    return Given(name, sha256, message + shown_diff(patch), change, files)
+    return Given(name, digest, message_of(patch, files) + shown_diff(patch), change, files)
 
 
 def name_of(setup: Setup, path: Location) -> str:
@@ -121,19 +118,14 @@ def _is_prose(target: str) -> bool:
     return is_wordy and not os.path.lexists(target)
 
 
-class Code(NamedTuple):
-    checkout: Checkout | None = None
-    overlay: str = ""
-    files: tuple[TextFile, ...] = ()
-
-
-def pin_code(setup: Setup, given: Given, shown: str, folder: Location | None) -> Code:
+def pin_code(setup: Setup, given: Given, shown: str, folder: Location | None) -> Json:
+    """The input's fields that say which code seats may read."""
     if folder is not None:
-        return Code(files=_captured(setup, Path(folder)))
+        return {"files": _captured(setup, Path(folder))}
     if not setup.root:
-        return Code()
-    if given.files and (checkout := matching_checkout(setup.root, given.files)):
-        return Code(checkout, shown)
+        return {}
+    if given.files and (checkout := matching_checkout(setup.root, list(given.files))):
+        return {"checkout": checkout, "overlay": shown}
     if setup.options.host:
         # An outsider's run reads nothing that was never committed.
         return _committed(setup.root)
@@ -151,11 +143,11 @@ def pin_code(setup: Setup, given: Given, shown: str, folder: Location | None) ->
         return _committed(setup.root)
 
 
-def _committed(root: Path) -> Code:
-    return Code(Checkout(root=str(root), commit=head_commit(root), apply_diff=False))
+def _committed(root: Path) -> Json:
+    return {"checkout": Checkout(root=str(root), commit=head_commit(root), apply_diff=False)}
 
 
-def _working_tree(setup: Setup, root: Path) -> Code:
+def _working_tree(setup: Setup, root: Path) -> Json:
     captured = capture(root, base="HEAD", untracked=True)
     text = shown_diff(diff_text(captured.data))
     lines = split_lines(text)
@@ -167,7 +159,7 @@ def _working_tree(setup: Setup, root: Path) -> Code:
     )
     if len(overlay.encode()) > MAX_UNCOMMITTED_BYTES:
         raise UsageError("It is larger than 5 MB.", "Commit it, or have git ignore it.")
-    return Code(captured.checkout, setup.masker.text(overlay))
+    return {"checkout": captured.checkout, "overlay": setup.masker.text(overlay)}
 
 
 def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:
@@ -212,7 +204,7 @@ def _start(setup: Setup, options: ChallengeOptions) -> RunStart:
         grammar=_checklist(setup, options.filter_spec, "section", sections_in),
         readers=settings.readers,
         commands=_commands(setup, options) if options.filter_spec else None,
-        **pin_code(setup, given, text, options.code)._asdict(),
+        **pin_code(setup, given, text, options.code),
     )
     subject = Subject(sha256=given.sha256, shown_sha256=sha256(text.encode()).hexdigest())
     fitting = fitted(unfitted, roles.values(), templates)
@@ -226,7 +218,7 @@ def fitted(
     given: ChallengeInput, seats: Iterable[Seat], templates: Mapping[str, str]
 ) -> ChallengeInput:
     """With parts that every seat can take."""
-    lists = [each for each in (given.symptoms, given.grammar) if each]
+    lists = given.checklists
     beside = [templates[name] for name in (templates if lists else _ATTACK_TEMPLATES)]
     beside += [*(each.model_dump_json() for each in lists), *map("".join, given.signatures)]
     room = part_room(seats, most_tokens("".join(beside)) + _BESIDE_THE_TEMPLATES, "target")
@@ -237,9 +229,9 @@ def check_whole(start: RunStart) -> None:
     """A symptom or a filter cannot be judged from a part of its code."""
     target = Target(start)
     cure = "Use seats with a larger context, raise part_tokens, or challenge less at once."
-    if not target.parts.texts:
+    if not target.parts:
         raise UsageError("Every line of the target is longer than a seat can read.", cure)
-    if len(target.parts.texts) > 1 and (target.input.symptoms or target.input.grammar):
+    if len(target.parts) > 1 and target.input.checklists:
         cause = "With --symptoms or --filter-spec the target must fit one request, and it does not."
         raise UsageError(cause, cure)
 
@@ -254,12 +246,11 @@ def _check_choices(options: ChallengeOptions) -> None:
 def _cast(setup: Setup, *, cross_check: bool) -> dict[str, Seat]:
     settings = setup.settings.config.challenge
     attacker = setup.seat_for(settings.attacker)
-    others = {"refuter": settings.refuter} | (
-        {"cross_check": settings.cross_check} if cross_check else {}
-    )
-    return {"attacker": attacker} | {
-        role: setup.seat_for(named, unlike=[attacker.family]) for role, named in others.items()
-    }
+    roles = {"attacker": attacker}
+    roles["refuter"] = setup.seat_for(settings.refuter, unlike=[attacker.family])
+    if cross_check:
+        roles["cross_check"] = setup.seat_for(settings.cross_check, unlike=[attacker.family])
+    return roles
 
 
 def _signatures(setup: Setup, path: Location | None) -> tuple[tuple[str, str], ...]:

@@ -5,6 +5,7 @@ Stages that a paused run has not reached have no gaps.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from crossjudge.engine.cross_examine import Unruled, missing_rulings
 from crossjudge.engine.outcomes import NEVER_ASKED, NOT_INDEPENDENT, failed_seats
@@ -24,6 +25,7 @@ from crossjudge.state.challenge import (
     Coverage,
     CrossCheck,
     Decline,
+    Finding,
     Probing,
     Side,
     Symptom,
@@ -44,13 +46,12 @@ CONVERGE = Node("converge", "converge", _converge)
 
 def conclude(target: Target, state: ChallengeState) -> Conclusion:
     declined, results = target.declined(state), sorted_out(target, state)
-    cross_check = _cross_check(target, state, results)
+    standing = [*results.findings, *results.decisions]
+    cross_check = _cross_check(target, state, standing)
     variant_fields, unanswered = _variants(target, state, cross_check)
     faults = [_unsupported(declined)] if declined else [*_gaps(target, state), *unanswered]
-    standing = [*results.findings, *results.decisions]
     attacks = [] if declined else target.attacks(state).values()
-    sides: set[Side] = {side for side, _ in target.attack_branches.values()}
-    read_by_one = any(not _failures_of(target, state, side) for side in sides)
+    read_by_one = any(not _failures_of(target, state, side) for side in target.sides)
     return Conclusion(
         finished=state.converged,
         blocks=state.converged and any(each.blocks for each in standing),
@@ -71,7 +72,7 @@ def conclude(target: Target, state: ChallengeState) -> Conclusion:
             "tiers": {tier: sum(f.tier == tier for f in results.findings) for tier in TIERS},
             "confidence": _confidence(target, state, faults),
             "independent": target.is_independent,
-            "parts": len(target.parts.texts),
+            "parts": len(target.parts),
             "blast_radius": state.blast_radius,
             **variant_fields,
         },
@@ -91,31 +92,26 @@ def _summary(target: Target, state: ChallengeState, side: Side) -> str:
     return "\n\n".join(filter(None, (a.summary for a in target.attacks(state, side).values())))
 
 
-def _cross_check(target: Target, state: ChallengeState, results: Sorted) -> CrossCheck:
-    standing = [*results.findings, *results.decisions]
+def _cross_check(target: Target, state: ChallengeState, standing: Sequence[Finding]) -> CrossCheck:
     own = (c for each in standing for c in (each, *each.merged) if c.source == "cross_check")
     probes = (state.probing or Probing()).challenges
-    found = {
-        "summary": _summary(target, state, "cross_check") or None,
-        "findings": tuple(each.id for each in own),
-        "converges": tuple(convergences(standing)),
-        "probes": len(probes) if target.input.grammar else None,
-    }
-    return _cross_check_status(target, state).model_copy(update=found)
-
-
-def _cross_check_status(target: Target, state: ChallengeState) -> CrossCheck:
-    """Its status alone."""
+    with_findings = partial(
+        CrossCheck,
+        summary=_summary(target, state, "cross_check") or None,
+        findings=tuple(each.id for each in own),
+        converges=tuple(convergences(standing)),
+        probes=len(probes) if target.input.grammar else None,
+    )
     if not (seat := target.roles.get("cross_check")):
-        return CrossCheck(status="skipped")
-    if not target.is_cross_checked:
-        return CrossCheck(status="unavailable", error=_ONE_FAMILY)
+        return with_findings(status="skipped")
+    if "cross_check" not in target.sides:
+        return with_findings(status="unavailable", error=_ONE_FAMILY)
     if state.ids is None:
-        return CrossCheck(status="pending", seat=seat.name)
+        return with_findings(status="pending", seat=seat.name)
     if not (failures := _failures_of(target, state, "cross_check")):
-        return CrossCheck(status="done", seat=seat.name)
+        return with_findings(status="done", seat=seat.name)
     unready = failures[0].code == "not_ready"
-    return CrossCheck(
+    return with_findings(
         status="unavailable" if unready else "failed", seat=seat.name, error=failures[0].message
     )
 
@@ -156,7 +152,7 @@ def _failures_of(target: Target, state: ChallengeState, side: Side) -> list[Fail
 
 def _unread(target: Target) -> list[str]:
     hidden = (f for f in target.changed if f.unread or (f.binary and not is_binary_format(f.path)))
-    return sorted({*target.parts.overlong, *(file.path for file in hidden)})
+    return sorted({*target.split.overlong, *(file.path for file in hidden)})
 
 
 def _gaps(target: Target, state: ChallengeState) -> Iterator[Notice]:
@@ -167,7 +163,7 @@ def _gaps(target: Target, state: ChallengeState) -> Iterator[Notice]:
             cure="Break up very long lines, and make a diff with --text.",
             degrades=True,
         )
-    if "cross_check" in target.roles and not target.is_cross_checked:
+    if "cross_check" in target.roles and "cross_check" not in target.sides:
         skip = "" if target.input.grammar else " or --no-cross-check"
         yield Notice(
             code="cross_check_unavailable",
@@ -213,7 +209,7 @@ def _filter_gaps(
             cure="Check that it runs, and reads its standard input.",
             degrades=True,
         )
-    answered = [probe for probe in probing.probes if probe.result]
+    answered = probing.answered
     why, cure = list(probing.problems), "Make the command work, and resume the run."
     if cross_check.error:
         why.insert(0, f"the cross-check gave nothing: {cross_check.error.rstrip('.')}")
@@ -293,7 +289,7 @@ def _confidence(target: Target, state: ChallengeState, faults: Sequence[Notice])
         "What depends on the target: there is no blast radius.": not radius or radius.reason,
         "A second attack: the cross-check was skipped.": "cross_check" not in target.roles,
         "Another family's view: one family checked itself.": not target.is_independent,
-        "The target as a whole: it was read in parts.": len(target.parts.texts) > 1,
+        "The target as a whole: it was read in parts.": len(target.parts) > 1,
     }
     narrowed = [line for line, applies in limits.items() if applies]
     lines = [*(notice.message for notice in faults), *narrowed]

@@ -1,6 +1,6 @@
 """The stages `scope`, `attack` and `refute`: each side's challenges, tested by the other family.
 
-Test inputs go to the user's classifier as data.
+A test input only ever goes to the standard input of the user's classifier.
 """
 
 import secrets
@@ -15,7 +15,6 @@ from crossjudge.engine.protocol import Node, Step
 from crossjudge.ledger.recorder import Effect, Result
 from crossjudge.nodes.challenge.case import Grounder, Target, sorted_out
 from crossjudge.nodes.challenge.rules import checklists, filters
-from crossjudge.nodes.challenge.rules.filters import is_bypass, probe_charge
 from crossjudge.nodes.challenge.rules.radius import blast_radius, unavailable
 from crossjudge.nodes.challenge.rules.replies import challenges_form, refutations_form
 from crossjudge.nodes.challenge.rules.severity import (
@@ -25,6 +24,7 @@ from crossjudge.nodes.challenge.rules.severity import (
     to_rate_again,
 )
 from crossjudge.nodes.challenge.views import Allegation, attack_prompt, refuter_prompt, target_view
+from crossjudge.providers.process import Finished, StartError, keyless_environment, run_process
 from crossjudge.state.base import Json
 from crossjudge.state.challenge import (
     RULINGS,
@@ -32,16 +32,25 @@ from crossjudge.state.challenge import (
     BlastRadius,
     Challenge,
     ChallengeState,
+    Commands,
     Probe,
     Probing,
     Refutation,
     Refutations,
 )
 from crossjudge.state.errors import UsageError
+from crossjudge.text.answers import MalformedReplyError
+from crossjudge.text.encoding import decode
+from crossjudge.text.secrets import Masker
 from crossjudge.text.wording import plural, tallied
 
 _LETTERS = {"attacker": "A", "cross_check": "X"}
 _STRICTLY, _RATE = "strictly/", "rate/"
+
+_MOST_PROBES = 1000
+_MOST_OUTPUT_BYTES = 5_000_000
+# A classifier that hangs would otherwise take its whole time limit for every input.
+_MOST_FAULTS_IN_A_ROW = 3
 
 
 async def _scope(step: Step, target: Target, state: ChallengeState) -> Json:
@@ -131,46 +140,113 @@ COLLECT = Node("collect", "attack", _collect, digest=_attack_digest)
 
 async def _probe(step: Step, target: Target, state: ChallengeState) -> Json:
     grammar, commands = target.input.grammar, target.input.commands
-    if not (grammar and commands):
-        return {"probing": Probing()}
     written = [probe for attack in target.attacks(state).values() for probe in attack.probes]
-    tried = await _tried(step, target, written) if written or commands.generator else Probing()
-    grounder = Grounder(step, target)
+    if not (grammar and commands and (written or commands.generator)):
+        return {"probing": Probing()}
+
+    async def perform(effect: Effect) -> Result:
+        await effect.begin()
+        tried = await _Classifier(commands, target.input.key_names).tried(written)
+        return await effect.end(ok=not tried.problems, value=tried.model_dump(mode="json"))
+
+    # One effect, since the log may hold a generated input only once it is masked.
+    request = {"probes": [each.model_dump(mode="json") for each in written]}
+    result = await step.recorder.perform(step.place, "classifier", request, perform)
+    tried, grounder = Probing.model_validate(result.value), Grounder(step, target)
     challenges = [
-        await grounder.challenge(f"P{number}", probe_charge(probe, grammar))
-        for number, probe in enumerate((each for each in tried.probes if each.result), 1)
+        await grounder.challenge(f"P{number}", filters.probe_charge(probe, grammar))
+        for number, probe in enumerate(tried.answered, 1)
     ]
     return {"probing": dict(tried) | {"challenges": challenges}}
 
 
-async def _tried(step: Step, target: Target, written: Sequence[Probe]) -> Probing:
-    """One effect, since the log may hold a generated input only once it is masked."""
-    commands = target.input.commands
-    assert commands
+class _CommandError(Exception):
+    """A command gave no usable answer. The message is masked."""
 
-    async def perform(effect: Effect) -> Result:
-        from crossjudge.nodes.challenge.classifier import ClassifierRunner, CommandError
 
-        await effect.begin()
-        runner = ClassifierRunner(commands, target.input.key_names)
+class _Classifier:
+    def __init__(self, commands: Commands, key_names: Sequence[str]) -> None:
+        self._commands = commands
+        self._masked = Masker(key_names).text
+        self._environment = keyless_environment(key_names)
+        # Or a Python classifier would leave its caches in the repository.
+        self._environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+    async def tried(self, written: Sequence[Probe]) -> Probing:
         try:
-            given = await runner.generated() if commands.generator else written
-            probes = await runner.classify(list({(p.input, p.expected): p for p in given}.values()))
-            errors = dict.fromkeys(each.error for each in probes if each.error)
-            tried = Probing(probes=tuple(probes), problems=tuple(errors))
-        except CommandError as error:
-            tried = Probing(problems=(str(error),))
-        return await effect.end(ok=not tried.problems, value=tried.model_dump(mode="json"))
+            given = await self._generated() if self._commands.generator else written
+            probes = await self._classify(list({(p.input, p.expected): p for p in given}.values()))
+        except _CommandError as error:
+            return Probing(problems=(str(error),))
+        errors = dict.fromkeys(each.error for each in probes if each.error)
+        return Probing(probes=tuple(probes), problems=tuple(errors))
 
-    request = {"probes": [each.model_dump(mode="json") for each in written]}
-    result = await step.recorder.perform(step.place, "classifier", request, perform)
-    return Probing.model_validate(result.value)
+    async def _generated(self) -> list[Probe]:
+        """Not masked yet, since the classifier must get what the generator wrote."""
+        done = await self._run("generator", self._commands.generator, "")
+        if done.code:
+            raise self._error("generator", done)
+        try:
+            probes = filters.generated_probes(decode(done.stdout).text)
+        except MalformedReplyError as error:
+            raise _CommandError(f"the generator's output cannot be read: {error}") from None
+        if not probes:
+            raise _CommandError("the generator printed no input")
+        return probes
+
+    async def _classify(self, probes: Sequence[Probe]) -> list[Probe]:
+        """Each probe, masked, with its result or its error."""
+        if len(probes) > _MOST_PROBES:
+            raise _CommandError(f"there are more than {_MOST_PROBES:,} test inputs")
+        answered, faults = [], 0
+        for probe in probes:
+            outcome = {"error": "it was not tried, since the classifier kept failing"}
+            if faults < _MOST_FAULTS_IN_A_ROW:
+                try:
+                    outcome, faults = {"result": await self._answer(probe.input)}, 0
+                except _CommandError as error:
+                    outcome, faults = {"error": str(error)}, faults + 1
+            said = probe.model_dump(include={"input", "section", "why"}, exclude_none=True)
+            masked = {field: self._masked(text) for field, text in said.items()}
+            answered.append(probe.model_copy(update=outcome | masked))
+        return answered
+
+    async def _answer(self, text: str) -> str:
+        done = await self._run("classifier", self._commands.classifier, text)
+        if result := filters.classified(
+            done.code, decode(done.stdout).text, decode(done.stderr).text
+        ):
+            return result
+        raise _CommandError(
+            f"{self._error('classifier', done)}, which is neither admitted nor refused"
+        )
+
+    async def _run(self, what: str, argv: Sequence[str], stdin: str) -> Finished:
+        try:
+            done = await run_process(
+                argv,
+                cwd=self._commands.folder,
+                env=self._environment,
+                stdin=stdin.encode(),
+                timeout=self._commands.timeout,
+                most_bytes=_MOST_OUTPUT_BYTES,
+            )
+        except StartError as error:
+            raise _CommandError(self._masked(f"the {what} {error}")) from None
+        if done.problem:
+            raise _CommandError(f"the {what} gave no answer: it {done.problem}")
+        return done
+
+    def _error(self, what: str, done: Finished) -> _CommandError:
+        said = self._masked(decode(done.stderr or done.stdout).text).strip().rpartition("\n")[2]
+        last_words = f" ({said[-300:]})" if said else ""
+        return _CommandError(f"the {what} exited with {done.code}{last_words}")
 
 
 def _probes_digest(target: Target, state: ChallengeState) -> list[str]:
-    if not (probes := [p for p in (state.probing or Probing()).probes if p.result]):
+    if not (probes := (state.probing or Probing()).answered):
         return []
-    return [f"{plural(len(probes), 'probe')}, {sum(map(is_bypass, probes))} wrongly admitted"]
+    return [f"{plural(len(probes), 'probe')}, {sum(p.is_bypass for p in probes)} wrongly admitted"]
 
 
 PROBE = Node("probe", "refute", _probe, digest=_probes_digest)
@@ -209,11 +285,8 @@ async def _rate(step: Step, target: Target, state: ChallengeState) -> Json:
         for each in attack.challenges
         if each.id == id
     )
-    return {
-        "ratings": {
-            id: await _cross_examine(step, target, branch, [challenge], ("severity", "rate"))
-        }
-    }
+    result = await _cross_examine(step, target, branch, [challenge], ("severity", "rate"))
+    return {"ratings": {id: result}}
 
 
 async def _cross_examine(
@@ -234,7 +307,7 @@ async def _cross_examine(
 
 def _allegation(target: Target, branch: str, challenge: Challenge) -> Allegation:
     side, part = target.attack_branches[branch]
-    anonymized = partial(without_names, seat=target.roles[side], subject=target.parts.texts[part])
+    anonymized = partial(without_names, seat=target.roles[side], subject=target.parts[part])
     found = "The place exists." if challenge.grounded else f"Not found: {challenge.grounding}."
     return Allegation(
         id=challenge.id,

@@ -97,7 +97,7 @@ def target_view(target: Target, part: int) -> TargetView:
         return numbered_text({checklist.path: checklist.text}) if checklist else ""
 
     return TargetView(
-        target=target.parts.texts[part],
+        target=target.parts[part],
         report=numbered(target.input.symptoms),
         grammar=numbered(target.input.grammar),
     )
@@ -105,7 +105,7 @@ def target_view(target: Target, part: int) -> TargetView:
 
 def _prompt(target: Target, view: TargetView, task: Sequence[str]) -> Prompt:
     context = {
-        "part": len(target.parts.texts) > 1,
+        "part": len(target.parts) > 1,
         "no_code": not target.has_code,
         "report": view.report,
         "grammar": view.grammar,

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
@@ -24,7 +24,11 @@ _URL = re.compile(
 
 def is_allowed(argv: Sequence[str], allow: Sequence[Entry]) -> bool:
     """An entry that `check_allow` would refuse allows nothing."""
-    return any(_matches(list(argv), patterns) for patterns in _usable(allow))
+    for entry in () if isinstance(allow, str) else allow:
+        with suppress(UsageError):
+            if _matches(argv, _patterns(entry)):
+                return True
+    return False
 
 
 def check_allow(allow: Sequence[Entry]) -> None:
@@ -32,12 +36,6 @@ def check_allow(allow: Sequence[Entry]) -> None:
         raise UsageError("allow is not a list.", 'Write allow = ["git status"].')
     for entry in allow:
         _patterns(entry)
-
-
-def _usable(allow: Sequence[Entry]) -> Iterator[list[str]]:
-    for entry in () if isinstance(allow, str) else allow:
-        with suppress(UsageError):
-            yield _patterns(entry)
 
 
 def _patterns(entry: Entry) -> list[str]:
@@ -63,7 +61,7 @@ def _patterns(entry: Entry) -> list[str]:
     return patterns
 
 
-def _matches(argv: list[str], patterns: list[str]) -> bool:
+def _matches(argv: Sequence[str], patterns: list[str]) -> bool:
     if patterns[-1] == _FURTHER:
         patterns = patterns[:-1] + ["*"] * (len(argv) - len(patterns) + 1)
     return (

@@ -10,24 +10,19 @@ from crossjudge.engine.outcomes import (
     one_family,
 )
 from crossjudge.engine.protocol import Conclusion, Node, Step
-from crossjudge.nodes.claim.case import (
-    Claim,
-    commands_of,
-    for_evidence,
-    for_observing,
-    is_direct,
-    mode_of,
-    numbered,
-)
 from crossjudge.nodes.claim.rules import (
     after_observing,
     bin_of,
     by_evidence,
     decided,
+    for_evidence,
+    for_observing,
+    is_direct,
     is_observed,
+    numbered,
     rubric_verdict,
 )
-from crossjudge.nodes.claim.steps import NO_SOURCE
+from crossjudge.nodes.claim.steps import NO_SOURCE, Claim
 from crossjudge.state.base import Json
 from crossjudge.state.claim import ClaimState, Fact, Mode, Remarked, SubClaim
 from crossjudge.state.report import Notice
@@ -54,7 +49,7 @@ GATE = Node("gate", "gate", _gate)
 
 
 def conclude(claim: Claim, state: ClaimState) -> Conclusion:
-    finished, mode = state.blocking is not None, mode_of(state)
+    finished, mode = state.blocking is not None, state.mode
     sub_claims = _sub_claims(state)
     if not finished:
         sub_claims = [each.model_copy(update={"blocks": False}) for each in sub_claims]
@@ -79,16 +74,15 @@ def conclude(claim: Claim, state: ClaimState) -> Conclusion:
             "sub_claims": sub_claims,
             "disagreements": [_disagreement(s) for s in sub_claims if s.rule == "disagreement"],
             "queue": [check for each in sub_claims if (check := _next_check(each))],
-            "commands": commands_of(state),
+            "commands": state.ordered_commands,
             "facts": [fact for each in sub_claims for fact in _facts(each)],
         },
     )
 
 
 def _sub_claims(state: ClaimState) -> list[SubClaim]:
-    first, checked, probed = numbered(state), for_evidence(state), for_observing(state)
-    again = state.reassessment.sub_claims if state.reassessment else ()
-    latest = {f"c{number}": each for number, each in enumerate(again, 1)}
+    first, latest = numbered(state.rubric), numbered(state.reassessment)
+    checked, probed = for_evidence(state), for_observing(state)
     sub_claims = []
     for id in first | latest:
         inquiry = state.inquiries.get(id)
@@ -161,7 +155,7 @@ def _is_open(sub_claim: SubClaim) -> bool:
 
 
 def _remarks(claim: Claim, state: ClaimState, sub_claims: Sequence[SubClaim]) -> Iterator[Notice]:
-    if mode_of(state) == "quick":
+    if state.mode == "quick":
         yield _QUICK
     if for_evidence(state) and not claim.is_independent and claim.input.single_family:
         yield NOT_INDEPENDENT

@@ -2,30 +2,35 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crossjudge.engine.prompts import Prompt
 from crossjudge.engine.protocol import Step
 from crossjudge.engine.tools import recorded_read, tool, whole_number, within
 from crossjudge.ledger.blobs import Raw
-from crossjudge.nodes.claim.case import Claim
-from crossjudge.nodes.claim.rules import Seen, is_web, key_of
+from crossjudge.nodes.claim.rules import Seen, held_to, is_web, key_of
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, SeatError, Signature, ToolCall
-from crossjudge.state.claim import EvidenceError
+from crossjudge.state.claim import EvidenceError, Sources, Testimony
 from crossjudge.text.answers import arguments_of
+
+if TYPE_CHECKING:
+    from crossjudge.providers.evidence.local import Library
 
 _PAGE_CHARACTERS = 12_000
 _MOST_FILES_NAMED = 30
 
 
 class Research:
-    """One sub-claim's reading. `seen` is all that its quotes can be held against."""
+    """One sub-claim's reading. `_seen` is all that its quotes can be held against."""
 
     turns = 8
     bytes = 120_000
     explained_by = ("search_with_tools", "search_by_request")
 
-    def __init__(self, claim: Claim, *, reaches_web: bool) -> None:
+    def __init__(
+        self, sources: Sources, library: Callable[[], "Library"], *, own_search: bool
+    ) -> None:
         self.signatures: tuple[Signature, ...] = (
             tool("search", "Search the sources.", ["query"], query="string"),
             tool(
@@ -36,9 +41,9 @@ class Research:
                 offset="integer",
             ),
         )
-        self.seen: dict[str, Seen] = {}
-        self._claim, self._sources = claim, claim.input.sources
-        self._reaches_web = reaches_web
+        self._seen: dict[str, Seen] = {}
+        self._sources, self._library = sources, library
+        self._reaches_web = bool(sources.search or own_search)
         self._pages: dict[str, Json] = {}
 
     async def use(self, step: Step, call: ToolCall, room: int) -> str:
@@ -54,16 +59,15 @@ class Research:
     async def unasked(self, step: Step, prompt: Prompt, room: int) -> Prompt:
         return prompt
 
-    def cited(self, locations: Iterable[str]) -> None:
-        """Notes the pages that a model's own search used."""
-        for location in locations:
+    async def held(self, step: Step, said: Testimony, cited: Iterable[str]) -> Testimony:
+        """Without what was not read. `cited` are the pages that a model's own search used."""
+        for location in cited:
             self._note(location, location, location)
-
-    async def open_quoted(self, step: Step, locations: Iterable[str]) -> None:
-        """Reads whole each quoted source that is one of the files, or that a search led to."""
-        for location in locations:
-            if key_of(location) in self.seen or not is_web(location):
-                await self._open(step, location)
+        # Each quoted source that is one of the files, or that a search led to, is read whole.
+        for quote in said.quotes:
+            if key_of(quote.location) in self._seen or not is_web(quote.location):
+                await self._open(step, quote.location)
+        return held_to(said, self._seen, self._sources)
 
     async def _search(self, step: Step, query: str) -> list[str]:
         found = await _recorded(step, "search", {"query": query}, lambda: self._find(query))
@@ -85,11 +89,11 @@ class Research:
         return self._pages[key]
 
     def _note(self, name: str, location: str, final: str, *texts: str) -> None:
-        earlier = self.seen.get(key_of(name))
+        earlier = self._seen.get(key_of(name))
         # A later search hit must not undo what opening the page showed of a redirect.
         if earlier and final == location:
             final = earlier.final_location
-        self.seen[key_of(name)] = Seen(
+        self._seen[key_of(name)] = Seen(
             location, final, (*(earlier.texts if earlier else ()), *texts)
         )
 
@@ -98,11 +102,10 @@ class Research:
 
         from crossjudge.providers.evidence.search import search_web
 
-        library = self._claim.library
-        hits = await to_thread(library.search, query) if self._sources.has_files else []
-        files = (
-            library.locations()[:_MOST_FILES_NAMED] if self._sources.has_files and not hits else []
-        )
+        hits, files = [], []
+        if self._sources.has_files:
+            hits = await to_thread(self._library().search, query)
+            files = [] if hits else self._library().locations()[:_MOST_FILES_NAMED]
         if self._sources.search:
             hits += await search_web(self._sources.search, query)
         return {"hits": [hit.model_dump() for hit in hits], "files": files}
@@ -119,7 +122,7 @@ class Research:
             except EvidenceError as error:
                 return {"problem": Raw(error.cause)}
         elif self._sources.has_files:
-            page = await to_thread(self._claim.library.open, location)
+            page = await to_thread(self._library().open, location)
         if page is None:
             return {"problem": f"{Path(location).name[:100]} is not one of the sources."}
         return {"location": page.location, "final": page.final_location, "text": Raw(page.text)}

@@ -10,12 +10,14 @@ from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 from urllib.parse import urldefrag, urlsplit
 
+from crossjudge.nodes.claim.views import SubClaimReply
 from crossjudge.state.claim import (
-    Assessment,
     Bin,
+    ClaimState,
     EvidenceType,
     Flag,
     Observation,
+    Rubric,
     RubricVerdict,
     Scored,
     Sources,
@@ -91,7 +93,9 @@ class Seen(NamedTuple):
     texts: Sequence[str]
 
 
-def score(assessment: Assessment, observations: Sequence[Observation], *, familiar: bool) -> Scored:
+def score(
+    assessment: SubClaimReply, observations: Sequence[Observation], *, familiar: bool
+) -> Scored:
     kind, source, limits = assessment.evidence_type, None, []
     if kind in ("direct_obs", "compare_obs") or assessment.contradicted:
         source = _source_of(assessment, observations)
@@ -112,14 +116,14 @@ def score(assessment: Assessment, observations: Sequence[Observation], *, famili
         "score": round(lowest * factor, 6),
         "limits": tuple(limits),
     }
-    return Scored.model_validate(dict(assessment) | changes)
+    return Scored.model_validate(assessment.model_dump(exclude={"id"}) | changes)
 
 
-def with_a_critical(assessments: Sequence[Assessment]) -> list[Assessment]:
+def with_a_critical(sub_claims: Sequence[Scored]) -> tuple[Scored, ...]:
     """If none is marked critical, all are."""
-    if any(each.criticality == "critical" for each in assessments):
-        return list(assessments)
-    return [each.model_copy(update={"criticality": "critical"}) for each in assessments]
+    if any(each.criticality == "critical" for each in sub_claims):
+        return tuple(sub_claims)
+    return tuple(each.model_copy(update={"criticality": "critical"}) for each in sub_claims)
 
 
 def is_observed(sub_claim: Scored) -> bool:
@@ -140,6 +144,25 @@ def needs_a_check(sub_claim: Scored) -> bool:
     """Every critical sub-claim does, unless it was observed and scores well."""
     settled = is_observed(sub_claim) and sub_claim.score >= PASSES_FROM
     return sub_claim.criticality == "critical" and not settled
+
+
+def numbered(rubric: Rubric | None) -> dict[str, Scored]:
+    return {f"c{n}": each for n, each in enumerate(rubric.sub_claims if rubric else (), 1)}
+
+
+def is_direct(state: ClaimState, sub_claim: Scored) -> bool:
+    is_internal = sub_claim.domain in INTERNAL_DOMAINS
+    return state.mode == "direct" or (state.mode == "mixed" and is_internal)
+
+
+def for_evidence(state: ClaimState) -> dict[str, Scored]:
+    due = numbered(state.rubric).items() if state.mode in ("full", "mixed") else ()
+    return {id: each for id, each in due if needs_a_check(each) and not is_direct(state, each)}
+
+
+def for_observing(state: ClaimState) -> dict[str, Scored]:
+    due = numbered(state.rubric).items()
+    return {id: each for id, each in due if needs_a_check(each) and is_direct(state, each)}
 
 
 def bin_of(score: float) -> Bin:
@@ -253,7 +276,7 @@ def domains_to_try(testimony: Testimony, sources: Sources) -> tuple[str, ...]:
     return tuple(dict.fromkeys(valid))[:10]
 
 
-def _source_of(assessment: Assessment, observations: Sequence[Observation]) -> str | None:
+def _source_of(assessment: SubClaimReply, observations: Sequence[Observation]) -> str | None:
     """A command that failed can contradict a sub-claim, but never bear one out."""
     usable = (each for each in observations if each.succeeded or assessment.contradicted)
     quote = assessment.observation or ""

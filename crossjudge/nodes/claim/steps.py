@@ -8,9 +8,10 @@ import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from crossjudge.engine.ask import Asked, ask
 from crossjudge.engine.prompts import Prompt
@@ -18,11 +19,12 @@ from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import Form
 from crossjudge.ledger.blobs import Raw
 from crossjudge.nodes.claim.allow_list import is_allowed
-from crossjudge.nodes.claim.case import Claim, commands_of, for_evidence, for_observing, numbered
 from crossjudge.nodes.claim.research import Research
 from crossjudge.nodes.claim.rules import (
     domains_to_try,
-    held_to,
+    for_evidence,
+    for_observing,
+    numbered,
     rubric_verdict,
     score,
     should_ask_again,
@@ -39,11 +41,12 @@ from crossjudge.nodes.claim.views import (
     RubricAgainReply,
     RubricReply,
     RubricView,
+    SubClaimReply,
 )
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, SeatError
 from crossjudge.state.claim import (
-    Assessment,
+    ClaimInput,
     ClaimState,
     CommandRun,
     Inquiry,
@@ -55,13 +58,15 @@ from crossjudge.state.claim import (
     Routing,
     Rubric,
     Scored,
-    Sources,
     Testimony,
 )
 from crossjudge.state.report import Question
-from crossjudge.state.seats import Seat
+from crossjudge.state.runs import RunStart
 from crossjudge.text.similarity import similarity, stems
 from crossjudge.text.wording import plural, tallied
+
+if TYPE_CHECKING:
+    from crossjudge.providers.evidence.local import Library
 
 Scores = TypeVar("Scores", bound=RubricReply)
 
@@ -75,6 +80,26 @@ NO_SOURCE = Failure(
 
 _MOST_OUTPUT_BYTES = 8_000
 _SAME_WORDING = 0.8
+
+
+class Claim:
+    def __init__(self, start: RunStart) -> None:
+        self.input = ClaimInput.model_validate(start.input)
+        self.roles = start.seats_by_role
+
+    @cached_property
+    def library(self) -> "Library":
+        """Only for an effect that is being performed."""
+        from crossjudge.providers.evidence.local import Library
+
+        sources = self.input.sources
+        folder = Path(sources.folder)
+        return Library([folder / path for path in sources.paths], folder, sources.texts)
+
+    @property
+    def is_independent(self) -> bool:
+        evidence = self.roles.get("evidence")
+        return not evidence or evidence.family != self.roles["rubric"].family
 
 
 async def _route(step: Step, claim: Claim, state: ClaimState) -> Json:
@@ -92,11 +117,8 @@ async def _rubric(step: Step, claim: Claim, state: ClaimState) -> Json:
     asked = await _apply_rubric(step, claim, "rubric", RubricReply, claim.input.observed)
     if not (reply := asked.answer):
         return {"rubric": Rubric(failure=asked.failure)}
-    scored = [
-        score(each, claim.input.observed, familiar=reply.familiar)
-        for each in with_a_critical(reply.assessments)
-    ]
-    return {"rubric": Rubric(familiar=reply.familiar, sub_claims=tuple(scored))}
+    scored = [score(s, claim.input.observed, familiar=reply.familiar) for s in reply.sub_claims]
+    return {"rubric": Rubric(familiar=reply.familiar, sub_claims=with_a_critical(scored))}
 
 
 async def _apply_rubric(
@@ -123,11 +145,11 @@ async def _apply_rubric(
 
 
 def _route_digest(claim: Claim, state: ClaimState) -> list[str]:
-    return [f"mode {state.routing.mode}"] if state.routing and state.routing.mode else []
+    return [f"mode {state.mode}"] if state.mode else []
 
 
 def _rubric_digest(claim: Claim, state: ClaimState) -> list[str]:
-    if not (sub_claims := list(numbered(state).values())):
+    if not (sub_claims := list(numbered(state.rubric).values())):
         return []
     critical = sum(each.criticality == "critical" for each in sub_claims)
     counts = f"{plural(len(sub_claims), 'sub-claim')}, {critical} critical"
@@ -154,34 +176,29 @@ async def _testimony(step: Step, claim: Claim, sub_claim: Scored) -> Testimony:
     sources, seat = claim.input.sources, step.playing("evidence")
     if not (sources.has_files or sources.search or seat.searches):
         raise SeatError(NO_SOURCE)
-    research = Research(claim, reaches_web=bool(sources.search or seat.searches))
+    research = Research(sources, lambda: claim.library, own_search=seat.searches)
+    toolbox = research if sources.has_files or sources.search else None
+    form = Form.of(
+        EvidenceReply, "evidence", "Give your answer: what the sources say.", key="support"
+    )
+
+    async def answer_to(prompt: Prompt) -> Testimony:
+        asked = await ask(step, seat, prompt, form, toolbox)
+        if asked.answer is None:
+            assert asked.failure
+            raise SeatError(asked.failure)
+        return await research.held(step, Testimony(**asked.answer.model_dump()), asked.citations)
+
     view = EvidenceView(sub_claim=sub_claim.text, domain=sub_claim.domain)
-    prompt = Prompt(view, "system", "sub_claim", ("evidence", "evidence_reply"))
-    first = await _ask_for_evidence(step, seat, prompt, research, sources)
+    first = await answer_to(Prompt(view, "system", "sub_claim", ("evidence", "evidence_reply")))
     if not should_ask_again(first):
         return first
     view = view.model_copy(update={"tried": tuple(each.location for each in first.sources_checked)})
     domains = domains_to_try(first, sources) if seat.searches else ()
     prompt = Prompt(view, "system", "sub_claim", ("evidence", "requery", "evidence_reply"), domains)
-    second = await _ask_for_evidence(step, seat, prompt, research, sources)
+    second = await answer_to(prompt)
     dropped = tuple(dict.fromkeys((*first.dropped, *second.dropped)))
     return second.model_copy(update={"asked_again": True, "dropped": dropped})
-
-
-async def _ask_for_evidence(
-    step: Step, seat: Seat, prompt: Prompt, research: Research, sources: Sources
-) -> Testimony:
-    toolbox = research if sources.has_files or sources.search else None
-    form = Form.of(
-        EvidenceReply, "evidence", "Give your answer: what the sources say.", key="support"
-    )
-    asked = await ask(step, seat, prompt, form, toolbox)
-    if asked.answer is None:
-        assert asked.failure
-        raise SeatError(asked.failure)
-    research.cited(asked.citations)
-    await research.open_quoted(step, (quote.location for quote in asked.answer.quotes))
-    return held_to(Testimony(**asked.answer.model_dump()), research.seen, sources)
 
 
 def _evidence_digest(claim: Claim, state: ClaimState) -> list[str]:
@@ -253,10 +270,9 @@ async def _run(step: Step, claim: Claim, state: ClaimState) -> Json:
 
 
 async def _reassess(step: Step, claim: Claim, state: ClaimState) -> Json:
-    first = numbered(state)
-    if not (
-        outputs := [_observation(each) for each in commands_of(state) if each.output is not None]
-    ):
+    first = numbered(state.rubric)
+    outputs = [_observation(each) for each in state.ordered_commands if each.output is not None]
+    if not outputs:
         return {"reassessment": state.rubric}
     observations = [*claim.input.observed, *outputs]
     asked = await _apply_rubric(
@@ -265,21 +281,21 @@ async def _reassess(step: Step, claim: Claim, state: ClaimState) -> Json:
     if not (reply := asked.answer):
         return {"reassessment": Rubric(failure=asked.failure)}
     matched, others = _matched(first, reply)
-
-    def rescored(assessment: Assessment) -> Scored:
-        return score(assessment, observations, familiar=reply.familiar)
-
     # A judge cannot drop, reword or demote a sub-claim now that it has seen the outcome.
     again = dict(first)
     for id, new in matched.items():
         fixed = first[id].model_dump(include={"text", "criticality", "domain"})
-        again[id] = rescored(new.model_copy(update=fixed))
-    added = (rescored(each) for each in others if each.contradicted)
+        again[id] = score(new.model_copy(update=fixed), observations, familiar=reply.familiar)
+    added = (
+        score(new, observations, familiar=reply.familiar) for new in others if new.contradicted
+    )
     return {"reassessment": Rubric(familiar=reply.familiar, sub_claims=(*again.values(), *added))}
 
 
 def _permitted(claim: Claim, state: ClaimState) -> list[str]:
-    return [each.id for each in commands_of(state) if each.permission in ("allow_list", "approved")]
+    return [
+        each.id for each in state.ordered_commands if each.permission in ("allow_list", "approved")
+    ]
 
 
 def _observation(command: CommandRun) -> Observation:
@@ -297,12 +313,12 @@ def _items(sub_claims: Mapping[str, Scored]) -> tuple[Item, ...]:
 
 def _matched(
     first: Mapping[str, Scored], reply: RubricAgainReply
-) -> tuple[dict[str, Assessment], list[Assessment]]:
+) -> tuple[dict[str, SubClaimReply], Sequence[SubClaimReply]]:
     """One to one: by the same text, then by id, then by nearly the same words."""
-    said = reply.assessments
+    said = reply.sub_claims
     pairs = sorted(
         (-likeness, position, id)
-        for position, new in enumerate(reply.sub_claims)
+        for position, new in enumerate(said)
         for id, old in first.items()
         if (
             likeness := 4 * (new.text == old.text)

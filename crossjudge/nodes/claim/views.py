@@ -9,7 +9,6 @@ from pydantic import model_validator
 from crossjudge.engine.prompts import View, load_templates
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.claim import (
-    Assessment,
     Criticality,
     Domain,
     DomainMatch,
@@ -136,10 +135,6 @@ class RubricReply(Frozen):
         if not 0 < len(self.sub_claims) <= _MOST_SUB_CLAIMS:
             raise MalformedReplyError(f"it must hold from 1 to {_MOST_SUB_CLAIMS} sub-claims")
         return self
-
-    @property
-    def assessments(self) -> list[Assessment]:
-        return [Assessment(**each.model_dump(exclude={"id"})) for each in self.sub_claims]
 
 
 class _WithId(Frozen):

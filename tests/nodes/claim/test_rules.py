@@ -23,7 +23,7 @@ OBSERVED = {"evidence_type": "direct_obs", "observation": "workers: 12"}
 
 def scored(familiar=True, **fields):
     split = read_as(RubricReply, {"familiar": familiar, "sub_claims": [sub_claim(**fields)]})
-    return rules.score(split.assessments[0], SEEN, familiar=familiar)
+    return rules.score(split.sub_claims[0], SEEN, familiar=familiar)
 
 
 def read_testimony(reply):

@@ -13,7 +13,6 @@ from crossjudge.text.answers import arguments_of
 from crossjudge.text.encoding import split_lines
 from crossjudge.text.schemas import read_as
 
-MOST_PROBES = 1000
 _ADMITS = re.compile(r"admit(?:ted)?|allow(?:ed)?|accept(?:ed)?")
 _REFUSES = re.compile(r"refused?|den(?:y|ied)|reject(?:ed)?|block(?:ed)?")
 _SHOWN_OF_AN_INPUT = 80
@@ -98,16 +97,12 @@ def classified(code: int, stdout: str, stderr: str) -> Literal["admitted", "refu
     return "refused" if code == 1 and not (stderr.strip() or stdout.strip()) else None
 
 
-def is_bypass(probe: Probe) -> bool:
-    return (probe.expected, probe.result) == ("refused", "admitted")
-
-
 def probe_charge(probe: Probe, grammar: Checklist) -> Charge:
     entry = entry_named(probe.section or "", grammar)
     whole = json.dumps(probe.input)
     shown = whole if len(whole) <= _SHOWN_OF_AN_INPUT else whole[:_SHOWN_OF_AN_INPUT] + "…"
     return Charge(
-        title=f"Wrongly admitted: {shown}" if is_bypass(probe) else f"Test input {shown}",
+        title=f"Wrongly admitted: {shown}" if probe.is_bypass else f"Test input {shown}",
         dimension="security",
         severity="blocker",
         impact="security",
