@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
 from crossjudge.engine.record import Call, Pass, Record, require, seat_model
-from crossjudge.engine.tables import END, START, Table, fence, short_hash
+from crossjudge.engine.tables import END, START, Table, Version, fence, short_hash
 from crossjudge.ledger.events import digest
 from crossjudge.state.base import Json
 
@@ -19,11 +19,6 @@ _REQUEST_KEYS = {"seat", "family", "model", "settings", "templates", "view", "me
 # What a tool turn may say besides a tool's output.
 _TURN_TEMPLATES = ("answer_too_early", "not_read", "answer_now")
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
-
-
-def edges_of(table: Table) -> set[tuple[str, str]]:
-    later = ((source, each) for source, (_, targets) in table.nodes.items() for each in targets)
-    return {(START, next(iter(table.nodes))), *later}
 
 
 def schema_hashes(signatures: str) -> Iterator[str]:
@@ -48,7 +43,7 @@ def check_steps(within: Pass, edges: Edges) -> None:
     require(ended or not within.log.seal, "The pass is sealed before the graph's end.")
 
 
-def check_path(within: Pass, edges: Edges, table: Table) -> None:
+def check_path(within: Pass, edges: Edges, version: Version) -> None:
     """A graph that has a table runs one node at a time, with every branch that is due."""
     nodes = [list(steps) for _, steps in groupby(within.steps.values(), lambda step: step.node)]
     for earlier, (first, *_) in pairwise(nodes):
@@ -58,13 +53,15 @@ def check_path(within: Pass, edges: Edges, table: Table) -> None:
     for source, taken in pairwise(path):
         require((source, taken) in edges, f"{taken} does not follow {source} in the graph.")
     for name, step in within.steps.items():
-        stage, _ = table.nodes.get(step.node, (step.stage, ()))
-        require(step.stage == stage, f"{name} is in the wrong stage.")
-    allowed = _nodes_until(table, within.settings["until"])
+        require(
+            step.stage == version.stages.get(step.node, step.stage),
+            f"{name} is in the wrong stage.",
+        )
+    allowed, branches = _nodes_until(version, within.settings["until"]), version.table.branches
     passed = path if within.log.seal else path[:-1]
     for node in allowed:
-        if node in path or (node in table.branches and any((s, node) in edges for s in passed)):
-            due = set(table.branches[node](within)) if node in table.branches else {""}
+        if node in path or (node in branches and any((s, node) in edges for s in passed)):
+            due = set(branches[node](within)) if node in branches else {""}
             logged = within.branches(node).keys()
             cut_short = node == path[-1] and not within.log.seal and logged <= due
             require(logged == due or cut_short, f"The log does not hold the steps of {node}.")
@@ -116,7 +113,7 @@ def check_seats(record: Record) -> None:
     )
 
 
-def check_seal(within: Pass, table: Table | None) -> None:
+def check_seal(within: Pass, version: Version | None) -> None:
     """The seal agrees with its report, and the outcome with the warnings and the rulings."""
     sealed, report, record = within.log.sealed, within.report, within.record
     assert sealed
@@ -133,8 +130,11 @@ def check_seal(within: Pass, table: Table | None) -> None:
     )
     faults = any(each["degrades"] for each in (*report["warnings"], *record.start["notices"]))
     require(sealed.complete is not faults, "The seal does not agree with the report's warnings.")
-    blocks, whole = table.verdict(within) if table else (sealed.outcome == "blocked", True)
-    require(whole or faults, "The run is sealed as complete, but a part of it did not happen.")
+    blocks = sealed.outcome == "blocked"
+    if version:
+        blocks, whole = version.table.verdict(within)
+        earned = faults or (whole and _is_finished(within, version))
+        require(earned, "The run is sealed as complete, but a part of it did not happen.")
     outcomes = ["blocked"] if blocks else ["incomplete", "paused"] if faults else ["pass"]
     problem = f"The seal says {sealed.outcome}, but the rulings give {outcomes[0]}."
     require(sealed.outcome in outcomes, problem)
@@ -160,25 +160,31 @@ def check_messages(call: Call, table: Table | None) -> None:
     call.require(user == {"role": "user", "parts": parts, "shared": shared})
 
 
-def check_view(call: Call, table: Table, todays_templates: Collection[str]) -> None:
+def check_view(call: Call, version: Version, todays_templates: Collection[str]) -> None:
     # `check_path` allows a node that the table lacks only in a run of this very code.
-    if call.node not in table.nodes:
+    if call.node not in version.stages:
         return
-    call.require(call.node in table.views)
-    call.require((call.seat["name"], call.view) == table.views[call.node](call))
-    call.require(
-        all(n in table.templates or n in todays_templates for n in call.request["templates"])
-    )
+    expected = version.table.views.get(call.node)
+    call.require(expected and (call.seat["name"], call.view) == expected(call))
+    call.require(set(call.request["templates"]) <= {*version.templates, *todays_templates})
     signatures = call.request["signatures"]
     call.require(signatures == json.dumps(json.loads(signatures)))
     for each in schema_hashes(signatures):
-        require(each in table.schemas, f"{call.step} was sent a schema that is not ours ({each}).")
+        require(each in version.schemas, f"{call.step} was sent a schema that is not ours.")
 
 
-def _nodes_until(table: Table, until: str | None) -> list[str]:
-    stages = [stage for stage, _ in table.nodes.values()]
+def _is_finished(within: Pass, version: Version) -> bool:
+    """The last node ran, and every step that asked a model got an answer."""
+    *_, last = version.stages
+    asked = {call.step for call in within.record.calls if call.within.end <= within.end}
+    unanswered = (step for step in asked & within.steps.keys() if not list(within.answers(step)))
+    return bool(within.branches(last)) and not any(unanswered)
+
+
+def _nodes_until(version: Version, until: str | None) -> list[str]:
+    stages = version.stages.values()
     last = max((n for n, stage in enumerate(stages) if stage == until), default=len(stages))
-    return list(table.nodes)[: last + 1]
+    return list(version.stages)[: last + 1]
 
 
 def _fill(parts: list[str], template: str, call: Call, table: Table | None) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from crossjudge.config.setup import Setup
 from crossjudge.engine.prompts import placeholders
 from crossjudge.engine.protocol import Protocol
-from crossjudge.engine.tables import short_hash
+from crossjudge.engine.tables import short_hash, version_of
 from crossjudge.state.errors import UnsupportedRunError, UsageError, suggestion
 from crossjudge.state.runs import RunStart
 
@@ -67,8 +67,7 @@ def _own_names(protocol: Protocol[Any, Any], start: RunStart) -> Sequence[str]:
     """A run that does not name them is held against the templates that its version released."""
     if start.own_templates is not None:
         return start.own_templates
-    for table in protocol.tables:
-        if start.protocol_version in table.versions:
-            texts = start.templates.items()
-            return [name for name, text in texts if short_hash(text) != table.templates.get(name)]
+    if version := version_of(protocol.name, start.protocol_version, protocol.tables):
+        texts = start.templates.items()
+        return [name for name, text in texts if short_hash(text) != version.templates.get(name)]
     return sorted(start.templates.keys() - protocol.templates().keys())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+from crossjudge.engine.record import Record
 from crossjudge.engine.tables import END, START, Table
 from crossjudge.ledger.recorder import Effect, Place, Recorder, Result
 from crossjudge.state.base import Frozen, Json
@@ -202,6 +203,7 @@ class Evidence(Generic[Case, State]):
     case: Case
     requests: Sequence[Request]
     states: Sequence[State]
+    record: Record
 
 
 class Demo(NamedTuple):

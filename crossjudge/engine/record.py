@@ -128,6 +128,13 @@ class Pass:
     def results(self, step: str, kind: str) -> list[Any]:
         return [each.result for each in self.successes(step, kind)]
 
+    def outcomes(self, node: str, field: str, prefix: str = "") -> dict[str, Any]:
+        """By step, what each of the node's branches put in the state's `field`."""
+        steps = {branch.removeprefix(prefix): step for branch, step in self.branches(node).items()}
+        recorded = self.state.get(field, {})
+        require(recorded.keys() == steps.keys(), f"No step made some {field}.")
+        return {step: recorded[key] for key, step in steps.items()}
+
     def answers(self, step: str) -> Iterator[Json | None]:
         """What the step's seat answered. None for an answer that is not one bare JSON object:
         to find it among other words is a step's work."""

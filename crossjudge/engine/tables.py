@@ -1,13 +1,14 @@
 """What one version of a protocol's log must look like, and the pieces that tables share.
 
 A table describes runs that are already stored, so it repeats a few rules instead of importing
-them: today's may change. A new version gets a new table, and what is here stays as it is.
+them: today's may change. A version with other rules gets a new table, and what is here stays.
 """
 
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 from crossjudge.engine.record import Call, Pass, Record, require
@@ -19,15 +20,7 @@ CheckResult = tuple[CheckStatus, str]
 # Where a graph's edges begin and end.
 START, END = "__start__", "__end__"
 
-SHARED_TEMPLATES = {
-    "answer_now": "f68164f10e8213aa",
-    "answer_too_early": "c1a06dfae0d9962b",
-    "not_read": "a4322fa51de94178",
-    "read_by_request": "cf9d5dd30bce8011",
-    "read_with_tools": "27d951463628014c",
-    "reminder": "a9870df4de199487",
-}
-REPOSITORY_TOOLS = ("0667049fc7f3cdfb", "4f1c62bff25ac0ad", "cd251c8169d55ca0", "853a97341deb19ae")
+VERSIONS_FILE = Path(__file__).with_name("versions.json")
 SEVERITIES = ("critical", "important", "minor")
 VOTES = ("confirm", "refute", "abstain")
 
@@ -43,33 +36,44 @@ class Expected(NamedTuple):
     """What a sealed pass's rulings come to."""
 
     blocks: bool
-    # False if a seat failed, a ruling is missing or the last step never ran.
+    # False if something that was due is missing. The engine sees to the last step, and to a seat
+    # that was asked and never answered.
     whole: bool
 
 
-def _repository_output(call: Call, output: str) -> bool:
-    return output in call.results("tool")
-
-
 class Table(NamedTuple):
-    # Versions whose logs look alike share a table.
-    versions: Collection[int]
-    # From the first node on: its stage, and the nodes that may follow it.
-    nodes: Mapping[str, tuple[str, Sequence[str]]]
-    # For a node that fans out or may be left out: its branches, or [""] if it runs once.
-    branches: Mapping[str, Callable[[Pass], Iterable[str]]]
-    # The `short_hash` of each template, and of each schema of a tool or a reply.
-    templates: Mapping[str, str]
-    schemas: Collection[str]
     # For each node that asks: the seat, and all that it may see. `same_subject` checks the subject.
     views: Mapping[str, Callable[[Call], tuple[str, Json]]]
     # Holds the report against the rulings, and those against the replies.
     verdict: Callable[[Pass], Expected]
     checks: Mapping[str, Callable[[Record], CheckResult]]
+    # For a node that fans out or may be left out: its branches, or [""] if it runs once.
+    branches: Mapping[str, Callable[[Pass], Iterable[str]]] = {}
     # The fields of views that are not fenced.
     instructions: Collection[str] = ()
     # Whether a text that a tool gave to the seat comes from the step's recorded effects.
-    is_tool_output: Callable[[Call, str], bool] = _repository_output
+    is_tool_output: Callable[[Call, str], bool] = lambda call, text: text in call.results("tool")
+    # The first version that it describes. It holds until the next table's.
+    since: int = 1
+
+
+class Version(NamedTuple):
+    """A table, with what `versions.json` holds of one of its versions."""
+
+    table: Table
+    # Each node's stage, in the order in which they may run.
+    stages: Mapping[str, str]
+    # The nodes that may follow each node.
+    edges: Mapping[str, Sequence[str]]
+    # The `short_hash` of each template, and of each schema of a tool or a reply.
+    templates: Mapping[str, str]
+    schemas: Collection[str]
+
+
+def version_of(protocol: str, number: int, tables: Sequence[Table]) -> Version | None:
+    known = json.loads(VERSIONS_FILE.read_bytes()).get(protocol, {}).get(str(number))
+    reached = [table for table in tables if table.since <= number]
+    return Version(reached[-1], **known) if known and reached else None
 
 
 def hashed(text: str) -> str:
@@ -195,7 +199,7 @@ def changed_lines(diff: str) -> Iterator[str]:
             old, new = (int(count or 1) for count in header.groups())
 
 
-def require_answer(within: Pass, step: str, fits: Callable[[Json], object] = bool) -> None:
+def require_answer(within: Pass, step: str, fits: Callable[[Json], object]) -> None:
     """The step's seat answered, and an answer that is bare JSON `fits` what the step recorded."""
     answered = any(answer is None or fits(answer) for answer in within.answers(step))
     require(answered, f"The state after {step} does not follow from the recorded replies.")
@@ -206,16 +210,24 @@ def is_taken(said: object, recorded: Collection[str], words: Collection[str]) ->
     return said in recorded or said not in words
 
 
-def is_copy(said: str, recorded: str) -> bool:
-    """Broken characters are replaced on the way, so only a text in ASCII is compared."""
-    return said == recorded or not said.isascii()
+def require_word(within: Pass, step: str, key: str, word: str, words: Collection[str]) -> None:
+    require_answer(within, step, lambda answer: is_taken(answer[key], [word], words))
 
 
-def require_findings(within: Pass, step: str, findings: Sequence[Json]) -> None:
+def require_findings(
+    within: Pass,
+    step: str,
+    findings: Sequence[Json],
+    key: str = "findings",
+    grade: str = "severity",
+    words: Collection[str] = SEVERITIES,
+) -> None:
+    """The answer's list `key` is as long, and each item kept its `grade`."""
+
     def fits(answer: Json) -> bool:
-        return len(answer["findings"]) == len(findings) and all(
-            is_taken(said["severity"], [taken["severity"]], SEVERITIES)
-            for said, taken in zip(answer["findings"], findings, strict=True)
+        return len(answer[key]) == len(findings) and all(
+            is_taken(said[grade], [taken[grade]], words)
+            for said, taken in zip(answer[key], findings, strict=True)
         )
 
     require_answer(within, step, fits)

@@ -3,16 +3,15 @@
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import suppress
 from functools import partial
-from hashlib import sha256
 from typing import Any
 
-from crossjudge.engine import checks
+from crossjudge.engine import checks, tables
 from crossjudge.engine.anonymity import mentions
 from crossjudge.engine.execution import Execution
 from crossjudge.engine.protocol import Evidence, Protocol, Request
 from crossjudge.engine.record import MismatchError, Pass, Record, require
 from crossjudge.engine.seal import is_current
-from crossjudge.engine.tables import NOT_ASKED, CheckResult, names_seat, short_hash
+from crossjudge.engine.tables import NOT_ASKED, CheckResult, names_seat, short_hash, version_of
 from crossjudge.ledger.events import EffectRequested, each_of
 from crossjudge.ledger.log import EffectKey, RunLog, check_chain
 from crossjudge.ledger.recorder import NotRecordedError
@@ -53,17 +52,7 @@ def broken(error: DamagedLogError, run: str | None) -> Verification:
 
 def shown_alike(evidence: Evidence[Any, Any], field: str, text: str) -> Check:
     """`same_subject` for an outside protocol whose subject is one text, in the views' `field`."""
-    shown = evidence.start.subject.shown_sha256
-    requests = [each for each in evidence.requests if field in each.view]
-    status: CheckStatus = "held"
-    detail = f"Every seat that saw the {field} was shown {shown[:12]}."
-    if sha256(text.encode()).hexdigest() != shown:
-        status, detail = "failed", f"The stored {field} does not match shown_sha256."
-    elif odd := [r.step for r in requests if r.view[field] != text or text not in r.prompt]:
-        status, detail = "failed", f"{odd[0]} was shown other bytes than the rest."
-    elif not requests:
-        status, detail = NOT_ASKED
-    return Check(name="same_subject", status=status, detail=detail)
+    return _guarded("same_subject", partial(tables.shown_whole, evidence.record, field, text))
 
 
 class Reexecution:
@@ -90,7 +79,8 @@ class Reexecution:
             Request(call.step, call.stage, seats[call.seat["name"]], call.view, call.prompt)
             for call in self._record.calls
         ]
-        return Evidence(first.start, first.case, requests, [e.state for e in self._executions])
+        states = [each.state for each in self._executions]
+        return Evidence(first.start, first.case, requests, states, self._record)
 
     def _of(self, within: Pass) -> str | None:
         """How the pass differs from what this code makes of its replies."""
@@ -135,12 +125,13 @@ class Verifier:
     def __init__(self, log: RunLog, protocol: Protocol[Any, Any] | None) -> None:
         """`protocol` is today's of the run's name, if there is one."""
         self._record, self._protocol = Record(log), protocol
-        tables, version = protocol.tables if protocol else (), log.start.protocol_version
-        self._table = next((table for table in tables if version in table.versions), None)
+        name, number = log.start.protocol, log.start.protocol_version
+        self._version = version_of(name, number, protocol.tables if protocol else ())
+        self._table = self._version.table if self._version else None
         self._current = protocol if protocol and is_current(protocol, log) else None
         self._again = Reexecution(self._current, self._record) if self._current else None
         self._is_same = bool(self._again and self._again.is_same)
-        self._unknown = f"This crossjudge has no version {version} of {log.start.protocol}"
+        self._unknown = f"This crossjudge has no version {number} of {name}"
 
     def results(self) -> Iterator[Check]:
         reexecuted = _guarded("reexecuted", self._reexecuted)
@@ -178,8 +169,8 @@ class Verifier:
             # An outside protocol's views may hold values that only its own steps can render.
             if table or not self._is_same:
                 checks.check_messages(call, table)
-            if table:
-                checks.check_view(call, table, ours)
+            if self._version:
+                checks.check_view(call, self._version, ours)
         for check in own:
             require((check.name, check.status) != ("same_subject", "failed"), check.detail)
         theirs = self._other_templates(ours)
@@ -197,7 +188,7 @@ class Verifier:
         return "held", detail
 
     def _other_templates(self, ours: dict[str, str]) -> list[str]:
-        record, released = self._record, self._table.templates if self._table else {}
+        record, released = self._record, self._version.templates if self._version else {}
         theirs = {
             name: text
             for name, text in sorted(record.templates.items())
@@ -205,19 +196,12 @@ class Verifier:
         }
         for name, text in theirs.items():
             if name in released or (name in ours and self._current):
-                require(
-                    not self._names_a_seat(text),
-                    f"The template '{name}' was altered, and names a seat's model.",
-                )
+                named = any(names_seat(text, seat) for seat in record.seats.values())
+                # Today's list of a model's names may be longer than the one that other code had.
+                if any(mentions(text, seat) for seat in record.seat_models.values()):
+                    named = named or record.passes[0].is_ours
+                require(not named, f"The template '{name}' was altered, and names a seat's model.")
         return list(theirs)
-
-    def _names_a_seat(self, text: str) -> bool:
-        """Today's list of a model's names may be longer than the one that other code had."""
-        record = self._record
-        return any(names_seat(text, seat) for seat in record.seats.values()) or (
-            any(mentions(text, seat) for seat in record.seat_models.values())
-            and record.passes[0].is_ours
-        )
 
     def _verdict(self, reexecuted: Check) -> CheckResult:
         record, table = self._record, self._table
@@ -227,10 +211,10 @@ class Verifier:
         for each in record.passes:
             if edges := self._edges(each):
                 checks.check_steps(each, edges)
-            if table:
-                checks.check_path(each, edges, table)
+            if self._version:
+                checks.check_path(each, edges, self._version)
             if each.log.seal:
-                checks.check_seal(each, table)
+                checks.check_seal(each, self._version)
         if not (table or self._is_same):
             require(reexecuted.status != "failed", reexecuted.detail)
             return "unprovable", f"{reexecuted.detail} No table says what its log must hold."
@@ -243,8 +227,8 @@ class Verifier:
 
     def _edges(self, within: Pass) -> checks.Edges:
         """A forger can write any edges into a log, so its own count only where no others do."""
-        if self._table:
-            edges = checks.edges_of(self._table)
+        if version := self._version:
+            edges = {(source, each) for source, after in version.edges.items() for each in after}
         else:
             edges = {(source, target) for source, target in self._record.start.get("edges", ())}
         todays = set(self._current.flow().edges) if self._current else edges

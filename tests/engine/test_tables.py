@@ -1,4 +1,4 @@
-"""The tables against today's protocols, and against forgeries of runs that other code made."""
+"""The tables against forgeries of runs that other code made."""
 
 import gzip
 import json
@@ -8,28 +8,14 @@ from collections import Counter
 import pytest
 
 from crossjudge import export_run
-from crossjudge.engine.checks import edges_of
-from crossjudge.engine.tables import fence, short_hash
-from crossjudge.graphs.registry import BUILT_IN, protocol_named
+from crossjudge.engine.tables import fence
+from crossjudge.graphs.registry import BUILT_IN
 from tests.support import ROOT
 from tests.support.forgeries import Forgery, verify
 
 FROZEN = ROOT / "tests" / "release" / "format-1-paths"
 LEAK = "The other seat found a race."
 each_protocol = pytest.mark.parametrize("name", BUILT_IN)
-
-
-@each_protocol
-def test_the_present_version_has_a_table_that_describes_it(name):
-    """If this fails, raise the protocol's version and give that a table. Keep the old table."""
-    protocol = protocol_named(name)
-    (table,) = (each for each in protocol.tables if protocol.version in each.versions)
-    assert edges_of(table) == set(protocol.flow().edges)
-    stages = {node: stage for node, (stage, _) in table.nodes.items()}
-    assert list(stages.items()) == [(node.name, node.stage) for node in protocol.nodes]
-    assert table.templates == {name: short_hash(t) for name, t in protocol.templates().items()}
-    versions = sorted(version for each in protocol.tables for version in each.versions)
-    assert versions == list(range(1, protocol.version + 1))
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +157,41 @@ def test_no_blocking_finding_can_be_disarmed_or_left_out(frozen, name):
             yield "left out", unblocked(lambda listed: [f for f in listed if not f["blocks"]])
 
     assert missed(frozen[name], forgeries) == []
+
+
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "walk"])
+def test_a_seat_that_never_answered_cannot_be_hidden(frozen, name):
+    def unanswered(step):
+        def forge(log):
+            for event in log.events:
+                if (event["type"], event["step"]) == ("effect_succeeded", step):
+                    event["type"] = "effect_failed"
+
+        return forge
+
+    def forgeries(log):
+        for event in started(log) if log.events[-1]["data"]["complete"] else ():
+            if requests(log, event["step"]):
+                yield event["data"]["node"], unanswered(event["step"])
+
+    assert missed(frozen[name], forgeries) == []
+
+
+def test_a_contradicted_sub_claim_cannot_be_taken_out_of_the_gate(frozen):
+    def forge(log):
+        gates = [e for e in log.events if (e["type"], e["step"]) == ("node_finished", "gate")]
+        gates[-1]["data"]["delta"]["blocking"] = []
+        with log.report() as report:
+            report["sub_claims"] = [each | {"blocks": False} for each in report["sub_claims"]]
+            report |= {"findings": [], "gate": None}
+            report["outcome"] = "pass" if report["complete"] else "incomplete"
+
+    def forgeries(log):
+        with log.report() as report:
+            blocking = [each for each in report["sub_claims"] if each["blocks"]]
+        if any(each["contradicted"] for each in blocking):
+            yield "by the rubric", forge
+        if any(each["rule"] == "contradicted" and not each["contradicted"] for each in blocking):
+            yield "by the evidence", forge
+
+    assert missed(frozen["claim"], forgeries) == []

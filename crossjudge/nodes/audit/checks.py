@@ -3,8 +3,8 @@
 import json
 
 from crossjudge.engine import tables
-from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import END, CheckResult, Expected, Table
+from crossjudge.engine.record import Call, Pass, Record
+from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
 
 # Of the title and the preface, which stand around the brief.
@@ -40,15 +40,13 @@ def _same_subject(record: Record) -> CheckResult:
 
 
 def _independent(record: Record) -> CheckResult:
-    author = record.input["author"]
-    if not (families := {call.seat["family"] for call in record.calls}):
+    if not record.calls:
         return tables.NOT_ASKED
-    if not author:
+    if not (author := record.input["author"]):
         return "unprovable", "No author was named."
-    if author["family"] not in families:
-        return "held", f"The reader is not of the author's family, {author['family']}."
-    require(not _is_independent(record), "A seat of the author's family read the document.")
-    return tables.ONE_FAMILY
+    if not _is_independent(record):
+        return tables.ONE_FAMILY
+    return "held", f"The reader is not of the author's family, {author['family']}."
 
 
 def _is_independent(record: Record) -> bool | None:
@@ -80,24 +78,9 @@ def _verdict(within: Pass) -> Expected:
 
 TABLES = (
     Table(
-        versions=[1, 2],
-        nodes={
-            "trace": ("trace", ["render"]),
-            "render": ("render", ["read"]),
-            "read": ("read", [END]),
-        },
-        branches={},
         views={"read": _reader_view},
         instructions=["packet"],
         verdict=_verdict,
         checks={"same_subject": _same_subject, "independent": _independent},
-        schemas=["c6e512f191168efd"],
-        templates={
-            **tables.SHARED_TEMPLATES,
-            "brief": "8500bff2d6663342",
-            "packet": "49d5d9fad44dd8cc",
-            "reply": "f69580c847dae8b4",
-            "system": "ad38655f58a151bc",
-        },
     ),
 )

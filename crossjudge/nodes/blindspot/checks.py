@@ -1,12 +1,11 @@
 """What the log of each version of blindspot must look like."""
 
-from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 from crossjudge.engine import tables
 from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import END, CheckResult, Expected, Table
+from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
 from crossjudge.text.wording import listed, plural
 
@@ -26,7 +25,7 @@ class _Audits:
 
     def __init__(self, within: Pass) -> None:
         record, self.count = within.record, within.state["selection"]["parts"]
-        due = _AUDITORS if _is_circular(record) else _AUDITORS[:1]
+        due = _AUDITORS if _is_circular(within) else _AUDITORS[:1]
         self.branches = {
             branch: (auditor, part)
             for auditor in due
@@ -49,16 +48,8 @@ class _Audits:
         return self.all_read and all(self.aliases.values())
 
 
-def _is_circular(record: Record) -> bool:
-    ties, family = record.input["ties"], record.roles["inside"]["family"]
-    author = ties["author"]
-    return bool(
-        ties["inside_reviewer"]
-        or ties["referred"]
-        or not (author["human"] or author["marks"])
-        or any(mark["family"] in (family, None) for mark in author["marks"])
-        or any(mark["family"] == family for mark in ties["prompts"])
-    )
+def _is_circular(within: Pass) -> bool:
+    return "circularity" in within.state and within.state["circularity"]["verdict"] != "none"
 
 
 def _comparisons(within: Pass) -> list[str]:
@@ -112,7 +103,7 @@ def _independent(record: Record) -> CheckResult:
     def families(step: str) -> set[str]:
         return {call.seat["family"] for call in record.calls if call.step.startswith(step)}
 
-    if not _is_circular(record):
+    if not any(map(_is_circular, record.passes)):
         return "not_applicable", "The audit is not circular, so no outsider was asked."
     if not (external := families("audit/external")):
         return "not_applicable", "Not independent, as the report says: no outsider sat."
@@ -131,8 +122,8 @@ def _independent(record: Record) -> CheckResult:
 
 def _verdict(within: Pass) -> Expected:
     record, audits = within.record, within.derived(_Audits)
-    for branch, step in within.branches("audit").items():
-        if not (reading := within.state["readings"][branch])["failure"]:
+    for step, reading in within.outcomes("audit", "readings").items():
+        if not reading["failure"]:
             tables.require_findings(within, step, reading["findings"])
     partners, fail_on = _partners(within, audits), record.input["fail_on"]
     expected = {
@@ -149,11 +140,10 @@ def _verdict(within: Pass) -> Expected:
     tables.require_reported(within.report["findings"], expected)
     tables.require_fields(within, fail_on=fail_on)
     whole = (
-        bool(within.branches("converge"))
-        and audits.all_read
+        audits.all_read
         and not any(each["failure"] for each in within.state.get("matches", {}).values())
         and not record.input["unread"]
-        and ("external" in record.roles or not _is_circular(record))
+        and ("external" in record.roles or not _is_circular(within))
     )
     return Expected(any(each["blocks"] for each in expected.values()), whole)
 
@@ -161,17 +151,15 @@ def _verdict(within: Pass) -> Expected:
 def _partners(within: Pass, audits: _Audits) -> dict[str, str]:
     """Findings pair one to one on two signals or more, most signals first."""
     inside, external = ({a: n for n, a in enumerate(audits.aliases[each])} for each in _AUDITORS)
-    steps = within.branches("match")
+    steps = within.outcomes("match", "matches")
     signals: dict[tuple[str, str], set[str]] = {}
-    for branch, step in steps.items():
-        if not (matched := within.state["matches"][branch])["failure"]:
-            tables.require_answer(within, step, partial(_has_as_many, matched["pairs"]))
+    for matched in steps.values():
         for pair in matched["pairs"]:
             a, b = (pair["a"], pair["b"]) if pair["a"] in inside else (pair["b"], pair["a"])
             if a in inside and b in external:
                 signals[a, b] = set(pair["signals"]) & signals.get((a, b), set(pair["signals"]))
     met: set[tuple[str, str]] = set()
-    for call in (each for each in within.record.calls if each.step in steps.values()):
+    for call in (each for each in within.record.calls if each.step in steps):
         shown = {each["id"] for each in call.view["findings"]}
         met.update(product(shown & inside.keys(), shown & external.keys()))
     all_met = not steps or len(met) == len(inside) * len(external)
@@ -183,40 +171,12 @@ def _partners(within: Pass, audits: _Audits) -> dict[str, str]:
     return partners
 
 
-def _has_as_many(pairs: list[Json], answer: Json) -> bool:
-    return len(answer["pairs"]) == len(pairs)
-
-
 TABLES = (
     Table(
-        versions=[1, 2],
-        nodes={
-            "select": ("select", ["circularity"]),
-            "circularity": ("circularity", ["audit", "collect"]),
-            "audit": ("audit", ["collect"]),
-            "collect": ("audit", ["match", "converge"]),
-            "match": ("converge", ["converge"]),
-            "converge": ("converge", [END]),
-        },
         branches={"audit": lambda within: within.derived(_Audits).branches, "match": _comparisons},
         views={"audit": _auditor_view, "match": _matcher_view},
         instructions=["artifact_type", "reviewer"],
         verdict=_verdict,
         checks={"same_subject": _same_subject, "independent": _independent},
-        schemas=[*tables.REPOSITORY_TOOLS, "d99cd6cb40c86f88", "6b040a4f09b188f3"],
-        templates={
-            **tables.SHARED_TEMPLATES,
-            "external": "1db2aa2dfca84b92",
-            "files": "0907312ec1f59e74",
-            "findings": "b90c73a637df6cc2",
-            "inside": "015d59bd63bc0d6b",
-            "match": "30c28e35e21edba2",
-            "matcher_system": "95f56d9d0871013f",
-            "part": "4ba55ce067aa8354",
-            "read_by_request": "4216ee561ff86f79",
-            "read_with_tools": "ace312ffcc428d41",
-            "reply": "4eec838a020afc78",
-            "system": "65a9efdf2e1181c3",
-        },
     ),
 )

@@ -6,12 +6,11 @@ from functools import partial
 
 from crossjudge.engine import tables
 from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import END, CheckResult, Expected, Table
+from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
 from crossjudge.text.wording import plural
 
 _RULINGS = ("stands", "weakened", "refuted")
-_SEVERITIES = ("blocker", "concern", "nitpick")
 # Each node that tests challenges, with its field of the state and the start of its branches.
 _TESTS = {
     "refute": ("refutations", ""),
@@ -149,16 +148,10 @@ def _same_subject(record: Record) -> CheckResult:
 
 
 def _independent(record: Record) -> CheckResult:
+    """`blind` holds each challenge to the refuter of its side."""
     if not _is_independent(record):
         return tables.ONE_FAMILY
-    tested = set()
-    for call in record.calls:
-        attacks = call.within.derived(_Attacks)
-        for each in call.view.get("challenges", ()):
-            side, _ = attacks.branches[attacks.challenges[each["id"]][0]]
-            is_other = record.roles[side]["family"] != call.seat["family"]
-            require(is_other, f"{call.step} tested a challenge of its own family.")
-            tested.add(each["id"])
+    tested = {each["id"] for call in record.calls for each in call.view.get("challenges", ())}
     if not tested:
         return "not_applicable", "No challenge was tested."
     return "held", f"{plural(len(tested), 'challenge')} went only to the other family."
@@ -168,8 +161,8 @@ def _verdict(within: Pass) -> Expected:
     """A blocker that is not refuted blocks, even untested."""
     record, report, attacks = within.record, within.report, within.derived(_Attacks)
     converged, probing = bool(within.branches("converge")), within.state.get("probing") or {}
-    # Each of these holds the state against the replies, so none is skipped.
-    whole = all([_all_attacked(within, attacks), _all_tested(within, attacks), converged])
+    # It holds the state against the replies, so it is never skipped.
+    all_answered = _all_answered(within, attacks)
     expected = {} if attacks.declined else dict(_tested(attacks, probing))
     leads = [*report["findings"], *report["decisions"]]
     standing = [each for lead in leads for each in (lead, *lead["merged"])]
@@ -181,7 +174,7 @@ def _verdict(within: Pass) -> Expected:
         require(lead["blocks"] == is_blocker, f"Whether {lead['id']} blocks does not follow.")
     tables.require_fields(within, independent=_is_independent(record))
     whole = (
-        whole
+        all_answered
         and ("cross_check" in record.roles) == ("cross_check" in _sides(record))
         and _variants_answered(report, probing)
     )
@@ -203,40 +196,26 @@ def _variants_answered(report: Json, probing: Json) -> bool:
     return "refused" in expected and not gaps
 
 
-def _all_attacked(within: Pass, attacks: _Attacks) -> bool:
-    for branch, step in within.branches("attack").items():
-        if not (attack := attacks.attacks[branch])["failure"]:
-            tables.require_answer(within, step, partial(_is_attack, attack))
-    return not any(each["failure"] or each["declined"] for each in attacks.attacks.values())
-
-
-def _is_attack(attack: Json, answer: Json) -> bool:
-    """Code adds challenges of its own after the seat's, and sets the severity of two kinds."""
-    if attack["declined"]:
-        return bool(answer.get("unsupported"))
-    charges = answer.get("challenges")
-    return (
-        charges is not None
-        and len(charges) <= len(attack["challenges"])
-        and all(
-            made["kind"] != "defect"
-            or tables.is_taken(said["severity"], [made["severity"]], _SEVERITIES)
-            for said, made in zip(charges, attack["challenges"], strict=False)
-        )
-    )
-
-
-def _all_tested(within: Pass, attacks: _Attacks) -> bool:
+def _all_answered(within: Pass, attacks: _Attacks) -> bool:
     whole = True
+    for step, attack in within.outcomes("attack", "attacks").items():
+        if attack["failure"] or attack["declined"]:
+            whole = False
+        else:
+            tables.require_answer(within, step, partial(_is_kept, attack["challenges"]))
     for node, (field, prefix) in _TESTS.items():
-        steps = {branch.removeprefix(prefix): s for branch, s in within.branches(node).items()}
-        require(within.state.get(field, {}).keys() == steps.keys(), f"No step made some {field}.")
-        for key, step in steps.items():
-            said = {id: [each["verdict"]] for id, each in attacks.rulings(field, key).items()}
+        for step, tested in within.outcomes(node, field, prefix).items():
+            said = {id: [each["verdict"]] for id, each in tested["rulings"].items()}
             tables.require_rulings(within, step, "refutations", said, _RULINGS)
+            key = within.steps[step].branch.removeprefix(prefix)
             due = [key] if node == "rate" else [c["id"] for c in attacks.attacks[key]["challenges"]]
             whole = whole and all(id in said for id in due)
     return whole
+
+
+def _is_kept(challenges: list[Json], answer: Json) -> bool:
+    """Code adds challenges of its own after the seat's."""
+    return "challenges" in answer and len(answer["challenges"]) <= len(challenges)
 
 
 def _tested(attacks: _Attacks, probing: Json) -> Iterator[tuple[str, Json]]:
@@ -258,19 +237,6 @@ def _outcome(made: Json, verdict: str | None, severity: str) -> Json:
 
 TABLES = (
     Table(
-        versions=[1, 2],
-        nodes={
-            "scope": ("scope", ["attack", "collect"]),
-            "attack": ("attack", ["collect"]),
-            "collect": ("attack", ["probe", "converge"]),
-            "probe": ("refute", ["refute", "tally"]),
-            "refute": ("refute", ["tally"]),
-            "tally": ("refute", ["refute_strictly", "weigh"]),
-            "refute_strictly": ("refute", ["weigh"]),
-            "weigh": ("refute", ["rate", "converge"]),
-            "rate": ("refute", ["converge"]),
-            "converge": ("converge", [END]),
-        },
         branches={
             "attack": lambda within: within.derived(_Attacks).branches,
             "probe": lambda within: tables.once_if(not within.derived(_Attacks).declined),
@@ -281,36 +247,5 @@ TABLES = (
         views={"attack": _attacker_view} | dict.fromkeys(_TESTS, _refuter_view),
         verdict=_verdict,
         checks={"same_subject": _same_subject, "independent": _independent},
-        schemas=[
-            *tables.REPOSITORY_TOOLS,
-            *("c46f5728c3132b07", "2419316115640ed2", "d02ecaeb2b57c2f9", "b6b8b3e8c9583c49"),
-            *("4e1e320bcecd31ca", "c8eedc8fd2d152da", "1390f52f88e15964", "1d2ea732b030b62a"),
-        ],
-        templates={
-            **tables.SHARED_TEMPLATES,
-            "after_fix": "8b8abc0e23e103a3",
-            "attack": "2d57a90084c96843",
-            "blast_radius": "35c3360f21851952",
-            "challenges": "79702ffb096db09f",
-            "coverage": "7d95a6b1bca80e81",
-            "diff": "7bc4e589f65a1be7",
-            "document": "2223ffb4e5e3a929",
-            "filter": "179a4fc77d6ca1da",
-            "grammar": "a786362191e34fe4",
-            "no_code": "cac2e7f830b93476",
-            "part": "ab6f188bbfdc012b",
-            "probes": "43e290859fe482db",
-            "rate": "1d51cf9b246164eb",
-            "read_by_request": "4e57941f719d079a",
-            "read_with_tools": "f64a02464382c019",
-            "readers": "62d4d78f1ccfd1b2",
-            "refutations": "39085fe794072525",
-            "refute": "f260c5176c3ef7c0",
-            "refute_strictly": "8b186755c39c4f1b",
-            "report": "b86a2ae5ddec605d",
-            "severity": "b5d102277ed1c4c8",
-            "signatures": "24ecaa4d526a7696",
-            "system": "768e7c07980c6171",
-        },
     ),
 )

@@ -3,11 +3,10 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from crossjudge.engine import tables
 from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import END, CheckResult, Expected, Table
+from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
 from crossjudge.text.wording import plural
 
@@ -46,22 +45,6 @@ def _numbered(rubric: Json | None) -> dict[str, Json]:
     return {f"c{n}": each for n, each in enumerate(rubric["sub_claims"] if rubric else (), 1)}
 
 
-def _commands(within: Pass) -> list[Json]:
-    return sorted(within.state["commands"].values(), key=lambda command: int(command["id"]))
-
-
-def _permitted(within: Pass) -> list[str]:
-    allowed = {
-        s.request["id"] for s in within.successes("permit", "person") if s.result["approved"]
-    }
-    return [
-        each["id"]
-        for each in _commands(within)
-        if each["permission"] == "allow_list"
-        or (each["permission"] == "approved" and each["id"] in allowed)
-    ]
-
-
 def _router_view(call: Call) -> tuple[str, Json]:
     return call.record.roles["route"]["name"], tables.picked(call.record.input, "claim")
 
@@ -70,14 +53,14 @@ def _rubric_view(call: Call) -> tuple[str, Json]:
     given, routes = call.record.input, call.within.derived(_Routes)
     seen = [(each["source"], each["text"]) for each in given["observed"]]
     again = call.node == "reassess"
-    for command in _commands(call.within) if again else ():
-        if step := call.within.branches("run").get(command["id"]):
-            call.require(
-                any(command.items() >= r.items() for r in call.within.results(step, "command"))
-            )
-            ending = command["problem"] or f"exit code {command['code']}"
-            text = f"{command['output'].rstrip()}\n[{ending}]"
-            seen.append((f"$ {shlex.join(command['argv'])}", text))
+    for id in sorted(call.within.branches("run") if again else (), key=int):
+        command = call.within.state["commands"][id]
+        results = call.within.results(f"observe/{id}", "command")
+        call.require(any(command.items() >= each.items() for each in results))
+        ending = command["problem"] or f"exit code {command['code']}"
+        seen.append(
+            (f"$ {shlex.join(command['argv'])}", f"{command['output'].rstrip()}\n[{ending}]")
+        )
     return call.record.roles["observe" if again else "rubric"]["name"], {
         "claim": given["claim"],
         "lens": call.record.templates[f"lens/{given['lens']}"] if given["lens"] else "",
@@ -140,15 +123,10 @@ def _isolated(record: Record) -> CheckResult:
 
 
 def _independent(record: Record) -> CheckResult:
-    rubric, evidence = (
-        {call.seat["family"] for call in record.calls if call.stage == stage}
-        for stage in ("rubric", "evidence")
-    )
-    if not evidence:
+    if not any(call.stage == "evidence" for call in record.calls):
         return "not_applicable", "The evidence judge was not asked."
     if not _is_independent(record):
         return tables.ONE_FAMILY
-    require(not rubric & evidence, "One family judged both the rubric and the evidence.")
     return "held", "The rubric and the evidence were judged by different families."
 
 
@@ -159,113 +137,71 @@ def _is_independent(record: Record) -> bool:
 
 def _verdict(within: Pass) -> Expected:
     record, state, routes = within.record, within.state, within.derived(_Routes)
-    gated, inquiries = bool(within.branches("gate")), state.get("inquiries", {})
+    # None until the gate. Scores are taken as recorded, and with them what blocks for a low one.
+    blocking, inquiries = state.get("blocking"), state.get("inquiries", {})
     _hold_to_replies(within, routes)
     expected, settled = {}, True
     for id in routes.first | routes.latest:
         again = id in routes.latest and (id in routes.direct or id not in routes.first)
         said = routes.latest[id] if again else routes.first[id]
         testimony = inquiries.get(id, {}).get("testimony")
+        refuted = bool(testimony) and _is_refuted(testimony)
+        if blocking is not None and said["criticality"] == "critical":
+            must_block = said["contradicted"] or refuted
+            require(id in blocking or not must_block, f"{id} is contradicted, and does not block.")
         expected[id] = tables.picked(said, "text", "criticality", "contradicted") | {
             "support": testimony["support"] if testimony else None,
-            "blocks": gated and _blocks(said, testimony, again=again),
+            "blocks": id in (blocking or ()),
         }
         if id in routes.for_evidence:
-            settled = settled and bool(testimony) and _is_settled(said, testimony)
+            stands = expected[id]["support"] == "supported" or said["evidence_type"] in _OBSERVED
+            settled = settled and bool(testimony) and (refuted or stands)
         settled = settled and (again or id not in routes.for_observing)
-    blocking = {id: {"blocks": True} for id, each in expected.items() if each["blocks"]}
     tables.require_reported(within.report["sub_claims"], expected)
-    tables.require_reported(within.report["findings"], blocking)
+    tables.require_reported(
+        within.report["findings"], {id: {"blocks": True} for id in blocking or ()}
+    )
     independent = _is_independent(record) or not routes.for_evidence
     tables.require_fields(within, mode=routes.mode, independent=independent)
     results = (state.get(field) for field in ("routing", "rubric", "proposal", "reassessment"))
     whole = (
-        gated
-        and settled
+        settled
         and bool(expected)
         and not any(each and each["failure"] for each in results)
         and not (routes.for_evidence and record.input["sources"]["unreadable"])
         and (independent or record.input["single_family"])
     )
-    gate = "BLOCKED" if blocking else "PASS" if whole else None
+    gate = "BLOCKED" if blocking else "PASS" if whole and blocking is not None else None
     require(within.report["gate"] in (gate, None), "The report's gate does not follow.")
     return Expected(bool(blocking), whole)
 
 
 def _hold_to_replies(within: Pass, routes: _Routes) -> None:
     chosen = within.record.input["mode"]
-    require(chosen in (None, routes.mode), "The mode is not the one that was chosen.")
-    if routes.mode and not chosen:
-        require(routes.mode != "quick", "Only a person chooses the quick mode.")
-        tables.require_answer(within, "route")
-    if routes.first:
-        tables.require_answer(within, "score", partial(_is_rubric, [*routes.first.values()]))
-    if routes.latest not in ({}, routes.first):
-        tables.require_answer(within, "reassess")
-    steps, inquiries = within.branches("inquire"), within.state.get("inquiries", {})
-    require(inquiries.keys() == steps.keys(), "No step made some inquiries.")
-    for id, step in steps.items():
-        if testimony := inquiries[id]["testimony"]:
-            tables.require_answer(within, step, partial(_is_testimony, testimony["support"]))
+    follows = routes.mode == chosen if chosen else routes.mode != "quick"
+    require(follows, "The mode is not the one that was chosen.")
+    if first := list(routes.first.values()):
+        tables.require_findings(within, "score", first, "sub_claims", "criticality", ["critical"])
+    for step, inquiry in within.outcomes("inquire", "inquiries").items():
+        # With none of its quotes found, any answer counts as unverifiable.
+        if (testimony := inquiry["testimony"]) and testimony["support"] != "unverifiable":
+            tables.require_word(within, step, "support", testimony["support"], _SUPPORT)
 
 
-def _is_rubric(sub_claims: list[Json], answer: Json) -> bool:
-    return len(answer["sub_claims"]) == len(sub_claims) and all(
-        (said["criticality"] != "critical" or taken["criticality"] == "critical")
-        and (said["contradicted"] is not True or taken["contradicted"])
-        for said, taken in zip(answer["sub_claims"], sub_claims, strict=True)
-    )
-
-
-def _is_testimony(support: str, answer: Json) -> bool:
-    """With none of its quotes found, any answer counts as unverifiable."""
-    return support == "unverifiable" or tables.is_taken(answer["support"], [support], _SUPPORT)
-
-
-def _blocks(said: Json, testimony: Json | None, *, again: bool) -> bool:
-    """The gate's table, for a critical sub-claim."""
-    score, observed = float(said["score"]), said["evidence_type"] in _OBSERVED
-    if said["criticality"] != "critical":
-        return False
-    if said["contradicted"] or (again and not observed):
-        return True
-    if testimony and testimony["support"] == "unverifiable":
-        niche = testimony["domain_match"] == "niche_or_proprietary" or said["domain"] in _INTERNAL
-        return score < (60 if observed or niche else 80)
-    if testimony and _is_weighty(testimony):
-        return bool(testimony["support"] == "contradicted")
-    return score < 60
-
-
-def _is_settled(said: Json, testimony: Json) -> bool:
-    refuted = testimony["support"] == "contradicted" and _is_weighty(testimony)
-    return refuted or testimony["support"] == "supported" or said["evidence_type"] in _OBSERVED
-
-
-def _is_weighty(testimony: Json) -> bool:
-    return any(quote["high_priority"] for quote in testimony["quotes"])
+def _is_refuted(testimony: Json) -> bool:
+    is_weighty = any(quote["high_priority"] for quote in testimony["quotes"])
+    return is_weighty and testimony["support"] == "contradicted"
 
 
 TABLES = (
     Table(
-        versions=[1, 2],
-        nodes={
-            "route": ("route", ["score", "gate"]),
-            "score": ("rubric", ["inquire", "gather"]),
-            "inquire": ("evidence", ["gather"]),
-            "gather": ("evidence", ["propose", "gate"]),
-            "propose": ("observe", ["permit", "gate"]),
-            "permit": ("observe", ["run", "reassess", END]),
-            "run": ("observe", ["reassess"]),
-            "reassess": ("observe", ["gate"]),
-            "gate": ("gate", [END]),
-        },
         branches={
             "score": lambda within: tables.once_if(within.derived(_Routes).mode),
             "inquire": lambda within: within.derived(_Routes).for_evidence,
             "propose": lambda within: tables.once_if(within.derived(_Routes).for_observing),
             "permit": lambda within: tables.once_if(not within.state["proposal"]["failure"]),
-            "run": lambda within: () if within.state["questions"] else _permitted(within),
+            # Which commands were allowed is taken as recorded.
+            "run": lambda within: within.branches("run"),
         },
         views={
             "route": _router_view,
@@ -281,34 +217,6 @@ TABLES = (
             "same_subject": lambda run: tables.shown_whole(run, "claim", run.input["claim"]),
             "independent": _independent,
             "isolated": _isolated,
-        },
-        schemas=[
-            *("a3c4a45ef6c078be", "dc8c8d6b2e81d456", "7221a7fe60aacb93", "37859308b7912e9b"),
-            *("b2fae3518400e531", "43ac510dd4f9cde4", "91ff4b4b7599c031", "a20701d4d12381f5"),
-        ],
-        templates={
-            **tables.SHARED_TEMPLATES,
-            "allowed": "2143e131ab44d266",
-            "claim": "dc103744544d7416",
-            "evidence": "ea67914a0be513d6",
-            "evidence_reply": "e19acb62c3593998",
-            "lens": "ef4db6e777debbb0",
-            "lens/api": "489992c702b858ca",
-            "lens/legal": "14638204ad1cd1b7",
-            "lens/performance": "a68b727931c2bd85",
-            "lens/security": "c0f852f5fdecd375",
-            "lens/statistics": "d6e4e4ebe77fce74",
-            "observations": "465759bed58d1590",
-            "probes": "23a9cc7137bbbc86",
-            "requery": "3b0a3d5dc6eab093",
-            "route": "3595794a51cdd731",
-            "rubric": "0c1ce22c97a3a4c0",
-            "rubric_again": "059c5a182133f4fe",
-            "rubric_reply": "9496760c926f05d8",
-            "search_by_request": "1a2f14d8f280ca25",
-            "search_with_tools": "c4bedf73ae55a89e",
-            "sub_claim": "ec4ed7c495736c71",
-            "system": "55766f3dbf6c42bb",
         },
     ),
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crossjudge.engine import tables
 from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import END, CheckResult, Expected, Table
+from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
 from crossjudge.text.families import infer_family
 from crossjudge.text.wording import plural
@@ -197,7 +197,7 @@ def _verdict(within: Pass) -> Expected:
     review, converged = within.derived(_Review), bool(within.branches("converge"))
     given, report = review.input, within.report
     _hold_finders_to_replies(within, review)
-    _hold_judges_to_replies(within, review)
+    _hold_judges_to_replies(within)
     waived = {waiver["fingerprint"] for waiver in given["waivers"]}
     expected, undecided = {}, False
     for id, lead in review.leads.items():
@@ -223,7 +223,7 @@ def _verdict(within: Pass) -> Expected:
     follows = not converged or review.state["statuses"] == statuses
     require(follows, "The state after converge does not follow from the rulings.")
     all_read = all(file["status"] != "partial" for file in report["coverage"])
-    whole = converged and all_read and not undecided and review.all_answered()
+    whole = all_read and not undecided and review.all_answered()
     return Expected(any(each["blocks"] for each in expected.values()), whole)
 
 
@@ -247,17 +247,14 @@ def _hold_finders_to_replies(within: Pass, review: _Review) -> None:
             require(within.results(step, "command"), f"{step} failed, and its state hides that.")
 
 
-def _hold_judges_to_replies(within: Pass, review: _Review) -> None:
+def _hold_judges_to_replies(within: Pass) -> None:
     for node, field in (("judge", "rulings"), ("rejudge", "strict_rulings")):
-        steps = within.branches(node)
-        require(review.state.get(field, {}).keys() == steps.keys(), f"No step made some {field}.")
-        for branch, step in steps.items():
-            verdicts = review.ruling(field, branch)["verdicts"]
-            votes = {id: [each["verdict"]] for id, each in verdicts.items()}
+        for step, ruling in within.outcomes(node, field).items():
+            votes = {id: [each["verdict"]] for id, each in ruling["verdicts"].items()}
             if node == "rejudge":
                 # A strict confirmation that quotes no line counts as an abstention.
                 votes |= {id: ["abstain", "confirm"] for id, v in votes.items() if v == ["abstain"]}
-            for id, decoy in review.ruling(field, branch)["decoys"].items():
+            for id, decoy in ruling["decoys"].items():
                 if decoy["verdict"]:
                     votes.setdefault(id, [decoy["verdict"]["verdict"]])
             tables.require_rulings(within, step, "verdicts", votes, tables.VOTES)
@@ -265,16 +262,6 @@ def _hold_judges_to_replies(within: Pass, review: _Review) -> None:
 
 TABLES = (
     Table(
-        versions=[1],
-        nodes={
-            "prepare": ("prepare", ["find", "collect"]),
-            "find": ("r1", ["collect"]),
-            "collect": ("r1", ["judge", "tally"]),
-            "judge": ("r2", ["tally"]),
-            "tally": ("r2", ["rejudge", "converge"]),
-            "rejudge": ("escalate", ["converge"]),
-            "converge": ("converge", [END]),
-        },
         branches={
             "find": lambda within: within.derived(_Review).searches,
             "judge": lambda within: within.derived(_Review).to_judge(),
@@ -284,21 +271,5 @@ TABLES = (
         instructions=["lens"],
         verdict=_verdict,
         checks={"same_subject": _same_subject, "independent": _independent},
-        schemas=[*tables.REPOSITORY_TOOLS, "d99cd6cb40c86f88", "a9bef2b10c4fa1c0"],
-        templates={
-            **tables.SHARED_TEMPLATES,
-            "conventions": "33a740ab112d33d1",
-            "diff": "089dea95f303a502",
-            "find": "5ae2fcf287600dd1",
-            "judge": "f3dea4548e23955f",
-            "judge_strictly": "a724eb42f1d015ff",
-            "lens/all": "d3fd2683a7b91e9e",
-            "lens/bugs": "bf468882ca4eba2c",
-            "lens/conventions": "81bc55fda86b271a",
-            "lens/security": "27bfc84ae5deec72",
-            "rule": "5bbf77ea57894960",
-            "surroundings": "6738e511fd5ff139",
-            "system": "9e590817c34724bc",
-        },
     ),
 )

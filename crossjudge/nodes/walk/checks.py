@@ -4,7 +4,7 @@ import json
 
 from crossjudge.engine import tables
 from crossjudge.engine.record import Call, Pass, Record, require
-from crossjudge.engine.tables import END, CheckResult, Expected, Table
+from crossjudge.engine.tables import CheckResult, Expected, Table
 from crossjudge.state.base import Json
 
 _TOLD = ("title", "path", "line", "severity", "rationale", "quote")
@@ -56,8 +56,8 @@ def _verdict(within: Pass) -> Expected:
     worklist = _worklist(within.record)
     opinions: dict[str, Json] = {}
     decided = {each["finding"]: each["decision"] for each in within.results("decide", "decision")}
-    for seat, step in within.branches("consult").items():
-        verdicts = json.loads(within.state["opinions"][seat])["verdicts"]
+    for step, recorded in within.outcomes("consult", "opinions").items():
+        verdicts = json.loads(recorded)["verdicts"]
         votes = {worklist.aliases[id]: [each["verdict"]] for id, each in verdicts.items()}
         tables.require_rulings(within, step, "verdicts", votes, tables.VOTES)
         opinions |= verdicts
@@ -76,22 +76,9 @@ def _verdict(within: Pass) -> Expected:
 
 TABLES = (
     Table(
-        versions=[1],
-        nodes={
-            "decide": ("decide", ["consult", "sum_up"]),
-            "consult": ("consult", ["sum_up"]),
-            "sum_up": ("consult", [END]),
-        },
         branches={"consult": _consultants},
         views={"consult": _consultant_view},
         verdict=_verdict,
         checks={"independent": _independent},
-        schemas=["a9bef2b10c4fa1c0"],
-        templates={
-            **tables.SHARED_TEMPLATES,
-            "findings": "c5a82215dbe17fc0",
-            "opinion": "8c086c4a27bf481b",
-            "system": "64e3e698dea79e0f",
-        },
     ),
 )

@@ -1,0 +1,103 @@
+"""versions.json describes today's version of each protocol.
+
+If this fails, raise the protocol's version. UPDATE_VERSIONS=1 then adds it, and changes no other.
+"""
+
+import json
+import os
+from itertools import product
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+import crossjudge
+from crossjudge.api.start import demo
+from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.ask import _with_requests
+from crossjudge.engine.checks import schema_hashes
+from crossjudge.engine.cross_examine import verdicts_form
+from crossjudge.engine.record import Record
+from crossjudge.engine.tables import VERSIONS_FILE, short_hash
+from crossjudge.engine.tools import RepositoryTools
+from crossjudge.graphs.registry import BUILT_IN, protocol_named
+from crossjudge.nodes.challenge.rules.replies import challenges_form, refutations_form
+from crossjudge.nodes.claim.research import Research
+from tests.support.claims import sub_claim
+
+CONFIG = """
+[seats.first]
+script = "first.json"
+family = "scripted-a"
+
+[claim]
+allow = ["git --version"]
+"""
+SCRIPT = {
+    "solution": {"solution": "Cache nothing."},
+    "rethink": {"points": [], "factual_claims": [], "summary": "Fine.", "verdict": "proceed"},
+    "subclaims": {"familiar": True, "sub_claims": [sub_claim(id="c1")]},
+    "probes": {"probes": [{"argv": ["git", "--version"], "sub_claim": "c1", "why": "To see."}]},
+}
+
+
+def runs(name, ledger):
+    """Runs that send each reply's schema, but for those in `variants`."""
+    Path("first.json").write_text(json.dumps(SCRIPT))
+    Path("seats.toml").write_text(CONFIG)
+    own = {"config": "seats.toml", "ledger": ledger}
+    if name == "rethink":
+        yield crossjudge.rethink("Cache it.", lane="fresh", problem="It is slow.", **own)
+    elif name != "walk":
+        yield demo(name, ledger=ledger)
+    if name == "claim":
+        yield crossjudge.claim("It is fast.", mode="direct", **own)
+
+
+def hashes(*signatures):
+    return list(schema_hashes(json.dumps([each.model_dump() for each in signatures])))
+
+
+def variants(name):
+    """The schemas of tools, and of replies that depend on the options."""
+    verdicts = verdicts_form("judge").about(())
+    if name == "walk":
+        yield from hashes(verdicts.signature)
+    if name == "challenge":
+        for fix, extra in product(([], ["after_fix"]), ([], ["coverage"], ["probes"])):
+            yield from hashes(challenges_form(fix + extra).signature)
+        yield from hashes(refutations_form(rating=True).about(()).signature)
+    if name in ("review", "claim", "blindspot", "challenge"):
+        tools = RepositoryTools(Mock(), turns=1, bytes=1)
+        tools = Research(Mock(), reaches_web=False) if name == "claim" else tools
+        requests, _ = hashes(_with_requests(verdicts, tools).signature)
+        yield from (requests, *hashes(*tools.signatures))
+
+
+def described(protocol):
+    schemas = set(variants(protocol.name))
+    for report in runs(protocol.name, "ledger.db"):
+        with open_ledger("ledger.db") as ledger:
+            for call in Record(ledger.log(report.run)).calls:
+                schemas.update(schema_hashes(call.request["signatures"]))
+    edges = {}
+    for source, target in sorted(set(protocol.flow().edges)):
+        edges.setdefault(source, []).append(target)
+    return {
+        "stages": {node.name: node.stage for node in protocol.nodes},
+        "edges": edges,
+        "templates": {name: short_hash(t) for name, t in sorted(protocol.templates().items())},
+        "schemas": sorted(schemas),
+    }
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_present_version_is_described(name):
+    protocol, known = protocol_named(name), json.loads(VERSIONS_FILE.read_text())
+    versions, today = known.setdefault(name, {}), described(protocol)
+    if os.environ.get("UPDATE_VERSIONS"):
+        versions.setdefault(str(protocol.version), today)
+        VERSIONS_FILE.write_text(json.dumps(known, indent=2) + "\n")
+    assert list(versions) == [str(number) for number in range(1, protocol.version + 1)]
+    recorded = versions[str(protocol.version)]
+    assert (recorded, list(recorded["stages"])) == (today, list(today["stages"]))
