@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, get_args
 
-from crossjudge.doccheck.briefs.lint import lint_text
+from crossjudge.doccheck.briefs.matcher import lint_text
 from crossjudge.state.doccheck import Mechanism
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossjudge.doccheck import DEFAULT_BRIEF
-from crossjudge.doccheck.briefs.lint import lint_text
+from crossjudge.doccheck.briefs.matcher import lint_text
 from tests.support import ROOT
 from tests.support.cli import crossjudge as run
 

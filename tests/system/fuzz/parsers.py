@@ -19,7 +19,7 @@ with (
     atheris.instrument_imports(include=["crossjudge"]) if __name__ == "__main__" else nullcontext()
 ):
     from crossjudge.api.transfer import read_export
-    from crossjudge.doccheck.briefs import lint
+    from crossjudge.doccheck.briefs import matcher
     from crossjudge.doccheck.numbers import data_files, records, statuses
     from crossjudge.doccheck.numbers.values import UnreadableError, Values
     from crossjudge.ledger.events import Event
@@ -94,7 +94,7 @@ def masking(data):
 
 
 def brief(data):
-    lint.lint_text(decode(data).normalized)
+    matcher.lint_text(decode(data).normalized)
 
 
 def source(data):
