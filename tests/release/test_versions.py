@@ -69,7 +69,7 @@ def variants(name):
         yield from hashes(refutations_form(rating=True).about(()).signature)
     if name in ("review", "claim", "blindspot", "challenge"):
         tools = RepositoryTools(Mock(), turns=1, bytes=1)
-        tools = Research(Mock(), reaches_web=False) if name == "claim" else tools
+        tools = Research(Mock(), Mock(), own_search=False) if name == "claim" else tools
         requests, _ = hashes(_with_requests(verdicts, tools).signature)
         yield from (requests, *hashes(*tools.signatures))
 
