@@ -11,7 +11,7 @@ from crossjudge.engine.execution import Execution
 from crossjudge.engine.protocol import Evidence, Protocol, Request
 from crossjudge.engine.record import MismatchError, Pass, Record, require
 from crossjudge.engine.seal import is_current
-from crossjudge.engine.tables import NOT_ASKED, CheckResult, names_seat, short_hash, version_of
+from crossjudge.engine.tables import CheckResult
 from crossjudge.ledger.events import EffectRequested, each_of
 from crossjudge.ledger.log import EffectKey, RunLog, check_chain
 from crossjudge.ledger.recorder import NotRecordedError
@@ -126,7 +126,7 @@ class Verifier:
         """`protocol` is today's of the run's name, if there is one."""
         self._record, self._protocol = Record(log), protocol
         name, number = log.start.protocol, log.start.protocol_version
-        self._version = version_of(name, number, protocol.tables if protocol else ())
+        self._version = tables.version_of(name, number, protocol.tables if protocol else ())
         self._table = self._version.table if self._version else None
         self._current = protocol if protocol and is_current(protocol, log) else None
         self._again = Reexecution(self._current, self._record) if self._current else None
@@ -163,7 +163,7 @@ class Verifier:
         record, table = self._record, self._table
         checks.check_effects(record, of_models=True)
         if not record.calls:
-            return NOT_ASKED
+            return tables.NOT_ASKED
         ours = self._protocol.templates() if self._protocol else {}
         for call in record.calls:
             # An outside protocol's views may hold values that only its own steps can render.
@@ -192,11 +192,11 @@ class Verifier:
         theirs = {
             name: text
             for name, text in sorted(record.templates.items())
-            if text != ours.get(name) and short_hash(text) != released.get(name)
+            if text != ours.get(name) and tables.short_hash(text) != released.get(name)
         }
         for name, text in theirs.items():
             if name in released or (name in ours and self._current):
-                named = any(names_seat(text, seat) for seat in record.seats.values())
+                named = any(tables.names_seat(text, seat) for seat in record.seats.values())
                 # Today's list of a model's names may be longer than the one that other code had.
                 if any(mentions(text, seat) for seat in record.seat_models.values()):
                     named = named or record.passes[0].is_ours

@@ -100,22 +100,20 @@ def _same_subject(record: Record) -> CheckResult:
 
 
 def _independent(record: Record) -> CheckResult:
-    def families(step: str) -> set[str]:
-        return {call.seat["family"] for call in record.calls if call.step.startswith(step)}
-
     if not any(map(_is_circular, record.passes)):
         return "not_applicable", "The audit is not circular, so no outsider was asked."
-    if not (external := families("audit/external")):
+    if not any(call.branch.startswith("external") for call in record.calls):
         return "not_applicable", "Not independent, as the report says: no outsider sat."
     author = record.input["ties"]["author"]
+    inside, external = (record.roles[auditor]["family"] for auditor in _AUDITORS)
     authors = [mark["family"] for mark in author["marks"]]
-    barred = {record.roles["inside"]["family"], *filter(None, authors)}
-    if external & barred:
+    barred = {inside, *filter(None, authors)}
+    if external in barred:
         return "failed", "The external seat is of the inside seat's or the author's family."
     detail = f"The external seat is from outside {listed(sorted(barred))}."
     if not (author["human"] or (authors and all(authors))):
         detail += " The author is unknown."
-    if families("converge/") & (external | families("audit/inside")):
+    if any(c.node == "match" and c.seat["family"] in (inside, external) for c in record.calls):
         detail += " An auditor's family did the matching, as the report says."
     return "held", detail
 
