@@ -22,9 +22,8 @@ def register(protocol: Protocol[Any, Any]) -> None:
 
 
 def protocol_named(name: str) -> Protocol[Any, Any]:
-    """A command loads only the protocol that it needs."""
-    if name not in _registered and name in BUILT_IN:
-        register(import_module(f"crossjudge.graphs.{name}").PROTOCOL)
+    if name not in _registered and (ours := _built_in(name)):
+        register(ours)
     if name not in _registered:
         from importlib.metadata import entry_points
 
@@ -53,3 +52,24 @@ def submissions() -> dict[str, type["Submission"]]:
         if each.name not in BUILT_IN:
             found[each.name] = getattr(import_module(each.module), "Input", None)
     return {n: m for n, m in found.items() if isinstance(m, type) and issubclass(m, Submission)}
+
+
+def _built_in(name: str) -> Protocol[Any, Any] | None:
+    """A command loads only the protocol that it needs."""
+    protocol: Protocol[Any, Any] | None = None
+    match name:
+        case "review":
+            from crossjudge.graphs.review import PROTOCOL as protocol
+        case "claim":
+            from crossjudge.graphs.claim import PROTOCOL as protocol
+        case "rethink":
+            from crossjudge.graphs.rethink import PROTOCOL as protocol
+        case "blindspot":
+            from crossjudge.graphs.blindspot import PROTOCOL as protocol
+        case "challenge":
+            from crossjudge.graphs.challenge import PROTOCOL as protocol
+        case "audit":
+            from crossjudge.graphs.audit import PROTOCOL as protocol
+        case "walk":
+            from crossjudge.graphs.walk import PROTOCOL as protocol
+    return protocol

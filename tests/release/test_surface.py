@@ -18,8 +18,8 @@ from crossjudge.state.config import Config, Overrides, WaiverFile
 from tests.support.service import serving
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
-# Keywords that only our own command line and service pass.
-UNDOCUMENTED = {"chooser", "host", "key_names", "style"}
+# Keywords and methods that only our own command line and service use.
+UNDOCUMENTED = {"chooser", "host", "key_names", "style", "summaries", "to_decide", "put_forward"}
 
 
 def commands():
@@ -42,7 +42,8 @@ def python():
                     yield f"python {name}({each.name}){position}{required}"
         elif inspect.isclass(thing):
             own = (n for n, member in vars(thing).items() if inspect.isfunction(member))
-            yield from (f"python {name}.{n}()" for n in own if not n.startswith("_"))
+            public = {n for n in own if not n.startswith("_")} - UNDOCUMENTED
+            yield from (f"python {name}.{n}()" for n in public)
 
 
 def paths(path, schema, models):
