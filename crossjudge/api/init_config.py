@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from crossjudge.config.default_models import _RESOLD, DIRECT
-from crossjudge.config.seats import unused_name
+from crossjudge.config.seats import DIRECT, RESOLD, unused_name
 from crossjudge.config.settings import FILE_NAME
 from crossjudge.providers.files import write_text
 from crossjudge.providers.git.repository import find_root
@@ -72,7 +71,7 @@ def _candidates() -> Iterator[Candidate]:
             how = "a headless credential" if status.credential == "headless" else "a login"
             found = f"the {agent} CLI with {how}" + ("" if how != "a login" else ", so not for CI")
             yield Candidate(agent, family, (f'agent = "{agent}"',), found)
-    yield from keyed(_RESOLD)
+    yield from keyed(RESOLD)
     if not not_ready(SeatSettings(model="azure/any"), "azure/any"):
         lines = ('model = "azure/YOUR-DEPLOYMENT"', 'family = "openai"')
         yield Candidate("azure", None, lines, "credentials for azure; name your deployment")

@@ -7,6 +7,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 from crossjudge.cli import options as shared
+from crossjudge.cli.console import emit, say
+from crossjudge.config.options import RunOptions
+from crossjudge.state.errors import missing_extra
 
 
 def serve(
@@ -28,7 +31,8 @@ def serve(
     import asyncio
 
     if new_token:
-        return _print_token(new_token)
+        _print_token(new_token)
+        return
     with _needing("service"):
         from crossjudge.service.server import open_server
 
@@ -38,7 +42,6 @@ def serve(
 
     with _logging(), suppress(KeyboardInterrupt):
         asyncio.run(listen())
-    return None
 
 
 def worker(
@@ -70,14 +73,18 @@ def mcp(
     ledger: shared.Ledger = None,
 ) -> None:
     """Serve a coding agent over MCP, on standard input and output."""
+    import asyncio
+
     with _needing("mcp"):
         from crossjudge.service.mcp.server import serve as serve_tools
 
-    serve_tools(config=config, ledger=ledger, seats=seats or (), budget=budget, timeout=timeout)
+    given = RunOptions(
+        config=config, ledger=ledger, seats=seats or (), budget=budget, timeout=timeout
+    )
+    asyncio.run(serve_tools(given))
 
 
 def _print_token(access: str) -> None:
-    from crossjudge.cli.console import emit, say
     from crossjudge.service.access import new_token
 
     token, digest = new_token()
@@ -87,8 +94,6 @@ def _print_token(access: str) -> None:
 
 @contextmanager
 def _needing(extra: str) -> Iterator[None]:
-    from crossjudge.state.errors import missing_extra
-
     try:
         yield
     except ModuleNotFoundError as error:
@@ -100,8 +105,6 @@ def _needing(extra: str) -> Iterator[None]:
 @contextmanager
 def _logging() -> Iterator[None]:
     import logging
-
-    from crossjudge.cli.console import say
 
     class Saying(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:

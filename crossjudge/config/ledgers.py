@@ -27,10 +27,6 @@ def locate(location: Location | None, start: Path | None = None) -> Path | str:
     return Path(text).expanduser()
 
 
-def is_postgres(location: Location | None) -> bool:
-    return isinstance(locate(location), str)
-
-
 @contextmanager
 def open_ledger(
     location: Location | None, *, create: bool = False, start: Path | None = None

@@ -30,6 +30,23 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
 _UNKNOWN_CONTEXT = 128_000
 _USUAL_REPLY = 16_000
 
+# The models that `init` and blindspot's menu offer, in order of preference. Each is in the price
+# table of the LiteLLM that we pin.
+DIRECT = (
+    ("opus", "anthropic/claude-opus-5-5"),
+    ("gpt", "openai/gpt-5.6"),
+    ("gemini", "gemini/gemini-3.1-pro-preview"),
+    ("deepseek", "deepseek/deepseek-v4-pro"),
+    ("mistral", "mistral/mistral-large-latest"),
+    ("grok", "xai/grok-4.7"),
+)
+RESOLD = (
+    ("opus", "openrouter/anthropic/claude-opus-5.5"),
+    ("gpt", "openrouter/openai/gpt-5.6"),
+    ("opus", "bedrock/global.anthropic.claude-opus-5-5"),
+    ("gemini", "vertex_ai/gemini-3.1-pro-preview"),
+)
+
 
 class Seating:
     """Resolves each seat once, and only those that are used."""
@@ -176,15 +193,12 @@ def check_endpoint(api_base: str | None, variable: str | None) -> None:
     if variable is not None and (not _VARIABLE.fullmatch(variable) or mask(variable).lines):
         cure = "Put the key in a variable, such as MY_API_KEY, and give that name."
         raise UsageError("api_key_env is not the name of an environment variable.", cure)
-    if api_base is not None:
-        _check_url(api_base)
-
-
-def _check_url(text: str) -> None:
-    if not is_web_url(text):
+    if api_base is None:
+        return
+    if not is_web_url(api_base):
         raise UsageError("api_base is not a URL.", "Start it with http:// or https://.")
-    url = urlsplit(text)
-    if url.username or re.search(r"key|token|secret|sig", url.query, re.I) or mask(text).lines:
+    url = urlsplit(api_base)
+    if url.username or re.search(r"key|token|secret|sig", url.query, re.I) or mask(api_base).lines:
         cure = "Put the key in a variable and name that in api_key_env."
         raise UsageError("api_base holds a credential, which the log would keep.", cure)
 

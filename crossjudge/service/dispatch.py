@@ -30,8 +30,7 @@ from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.store import Binding, KeyTakenError, RequestKey
 from crossjudge.service.bodies import Answers, Fork, Limits, NewRun
 from crossjudge.service.guard import Refusal
-from crossjudge.service.queue import Queue
-from crossjudge.service.recovery import carry_on
+from crossjudge.service.queue import Queue, carry_on
 from crossjudge.state.base import Frozen
 from crossjudge.state.errors import UsageError, suggestion
 

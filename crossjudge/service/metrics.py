@@ -1,6 +1,8 @@
-"""What Prometheus reads."""
+"""The figures of each model call, and what Prometheus reads."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import NamedTuple
 
 from prometheus_client import (
     CollectorRegistry,
@@ -11,10 +13,58 @@ from prometheus_client import (
     generate_latest,
 )
 
-from crossjudge.ledger.events import Event
-from crossjudge.service.telemetry import Calls, Listener
+from crossjudge.ledger.events import EffectEnded, EffectRequested, Event, payload
+from crossjudge.ledger.log import Attempt
+from crossjudge.ledger.usage import usage_of
+from crossjudge.state.report import Usage
 
 _SECONDS = (0.5, 1, 2, 5, 10, 20, 40, 80, 160, 320)
+
+
+class Call(NamedTuple):
+    """A model call, as its two events tell it. It holds no prompt and no reply."""
+
+    step: str
+    seat: str
+    model: str
+    # "ok", or the failure's code.
+    status: str
+    began: float
+    ended: float
+    usage: Usage
+
+
+class Calls:
+    """Pairs one pass's intents with their results."""
+
+    def __init__(self) -> None:
+        self._open: dict[tuple[object, ...], Event] = {}
+
+    def ended_by(self, event: Event) -> Call | None:
+        effect = payload(event)
+        if not (isinstance(effect, EffectRequested | EffectEnded) and effect.kind == "model"):
+            return None
+        key = (event.step, effect.request_hash, effect.occurrence)
+        if event.type == "effect_requested":
+            self._open[key] = event
+            return None
+        attempt = Attempt(self._open.pop(key), event)
+        if not attempt.asked.is_sent:
+            return None
+        failure = attempt.value.get("failure")
+        return Call(
+            step=event.step,
+            seat=attempt.seat,
+            model=str(attempt.asked.variant["model"]),
+            status=failure["code"] if failure else "ok",
+            began=moment_of(attempt.intent),
+            ended=moment_of(event),
+            usage=usage_of([attempt]),
+        )
+
+
+def moment_of(event: Event) -> float:
+    return datetime.fromisoformat(event.time).timestamp()
 
 
 class Metrics:
@@ -44,7 +94,7 @@ class Metrics:
             "crossjudge_model_cost_usd", "The cost that is known.", ["seat"], registry=ours
         )
 
-    def listener(self) -> Listener:
+    def listener(self) -> Callable[[Event], None]:
         calls = Calls()
 
         def count(event: Event) -> None:

@@ -1,14 +1,63 @@
-"""Where recorded runs wait to be executed. A job is a run's id, and its log says the rest."""
+"""Where recorded runs wait, and executing one. A job is a run's id, and its log says the rest."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
+from importlib import import_module
 from typing import Protocol
 
+from crossjudge.api.resume import is_outdated, record_successor
+from crossjudge.api.runs import report_of
+from crossjudge.api.start import publish
+from crossjudge.engine.seal import settings_of, start_of
+from crossjudge.graphs.registry import protocol_of
 from crossjudge.ledger.journal import Observer
+from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger
-from crossjudge.service.recovery import carry_on
 from crossjudge.service.telemetry import describe, log
+
+
+async def carry_on(
+    ledger: Ledger,
+    run: str,
+    observer: Observer,
+    stop: asyncio.Event,
+    submit: Callable[[str], Awaitable[None]],
+) -> None:
+    """Takes a run from wherever its log ends to a seal, and publishes it. An unfinished run of
+    another version of its protocol gets a successor instead, which `submit` queues.
+
+    Once `stop` is set, calls in flight and later ones fail, so the run seals as incomplete.
+    """
+    from crossjudge.graphs.runner import finish_run
+
+    ends = ledger.store.ends(run)
+    if ends and is_outdated(RunLog([ends.first], ledger.store.blob)):
+        if (old := ledger.log(run)).seal:
+            await publish(ledger, report_of(old), start_of(old), observer)
+        elif stop.is_set():
+            await carry_on(ledger, await _successor(ledger, old, observer), observer, stop, submit)
+        else:
+            await submit(await _successor(ledger, old, observer))
+        return
+    sealed = await finish_run(ledger.store, run, observer, stop)
+    await publish(ledger, report_of(sealed), start_of(sealed), observer)
+
+
+def warm_up() -> None:
+    """These imports take seconds, during which the event loop would stand still."""
+    for module in ("graphs.runner", "graphs.review", "engine.calls"):
+        import_module(f"crossjudge.{module}")
+    import_module("filelock")
+
+
+async def _successor(ledger: Ledger, old: RunLog, observer: Observer) -> str:
+    if recorded := ledger.successor_of(old.run):
+        return recorded
+    settings, stages = settings_of(old, start_of(old)), protocol_of(old).stages
+    if settings.until not in (None, *stages):
+        # It was to pause at a stage that is gone, so it pauses before it has spent more.
+        settings = settings.model_copy(update={"until": stages[0]})
+    return (await record_successor(ledger, old, settings, observer)).run
 
 
 class Queue(Protocol):
@@ -46,7 +95,7 @@ class LocalQueue:
     async def depth(self) -> int:
         return len(self._waiting | self._stops.keys())
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         tasks = list(self._tasks.values())
         for task in tasks:
             task.cancel()
@@ -69,14 +118,3 @@ class LocalQueue:
             log.error("Run %s is left unfinished: %s", run, describe(error))
         finally:
             del self._stops[run]
-
-
-@asynccontextmanager
-async def local_queue(
-    ledger: Ledger, at_once: int, observer: Callable[[], Observer]
-) -> AsyncIterator[Queue]:
-    queue = LocalQueue(ledger, at_once, observer)
-    try:
-        yield queue
-    finally:
-        await queue.close()

@@ -25,7 +25,7 @@ from crossjudge.service.access import Caller
 from crossjudge.service.bodies import Accepted, Answers, Fork, Limits, NewDecision, NewRun, Page
 from crossjudge.service.dispatch import Dispatch, Started, request_key
 from crossjudge.service.guard import Refusal
-from crossjudge.service.telemetry import Listener, describe, log
+from crossjudge.service.telemetry import describe, log
 from crossjudge.state.base import Frozen, Json
 from crossjudge.state.errors import UsageError
 from crossjudge.state.listings import Verification
@@ -73,32 +73,30 @@ class EventFeed:
         self._ledger, self._poll_seconds = ledger, poll_seconds
         self._news: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
-    def listener(self) -> Listener:
-        def wake(event: Event) -> None:
-            if news := self._news.pop(event.run, None):
-                news.set()
+    def wake(self, event: Event) -> None:
+        if news := self._news.pop(event.run, None):
+            news.set()
 
-        return wake
-
-    async def events(self, run: str, seen: int) -> AsyncIterator[Event | Json]:
+    async def events(self, run: str, seen: int) -> AsyncIterator[ServerSentEvent]:
         """Each event after `seen`, and then how the run ended."""
         while True:
             news = self._news.setdefault(run, asyncio.Event())
             fresh, last = await asyncio.to_thread(self._read, run, seen)
             for event in fresh:
-                yield event
+                yield ServerSentEvent(json.dumps(event.to_json()), id=str(event.seq), sep="\n")
                 seen = event.seq
             if not last:
                 return
             if last.type == "sealed":
-                yield {"outcome": payload_as(Sealed, last).outcome, "head": last.hash}
-                return
+                end: Json = {"outcome": payload_as(Sealed, last).outcome, "head": last.hash}
+                break
             if not fresh and (successor := await asyncio.to_thread(self._ledger.successor_of, run)):
-                yield {"outcome": UNFINISHED, "head": None, "successor": successor}
-                return
+                end = {"outcome": UNFINISHED, "head": None, "successor": successor}
+                break
             with suppress(TimeoutError):
                 await asyncio.wait_for(news.wait(), self._poll_seconds)
                 await asyncio.sleep(_BURST_SECONDS)
+        yield ServerSentEvent(json.dumps(end), event="end", sep="\n")
 
     def _read(self, run: str, seen: int) -> tuple[list[Event], Event | None]:
         """The last event is None if the run has been pruned."""
@@ -237,7 +235,7 @@ async def events(
 ) -> Response:
     """Server-sent events, each with its seq as id. An `end` event follows the final seal."""
     seen = after if last_event_id is None else last_event_id
-    return EventSourceResponse(_streamed(request.app.state.feed, run, seen), sep="\n")
+    return EventSourceResponse(request.app.state.feed.events(run, seen), sep="\n")
 
 
 @api_router.get("/runs/{run}/verify")
@@ -316,11 +314,3 @@ def _key(key: str | None, caller: Caller, *asked: Frozen | str) -> RequestKey | 
 def _mentions(ends: Ends, words: list[str]) -> bool:
     text = f"{ends.first.run} {ends.start.title if ends.start else ''}".casefold()
     return all(word in text for word in words)
-
-
-async def _streamed(feed: EventFeed, run: str, seen: int) -> AsyncIterator[ServerSentEvent]:
-    async for event in feed.events(run, seen):
-        if isinstance(event, dict):
-            yield ServerSentEvent(json.dumps(event), event="end", sep="\n")
-        else:
-            yield ServerSentEvent(json.dumps(event.to_json()), id=str(event.seq), sep="\n")

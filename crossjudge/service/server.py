@@ -4,8 +4,7 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import cache
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +14,7 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
 from crossjudge.api.start import Host
-from crossjudge.config.ledgers import is_postgres, open_ledger
+from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.project import Project
 from crossjudge.config.seats import NO_SEATS, Seating, readiness
 from crossjudge.config.settings import Settings, load_settings, named_config
@@ -31,8 +30,7 @@ from crossjudge.service.bodies import Refused
 from crossjudge.service.dispatch import Dispatch
 from crossjudge.service.guard import Guard, explain_errors
 from crossjudge.service.metrics import Metrics
-from crossjudge.service.queue import Queue, local_queue
-from crossjudge.service.recovery import warm_up
+from crossjudge.service.queue import LocalQueue, Queue, warm_up
 from crossjudge.service.routes import EventFeed, api_router, status_router
 from crossjudge.service.telemetry import log, masked, tracing
 from crossjudge.service.viewer import routes as viewer
@@ -69,8 +67,6 @@ async def open_server(
     with _listening(address, port) as listener, open_ledger(ledger, create=True) as opened:
         _try_seats(settings, project)
         async with _application(Host(settings, opened)) as app:
-            # This builds every route, and loads what the first request would wait for.
-            await run_in_threadpool(app.openapi)
             options = uvicorn.Config(
                 app,
                 lifespan="off",
@@ -88,9 +84,9 @@ async def _application(host: Host) -> AsyncIterator[FastAPI]:
     """Its queue is open, and has been given the runs that an earlier process left."""
     offered, repositories, metrics = submissions(), offered_repositories(host.settings), Metrics()
     # Workers' events wake no one here.
-    feed = EventFeed(host.ledger, 0.2 if is_postgres(host.ledger.location) else 1)
+    feed = EventFeed(host.ledger, 0.2 if isinstance(host.ledger.location, str) else 1)
     with (
-        tracing(metrics.listener, feed.listener) as observer,
+        tracing(metrics.listener, lambda: feed.wake) as observer,
         TemporaryDirectory(prefix="crossjudge-") as empty,
         ThreadPoolExecutor(_INTAKE_THREADS) as intake,
     ):
@@ -100,7 +96,8 @@ async def _application(host: Host) -> AsyncIterator[FastAPI]:
             for run in left:
                 await queue.submit(run)
             app = _routed(host)
-            _describe_inputs(app, offered)
+            # This builds every route, and loads what the first request would wait for.
+            _describe_inputs(await run_in_threadpool(app.openapi), offered)
             app.state.dispatch = Dispatch(
                 host, offered, repositories, queue, observer, Path(empty), intake
             )
@@ -109,11 +106,11 @@ async def _application(host: Host) -> AsyncIterator[FastAPI]:
 
 
 def _queue(host: Host, observer: Callable[[], Observer]) -> AbstractAsyncContextManager[Queue]:
-    if is_postgres(host.ledger.location):
+    if isinstance(url := host.ledger.location, str):
         from crossjudge.service.workers.queue import open_queue
 
-        return open_queue(str(host.ledger.location))
-    return local_queue(host.ledger, host.settings.config.service.max_running, observer)
+        return open_queue(url)
+    return aclosing(LocalQueue(host.ledger, host.settings.config.service.max_running, observer))
 
 
 def _routed(host: Host) -> FastAPI:
@@ -138,24 +135,16 @@ def _routed(host: Host) -> FastAPI:
     return app
 
 
-def _describe_inputs(app: FastAPI, offered: Mapping[str, type[Submission]]) -> None:
-    """Which protocols there are is known only now, so no model of ours can declare them."""
-    generate = app.openapi
-
-    @cache
-    def openapi() -> Json:
-        description = generate()
-        schemas, choices = description["components"]["schemas"], []
-        for name, model in offered.items():
-            prefix = f"#/components/schemas/{name}."
-            schema = model.model_json_schema(ref_template=f"{prefix}{{model}}")
-            parts = schema.pop("$defs", {}) | {"Input": schema | {"title": name}}
-            schemas |= {f"{name}.{part}": each for part, each in parts.items()}
-            choices.append({"$ref": f"{prefix}Input"})
-        schemas["NewRun"]["properties"]["input"]["anyOf"] = choices
-        return description
-
-    app.openapi = openapi  # type: ignore[method-assign]
+def _describe_inputs(openapi: Json, offered: Mapping[str, type[Submission]]) -> None:
+    """Which protocols there are is known only now, so they are added to FastAPI's own copy."""
+    schemas, choices = openapi["components"]["schemas"], []
+    for name, model in offered.items():
+        prefix = f"#/components/schemas/{name}."
+        schema = model.model_json_schema(ref_template=f"{prefix}{{model}}")
+        parts = schema.pop("$defs", {}) | {"Input": schema | {"title": name}}
+        schemas |= {f"{name}.{part}": each for part, each in parts.items()}
+        choices.append({"$ref": f"{prefix}Input"})
+    schemas["NewRun"]["properties"]["input"]["anyOf"] = choices
 
 
 def _check_exposure(address: str, settings: ServiceSettings) -> None:

@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 
 from crossjudge.ledger.events import Event, NodeFinished, NodeStarted, Sealed, payload
-from crossjudge.service.telemetry import Call, Calls, moment_of
+from crossjudge.service.metrics import Call, Calls, moment_of
 from crossjudge.version import __version__
 
 

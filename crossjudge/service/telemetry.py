@@ -1,25 +1,14 @@
-"""What the operator sees of runs: log lines, and the model calls that metrics and spans count."""
+"""What the operator sees of runs: log lines, and the listeners that feed metrics and spans."""
 
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
-from typing import NamedTuple
 
-from crossjudge.ledger.events import (
-    EffectEnded,
-    EffectRequested,
-    Event,
-    Sealed,
-    payload,
-    payload_as,
-)
+from crossjudge.ledger.events import Event, Sealed, payload_as
 from crossjudge.ledger.journal import Observer
-from crossjudge.ledger.log import Attempt
-from crossjudge.ledger.usage import usage_of
 from crossjudge.state.errors import CrossjudgeError
-from crossjudge.state.report import Notice, Usage
+from crossjudge.state.report import Notice
 from crossjudge.text.secrets import Masker
 
 log = logging.getLogger("crossjudge.service")
@@ -28,52 +17,6 @@ Listener = Callable[[Event], None]
 
 _LONGEST_MESSAGE = 2_000
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
-
-
-class Call(NamedTuple):
-    """A model call, as its two events tell it. It holds no prompt and no reply."""
-
-    step: str
-    seat: str
-    model: str
-    # "ok", or the failure's code.
-    status: str
-    began: float
-    ended: float
-    usage: Usage
-
-
-class Calls:
-    """Pairs one pass's intents with their results."""
-
-    def __init__(self) -> None:
-        self._open: dict[tuple[object, ...], Event] = {}
-
-    def ended_by(self, event: Event) -> Call | None:
-        effect = payload(event)
-        if not (isinstance(effect, EffectRequested | EffectEnded) and effect.kind == "model"):
-            return None
-        key = (event.step, effect.request_hash, effect.occurrence)
-        if event.type == "effect_requested":
-            self._open[key] = event
-            return None
-        attempt = Attempt(self._open.pop(key), event)
-        if not attempt.asked.is_sent:
-            return None
-        failure = attempt.value.get("failure")
-        return Call(
-            step=event.step,
-            seat=attempt.seat,
-            model=str(attempt.asked.variant["model"]),
-            status=failure["code"] if failure else "ok",
-            began=moment_of(attempt.intent),
-            ended=moment_of(event),
-            usage=usage_of([attempt]),
-        )
-
-
-def moment_of(event: Event) -> float:
-    return datetime.fromisoformat(event.time).timestamp()
 
 
 def masked(text: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import crossjudge as api
-from crossjudge.config.default_models import DIRECT
+from crossjudge.config.seats import DIRECT
 from crossjudge.providers.seats.litellm.catalog import known_model
 from tests.support.cli import COMMAND, crossjudge, crossjudge_process
 from tests.support.models import Answer, ModelServer

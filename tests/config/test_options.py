@@ -19,7 +19,7 @@ from crossjudge.config.options import FailOn, Offer, Opt, RunOptions, declared
 from crossjudge.config.submission import offers
 from crossjudge.graphs.registry import BUILT_IN, protocol_named
 from crossjudge.service.mcp.server import server_for
-from crossjudge.service.mcp.tools import TOOLS, McpSettings
+from crossjudge.service.mcp.tools import TOOLS
 from crossjudge.state.findings import Threshold
 from tests.support.cli import crossjudge as command
 from tests.support.service import serving
@@ -39,7 +39,7 @@ UNOFFERED = {
 
 def over_mcp(bench, tool, arguments):
     async def session():
-        settings = McpSettings(config=bench.config, ledger=str(bench.ledger))
+        settings = RunOptions(config=bench.config, ledger=str(bench.ledger))
         async with Client(server_for(settings)) as client:
             return await client.call_tool(tool, arguments)
 

@@ -2,10 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from mcp import MCPError
@@ -20,10 +18,11 @@ from mcp.types import (
     ToolAnnotations,
 )
 
+from crossjudge.config.options import RunOptions
 from crossjudge.config.settings import overrides, validated
 from crossjudge.ledger.events import Event, NodeStarted, payload_as
 from crossjudge.ledger.journal import Observer
-from crossjudge.service.mcp.tools import TOOLS, Call, McpSettings, error_result
+from crossjudge.service.mcp.tools import TOOLS, Call, error_result
 from crossjudge.state.errors import CrossjudgeError, suggestion
 from crossjudge.state.report import Notice
 from crossjudge.text.wording import one_line
@@ -42,28 +41,16 @@ one. If you think that it is wrong, tell the user; do not repeat a check until i
 _HEARTBEAT_SECONDS = 2
 
 
-def serve(
-    *,
-    config: Path | None = None,
-    ledger: str | None = None,
-    seats: Sequence[str] = (),
-    budget: str | None = None,
-    timeout: float | None = None,
-) -> None:
+async def serve(given: RunOptions) -> None:
     """Returns when the client closes standard input."""
     # A bad option should stop the server, not fail each call.
-    overrides(seats=seats, budget=budget, timeout=timeout)
-    place = McpSettings(config=config, ledger=ledger, seats=seats, budget=budget, timeout=timeout)
-    server = server_for(place)
-
-    async def run() -> None:
-        async with stdio_server() as (read, write):
-            await server.run(read, write, server.create_initialization_options())
-
-    asyncio.run(run())
+    overrides(seats=given.seats, budget=given.budget, timeout=given.timeout)
+    server = server_for(given)
+    async with stdio_server() as (read, write):
+        await server.run(read, write, server.create_initialization_options())
 
 
-def server_for(place: McpSettings) -> Server[Any]:
+def server_for(given: RunOptions) -> Server[Any]:
     async def list_tools(*_: object) -> ListToolsResult:
         return ListToolsResult(tools=[_described(name, call) for name, call in TOOLS.items()])
 
@@ -74,7 +61,7 @@ def server_for(place: McpSettings) -> Server[Any]:
             cure = suggestion(params.name, TOOLS)
             raise MCPError(INVALID_PARAMS, f"There is no tool '{params.name}'. {cure}")
         progress = _Progress()
-        task = asyncio.create_task(_perform(params, replace(place, observer=progress)))
+        task = asyncio.create_task(_perform(params, replace(given, observer=progress)))
         # The SDK cancels at every await. In a task of its own a run is cancelled once, and so
         # can still stop its programs and release its log.
         try:
@@ -104,10 +91,10 @@ def _described(name: str, call: type[Call]) -> Tool:
     return Tool(name=name, description=description, input_schema=schema, annotations=hints)
 
 
-async def _perform(params: CallToolRequestParams, place: McpSettings) -> CallToolResult:
+async def _perform(params: CallToolRequestParams, given: RunOptions) -> CallToolResult:
     try:
         call = validated(TOOLS[params.name], params.arguments or {}, f"The {params.name} tool")
-        return await call.perform(place)
+        return await call.perform(given)
     except CrossjudgeError as error:
         return error_result(str(error))
     except Exception as error:

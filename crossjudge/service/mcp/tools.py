@@ -6,8 +6,7 @@ None has a field for context or reasons, or for a seat, command, approval or thr
 import os
 from abc import abstractmethod
 from asyncio import to_thread
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -16,8 +15,8 @@ from pydantic import Field
 
 import crossjudge
 from crossjudge.api.reports import render
+from crossjudge.config.options import RunOptions
 from crossjudge.config.submission import Arguments, offers
-from crossjudge.ledger.journal import Observer
 from crossjudge.nodes.audit.options import AuditOptions
 from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.challenge.options import ChallengeOptions
@@ -29,7 +28,6 @@ from crossjudge.reports.listings import runs_document, verification_document
 from crossjudge.reports.text import TextStyle
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
-from crossjudge.state.listings import RunSummary, Verification
 from crossjudge.state.report import Report
 from crossjudge.text.secrets import Masker, is_secret_path
 
@@ -44,52 +42,18 @@ RunId = Annotated[
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
-class McpSettings:
-    """What the user chose when starting the server, and no tool's argument can change."""
-
-    config: Path | None = None
-    ledger: str | None = None
-    seats: Sequence[str] = ()
-    budget: str | None = None
-    timeout: float | None = None
-    observer: Observer = field(default_factory=Observer)
-
-    @property
-    def for_resuming(self) -> dict[str, Any]:
-        names = ("config", "ledger", "budget", "timeout", "observer")
-        return {name: getattr(self, name) for name in names}
-
-    @property
-    def for_a_run(self) -> dict[str, Any]:
-        return self.for_resuming | {"seats": self.seats}
-
-    def file(self, name: str) -> Path:
-        """What is read here goes to a provider, so an agent may name only the project's files."""
-        here = Path.cwd().resolve()
-        root = (find_root(here) or here).resolve()
-        path = Path(os.path.realpath(here / name))
-        if not path.is_relative_to(root):
-            raise UsageError(f"{name} is outside {root}.", "Name a file in the project.")
-        inside = path.relative_to(root)
-        if is_secret_path(inside.as_posix()) or ".git" in map(str.lower, inside.parts):
-            raise UsageError(f"{name} may hold secrets.", "Name another file.")
-        if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113
-            raise UsageError(f"There is no file or folder {name}.", f"Paths start at {here}.")
-        return path
-
-
 class Call(Arguments):
     read_only: ClassVar[bool] = False
 
     @abstractmethod
-    async def perform(self, place: McpSettings) -> CallToolResult: ...
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        """The user chose what is `given` when starting the server, and no argument changes it."""
 
     async def check(
-        self, function: Callable[..., Awaitable[Report]], place: McpSettings, **keywords: Any
+        self, function: Callable[..., Awaitable[Report]], given: RunOptions, **keywords: Any
     ) -> CallToolResult:
         """Calls a protocol's function with the offered options too."""
-        report = await function(**keywords, **self.offered_options(), **place.for_a_run)
+        report = await function(**keywords, **self.offered_options(), **vars(given))
         return _report_result(report)
 
 
@@ -102,8 +66,8 @@ class Review(Call):
     diff: str | None = Field(None, min_length=1, description="A unified diff, and nothing else.")
     reuse: bool = Field(False, description="Pay only for what changed since an earlier review.")
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        return await self.check(crossjudge.areview, place, diff=self.diff, reuse=self.reuse)
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        return await self.check(crossjudge.areview, given, diff=self.diff, reuse=self.reuse)
 
 
 @offers(ClaimOptions, "mcp")
@@ -114,9 +78,9 @@ class Claim(Call):
     text: str = Field(description="The bare statement, without your reasons or confidence.")
     evidence: Names = Field([], description="Files or folders of sources in the project.")
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        evidence = list(map(place.file, self.evidence))
-        return await self.check(crossjudge.aclaim, place, text=self.text, evidence=evidence)
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        evidence = list(map(_in_project, self.evidence))
+        return await self.check(crossjudge.aclaim, given, text=self.text, evidence=evidence)
 
 
 @offers(RethinkOptions, "mcp")
@@ -126,8 +90,8 @@ class Rethink(Call):
 
     text: str = Field(description="The approach.")
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        return await self.check(crossjudge.arethink, place, text=self.text)
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        return await self.check(crossjudge.arethink, given, text=self.text)
 
 
 @offers(ChallengeOptions, "mcp")
@@ -138,9 +102,9 @@ class Challenge(Call):
     file: Name | None = Field(None, description="The plan's file in the project.")
     text: str | None = Field(None, description="The plan alone, with no case for it.")
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        target = place.file(self.file) if self.file else None
-        return await self.check(crossjudge.achallenge, place, target=target, text=self.text)
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        target = _in_project(self.file) if self.file else None
+        return await self.check(crossjudge.achallenge, given, target=target, text=self.text)
 
 
 @offers(BlindspotOptions, "mcp")
@@ -150,9 +114,9 @@ class Blindspot(Call):
 
     target: Name = Field(description="A file or folder in the project.")
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        target = place.file(self.target)
-        return await self.check(crossjudge.ablindspot, place, target=target, yes=True)
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        target = _in_project(self.target)
+        return await self.check(crossjudge.ablindspot, given, target=target, yes=True)
 
 
 @offers(AuditOptions, "mcp")
@@ -163,9 +127,9 @@ class Audit(Call):
     doc: Name = Field(description="The report's file in the project.")
     data: Names = Field([], description="The files or folders that its numbers come from.")
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        doc, data = place.file(self.doc), list(map(place.file, self.data))
-        return await self.check(crossjudge.aaudit, place, doc=doc, data=data)
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        doc, data = _in_project(self.doc), list(map(_in_project, self.data))
+        return await self.check(crossjudge.aaudit, given, doc=doc, data=data)
 
 
 class Resume(Call):
@@ -174,8 +138,10 @@ class Resume(Call):
 
     run: RunId
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        return _report_result(await crossjudge.aresume(self.run, **place.for_resuming))
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        names = ("config", "ledger", "budget", "timeout", "observer")
+        keywords = {name: getattr(given, name) for name in names}
+        return _report_result(await crossjudge.aresume(self.run, **keywords))
 
 
 class Runs(Call):
@@ -184,8 +150,10 @@ class Runs(Call):
     read_only = True
     limit: int = Field(20, ge=1, le=200)
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        return _runs_result(await to_thread(crossjudge.runs, limit=self.limit, ledger=place.ledger))
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        runs = await to_thread(crossjudge.runs, limit=self.limit, ledger=given.ledger)
+        text = TextStyle().document(runs_document(runs))
+        return _result(text, {"runs": [run.model_dump() for run in runs]}, failed=False)
 
 
 class Show(Call):
@@ -194,8 +162,8 @@ class Show(Call):
     read_only = True
     run: RunId = "last"
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        return _report_result(await to_thread(crossjudge.show, self.run, ledger=place.ledger))
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        return _report_result(await to_thread(crossjudge.show, self.run, ledger=given.ledger))
 
 
 class Verify(Call):
@@ -206,9 +174,10 @@ class Verify(Call):
     run: RunId = "last"
     head: str | None = Field(None, description="The `head` of a report that was noted earlier.")
 
-    async def perform(self, place: McpSettings) -> CallToolResult:
-        found = await to_thread(crossjudge.verify, self.run, head=self.head, ledger=place.ledger)
-        return _verification_result(found)
+    async def perform(self, given: RunOptions) -> CallToolResult:
+        found = await to_thread(crossjudge.verify, self.run, head=self.head, ledger=given.ledger)
+        text = TextStyle().document(verification_document(found))
+        return _result(text, found.model_dump(mode="json"), failed=not found.ok)
 
 
 _CALLS = (Review, Claim, Rethink, Challenge, Blindspot, Audit, Resume, Runs, Show, Verify)
@@ -220,6 +189,21 @@ def error_result(message: str) -> CallToolResult:
     return _result(f"NO VERDICT: {shown}", {"error": shown}, failed=True)
 
 
+def _in_project(name: str) -> Path:
+    """What is read here goes to a provider, so an agent may name only the project's files."""
+    here = Path.cwd().resolve()
+    root = (find_root(here) or here).resolve()
+    path = Path(os.path.realpath(here / name))
+    if not path.is_relative_to(root):
+        raise UsageError(f"{name} is outside {root}.", "Name a file in the project.")
+    inside = path.relative_to(root)
+    if is_secret_path(inside.as_posix()) or ".git" in map(str.lower, inside.parts):
+        raise UsageError(f"{name} may hold secrets.", "Name another file.")
+    if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113
+        raise UsageError(f"There is no file or folder {name}.", f"Paths start at {here}.")
+    return path
+
+
 def _report_result(report: Report) -> CallToolResult:
     """A check that did not happen must never read as a pass."""
     text = render(report)
@@ -227,16 +211,6 @@ def _report_result(report: Report) -> CallToolResult:
         text = f"{_NOT_WHOLE} {_ASK if report.questions else _RETRY}\n\n{text}"
     failed = not report.complete or report.exit_code() > 1
     return _result(text, report.model_dump(mode="json"), failed=failed)
-
-
-def _verification_result(verification: Verification) -> CallToolResult:
-    text = TextStyle().document(verification_document(verification))
-    return _result(text, verification.model_dump(mode="json"), failed=not verification.ok)
-
-
-def _runs_result(runs: list[RunSummary]) -> CallToolResult:
-    text = TextStyle().document(runs_document(runs))
-    return _result(text, {"runs": [run.model_dump() for run in runs]}, failed=False)
 
 
 def _result(text: str, data: Json, *, failed: bool) -> CallToolResult:

@@ -1,6 +1,5 @@
 """The viewer's routes. Its pages hold no data, so only `reading` needs a token."""
 
-from mimetypes import guess_type
 from pathlib import Path
 from typing import Annotated
 
@@ -43,8 +42,7 @@ def pages() -> APIRouter:
         if not (path := files.get(name)):
             raise HTTPException(404)
         # Windows' registry can give a script a type that browsers refuse.
-        kind = _TYPES.get(path.suffix) or guess_type(name)[0]
-        return FileResponse(path, media_type=kind, headers=_HEADERS)
+        return FileResponse(path, media_type=_TYPES.get(path.suffix), headers=_HEADERS)
 
     @router.get("/")
     @router.get("/runs/{run}")

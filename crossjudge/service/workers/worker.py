@@ -15,14 +15,13 @@ from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.postgres.store import PostgresStore
 from crossjudge.ledger.store import RunBusyError, RunLostError, UnreachableError
 from crossjudge.providers.seats import litellm
-from crossjudge.service.recovery import carry_on, warm_up
+from crossjudge.service.queue import carry_on, warm_up
 from crossjudge.service.telemetry import describe, log, tracing
 from crossjudge.service.workers.lease import Lease, Rescue
 from crossjudge.service.workers.queue import TASK, SharedQueue, id_of, open_queue
 from crossjudge.state.errors import LedgerError, UsageError
 
 _PAUSE_SECONDS = 1
-
 _POLL_SECONDS = 0.25
 # Until then, a worker that was given up for dead can wake and take new jobs.
 _FORGET_WORKER_SECONDS = 30 * 24 * 3600
@@ -32,17 +31,14 @@ class Worker:
     def __init__(
         self, url: str, queue: SharedQueue, observer: Callable[[], Observer], lease: float
     ) -> None:
+        self._url, self._queue, self._observer = url, queue, observer
         self._lease = Lease(queue, lease)
         self._rescue = Rescue(Ledger(queue.store, url), queue, self._lease)
         self._beat = min(lease / 4, 1)
         self._hurried = False
         self._app = App(connector=queue.connector)
         self._app.job_manager = self._lease
-
-        @self._app.task(name=TASK, pass_context=True)
-        async def carry_on(context: JobContext, run: str, cancelled: bool, handovers: int) -> None:
-            self._lease.held.add(id_of(context.job))
-            await _do_job(context, url, queue, observer, run, cancelled)
+        self._app.task(name=TASK, pass_context=True)(self._do_job)
 
     def stop(self) -> None:
         """Finishes the runs that it has. Asked again, it hands them over instead."""
@@ -74,6 +70,40 @@ class Worker:
             working.cancel()
             with suppress(asyncio.CancelledError):
                 await working
+
+    async def _do_job(self, context: JobContext, run: str, cancelled: bool, handovers: int) -> None:
+        self._lease.held.add(job := id_of(context.job))
+        stop = asyncio.Event()
+        if cancelled:
+            stop.set()
+        going = asyncio.create_task(self._see_through(job, run, stop))
+        while not going.done():
+            try:
+                await asyncio.wait([going])
+            except asyncio.CancelledError:
+                # Procrastinate cancels the task in both cases, but a cancelled run must be sealed.
+                if context.abort_reason() == AbortReason.USER_REQUEST:
+                    stop.set()
+                else:
+                    going.cancel()
+        await going
+
+    async def _see_through(self, job: int, run: str, stop: asyncio.Event) -> None:
+        with closing(JobStore(self._url, job=job)) as store:
+            ledger = Ledger(store, self._url)
+            while True:
+                try:
+                    if _is_due(ledger, run):
+                        await carry_on(ledger, run, self._observer(), stop, self._queue.submit)
+                    return
+                except (RunBusyError, UnreachableError):
+                    await asyncio.sleep(_PAUSE_SECONDS)
+                except RunLostError:
+                    log.warning("Run %s is no longer this worker's.", run)
+                    return
+                except Exception as error:
+                    log.error("Run %s is left unfinished: %s", run, describe(error))
+                    raise
 
 
 class JobStore(PostgresStore):
@@ -113,55 +143,6 @@ async def work(ledger: Location | None, *, concurrency: int, lease: float) -> No
     async with open_worker(ledger, lease) as worker:
         with _on_interrupt(worker.stop):
             await worker.until_stopped(concurrency)
-
-
-async def _do_job(
-    context: JobContext,
-    url: str,
-    queue: SharedQueue,
-    observer: Callable[[], Observer],
-    run: str,
-    cancelled: bool,
-) -> None:
-    stop = asyncio.Event()
-    if cancelled:
-        stop.set()
-    going = asyncio.create_task(_see_through(url, queue, id_of(context.job), run, observer, stop))
-    while not going.done():
-        try:
-            await asyncio.wait([going])
-        except asyncio.CancelledError:
-            # Procrastinate cancels the task in both cases, but a cancelled run must be sealed.
-            if context.abort_reason() == AbortReason.USER_REQUEST:
-                stop.set()
-            else:
-                going.cancel()
-    await going
-
-
-async def _see_through(
-    url: str,
-    queue: SharedQueue,
-    job: int,
-    run: str,
-    observer: Callable[[], Observer],
-    stop: asyncio.Event,
-) -> None:
-    with closing(JobStore(url, job=job)) as store:
-        ledger = Ledger(store, url)
-        while True:
-            try:
-                if _is_due(ledger, run):
-                    await carry_on(ledger, run, observer(), stop, queue.submit)
-                return
-            except (RunBusyError, UnreachableError):
-                await asyncio.sleep(_PAUSE_SECONDS)
-            except RunLostError:
-                log.warning("Run %s is no longer this worker's.", run)
-                return
-            except Exception as error:
-                log.error("Run %s is left unfinished: %s", run, describe(error))
-                raise
 
 
 def _is_due(ledger: Ledger, run: str) -> bool:

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
+from crossjudge.config.options import RunOptions
 from crossjudge.service.mcp import server
-from crossjudge.service.mcp.tools import McpSettings
 from tests.support import claims
 from tests.support.models import Answer
 from tests.support.reviews import finding, reviewer
@@ -27,7 +27,7 @@ def connected(bench):
     """In this process, which has LiteLLM loaded already."""
     bench.arguments("mcp")
     os.chdir(bench.repo.path)
-    return Client(server.server_for(McpSettings(config=bench.config, ledger=str(bench.ledger))))
+    return Client(server.server_for(RunOptions(config=bench.config, ledger=str(bench.ledger))))
 
 
 def call(bench, tool, **arguments):
@@ -196,7 +196,7 @@ def test_the_other_protocols_run_on_their_examples(tmp_path, monkeypatch, tool, 
     )
 
     async def session():
-        async with Client(server.server_for(McpSettings(config=Path("seats.toml")))) as client:
+        async with Client(server.server_for(RunOptions(config=Path("seats.toml")))) as client:
             return await client.call_tool(tool, arguments)
 
     result = asyncio.run(session())

@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from crossjudge.config.default_models import DIRECT
-from crossjudge.config.seats import not_ready
+from crossjudge.config.seats import DIRECT, not_ready
 from crossjudge.config.setup import Setup
 from crossjudge.nodes.blindspot.intake.reviewers import ReviewerOffer
 from crossjudge.state.errors import UsageError
