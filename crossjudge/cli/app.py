@@ -1,24 +1,38 @@
-"""The list of commands. To start quickly, only the one that is named is loaded and built, and
-it imports what it needs when it runs."""
+"""The list of commands, and making one from its function. To start quickly, only the one that is
+named is loaded and built, and it imports what it needs when it runs."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
+from inspect import Parameter, Signature, cleandoc, signature
+from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any, cast
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+from typer.main import get_command
 
-from crossjudge.cli.command import command_for, help_of
-from crossjudge.cli.options import NoColour
+from crossjudge.cli.options import NoColour, parameter_of, value_of
+from crossjudge.config.options import RunOptions, declared
+from crossjudge.providers.files import check_not_input
 from crossjudge.version import __version__
 
 _SETUP = ("demo", "init", "doctor")
 _PROTOCOLS = ("review", "claim", "rethink", "blindspot", "challenge", "audit")
 _DOCCHECK = ("trace", "lint", "render", "packet")
-_READING = ("runs", "show", "inspect", "compare", "graph")
+_READING = ("runs", "show", "inspect", "compare", "graph", "walk")
 _WORKING = ("replay", "resume", "fork", "verify", "export", "import", "prune")
 _SERVICE = ("serve", "worker", "mcp")
-NAMES = (*_SETUP, *_PROTOCOLS, *_DOCCHECK, *_READING, "walk", "stats", *_WORKING, "eval", *_SERVICE)
+NAMES = (*_SETUP, *_PROTOCOLS, *_DOCCHECK, *_READING, "stats", *_WORKING, "eval", *_SERVICE)
+
+# Help lists these after a command's own options.
+_COMMON = {"allow_degraded", *(each.name for each in declared(RunOptions))}
+# Accepted where they are not needed, so that a script can pass one set of options to every command.
+_Hidden = Annotated[str | None, typer.Option(hidden=True)]
+_IGNORED = [
+    Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=_Hidden)
+    for name in ("ledger", "config")
+]
 
 
 def _function(name: str) -> Callable[..., None]:
@@ -31,8 +45,6 @@ def _function(name: str) -> Callable[..., None]:
         from crossjudge.cli import doccheck as module
     elif name in (*_READING, *_WORKING):
         from crossjudge.cli import runs as module
-    elif name == "walk":
-        from crossjudge.cli import walk as module
     elif name in ("stats", "eval"):
         from crossjudge.cli import evaluation as module
     elif name in _SERVICE:
@@ -43,9 +55,77 @@ def _function(name: str) -> Callable[..., None]:
     return function
 
 
+def _help_of(function: Callable[..., None]) -> str:
+    return cleandoc(function.__doc__ or function.__annotations__["options"].__doc__)
+
+
+class _Command(TyperCommand):
+    """It keeps its inputs, and spells its help plainly."""
+
+    def invoke(self, ctx: Any) -> Any:
+        if output := ctx.params.get("output"):
+            check_not_input(Path(output), _paths_in(ctx.params))
+        return super().invoke(ctx)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments: list[Any] = [p for p in self.params if p.param_type_name == "argument"]
+        return ["[OPTIONS]", *(_usage_of(each) for each in arguments if not each.hidden)]
+
+    def get_help(self, ctx: Any) -> str:
+        """Without the Python type that Typer puts after an argument's name."""
+        text = super().get_help(ctx)
+        return re.sub(r"(?m)^(  [A-Z]\S*) <(?:str|path|list\[\w+\])>", _padded, text)
+
+
+def _with_flags(function: Callable[..., None]) -> Callable[..., None]:
+    """The parameters `options` and `printer` stand for the flags that their classes declare. The
+    others are Typer's."""
+    own = dict(signature(function).parameters)
+    options, printer = own.pop("options", None), own.pop("printer", None)
+    declarations = list(declared(options.annotation)) if options else []
+    flags = [*map(parameter_of, declarations), *own.values()]
+    if options:
+        flags.sort(key=lambda flag: flag.name in _COMMON)
+    if printer:
+        flags += signature(printer.annotation).parameters.values()
+    flags += [each for each in _IGNORED if each.name not in {flag.name for flag in flags}]
+
+    def command(**given: Any) -> None:
+        arguments = {name: given[name] for name in own}
+        if options:
+            values = {each.name: value_of(each, given[each.name]) for each in declarations}
+            arguments["options"] = options.annotation(**values)
+        if printer:
+            arguments["printer"] = printer.annotation(given["format"], given["output"])
+        function(**arguments)
+
+    keywords = [flag.replace(kind=Parameter.KEYWORD_ONLY) for flag in flags]
+    command.__dict__["__signature__"] = Signature(keywords)
+    return command
+
+
+def _paths_in(params: dict[str, Any]) -> Iterator[Path]:
+    for name, value in params.items():
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if name not in ("output", "format") and isinstance(each, str | Path):
+                yield Path(each)
+
+
+def _usage_of(argument: Any) -> str:
+    name = argument.metavar + "..." * (argument.nargs == -1)
+    return str(name) if argument.required else f"[{name}]"
+
+
+def _padded(found: re.Match[str]) -> str:
+    return found[1].ljust(len(found[0]))
+
+
 class _Commands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
-        return command_for(name, _function(name))
+        function = _function(name)
+        alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+        alone.command(name, cls=_Command, help=_help_of(function))(_with_flags(function))
+        return get_command(alone)
 
     def __iter__(self) -> Iterator[str]:
         return iter(NAMES)
@@ -61,7 +141,7 @@ class _Group(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         """A line for each needs none of their flags."""
-        bare = [TyperCommand(name, help=help_of(_function(name))) for name in NAMES]
+        bare = [TyperCommand(name, help=_help_of(_function(name))) for name in NAMES]
         TyperGroup(commands=bare).format_commands(ctx, formatter)
 
 

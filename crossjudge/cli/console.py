@@ -1,19 +1,78 @@
 """Printing. The result goes to stdout, and everything else to stderr."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, TextIO
 
+from typer import Exit, Option
+
+import crossjudge
+from crossjudge.providers.files import check_writable, write_text
 from crossjudge.state.errors import UsageError
 
 if TYPE_CHECKING:
-    from crossjudge.reports import Format
     from crossjudge.reports.text import TextStyle
     from crossjudge.state.document import Document
     from crossjudge.state.report import Report
+
+ReportFormat = Annotated[
+    Literal["text", "json", "markdown", "sarif", "html"],
+    Option("--format", envvar="CROSSJUDGE_FORMAT", show_envvar=False, help="The report's format."),
+]
+Format = Annotated[
+    Literal["text", "json", "markdown", "html"], Option("--format", help="The result's format.")
+]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")
+]
+
+
+@dataclass(frozen=True)
+class Printer:
+    """Prints a command's result as these two flags ask."""
+
+    format: ReportFormat = "text"
+    output: Output = None
+
+    def result(self, data: Callable[[], Any], document: Callable[[], "Document"]) -> None:
+        from crossjudge.reports import written
+
+        emit(written(self.format, data, document, self._style), self.output)
+
+    def report(self, report: "Report") -> None:
+        emit(crossjudge.render(report, self.format, self._style), self.output)
+
+    def announce(self, document: "Document") -> None:
+        """Puts the banner and the verdict before the user, unless the report itself just did."""
+        is_text_on_stdout = self.format == "text" and not is_file(self.output)
+        if is_text_on_stdout and (sys.stdout.isatty() or not document.alerts):
+            return
+        with suppress(OSError):
+            verdict = style_for(sys.stderr).document(document._replace(blocks=()))
+            print(verdict, end="", file=sys.stderr)
+
+    def exit_with(self, report: "Report", allow_degraded: bool) -> NoReturn:
+        from crossjudge.api.reports import document_of
+
+        self.report(report)
+        self.announce(document_of(report))
+        raise Exit(report.exit_code(allow_degraded=allow_degraded))
+
+    @property
+    def _style(self) -> "TextStyle":
+        return style_for(None if is_file(self.output) else sys.stdout)
+
+
+@dataclass(frozen=True)
+class PlainPrinter(Printer):
+    """For a result that is no run's report, and so has no SARIF."""
+
+    format: Format = "text"
 
 
 def say(text: str, *, masked: bool = False) -> None:
@@ -29,8 +88,6 @@ def say(text: str, *, masked: bool = False) -> None:
 
 def asked(prompt: str) -> str | None:
     """One line from the terminal, or None at its end."""
-    import signal
-
     # asyncio defers Ctrl-C to its next turn, which cannot come while this waits.
     deferring = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -38,11 +95,6 @@ def asked(prompt: str) -> str | None:
         return line.strip() if (line := sys.stdin.readline()) else None
     finally:
         signal.signal(signal.SIGINT, deferring)
-
-
-def confirmed(prompt: str) -> bool | None:
-    answer = asked(prompt)
-    return None if answer is None else answer.lower() in ("y", "yes")
 
 
 def style_for(stream: TextIO | None) -> "TextStyle":
@@ -56,10 +108,7 @@ def style_for(stream: TextIO | None) -> "TextStyle":
 
 
 def emit(text: str, output: Path | None = None) -> None:
-    if _is_file(output):
-        from crossjudge.providers.files import write_text
-
-        assert output
+    if output and is_file(output):
         write_text(output, [text])
         return
     try:
@@ -72,37 +121,8 @@ def emit(text: str, output: Path | None = None) -> None:
         raise UsageError(f"The result cannot be written: {error.strerror}.") from None
 
 
-def emit_result(
-    data: Callable[[], Any],
-    document: Callable[[], "Document"],
-    format: "Format",
-    output: Path | None,
-) -> None:
-    from crossjudge.reports import written
-
-    emit(written(format, data, document, _style(output)), output)
-
-
-def emit_report(report: "Report", format: "Format", output: Path | None) -> None:
-    from crossjudge.api.reports import render
-
-    emit(render(report, format, _style(output)), output)
-
-
-def announce(document: "Document", format: "Format", output: Path | None) -> None:
-    """Puts the banner and the verdict before the user, unless the report itself just did."""
-    if format == "text" and not _is_file(output) and sys.stdout.isatty():
-        return
-    verdict = document._replace(blocks=())
-    if verdict.alerts or format != "text" or _is_file(output):
-        with suppress(OSError):
-            print(style_for(sys.stderr).document(verdict), end="", file=sys.stderr)
-
-
 def check_output(output: Path | None) -> None:
-    from crossjudge.providers.files import check_writable
-
-    if output and _is_file(output):
+    if output and is_file(output):
         check_writable(output)
 
 
@@ -111,9 +131,5 @@ def program() -> str:
     return os.environ.get("CROSSJUDGE_PROGRAM", "crossjudge")
 
 
-def _is_file(output: Path | None) -> bool:
+def is_file(output: Path | None) -> bool:
     return output is not None and str(output) != "-"
-
-
-def _style(output: Path | None) -> "TextStyle":
-    return style_for(None if _is_file(output) else sys.stdout)

@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
+import crossjudge
 from crossjudge.cli import options as shared
-from crossjudge.cli.console import announce, check_output, emit_result, say
+from crossjudge.cli.console import PlainPrinter, check_output, say
 from crossjudge.evaluation.options import EvalOptions
-
-if TYPE_CHECKING:
-    from crossjudge.evaluation.models import Evaluation
+from crossjudge.providers.files import check_not_input
 
 
 def eval_(
     options: EvalOptions,
+    printer: PlainPrinter,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the scores: .png, .svg or .pdf.")
     ] = None,
@@ -28,20 +28,18 @@ def eval_(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the cases and the cost, and review nothing.")
     ] = False,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """Measure a panel's precision, recall and cost on known defects.
 
     It scores each family alone, their union, their agreement, and what cross-examination confirms,
     from one set of calls. Run it again to resume. Exits 3 if a case could not be scored.
     """
+    from crossjudge.cli.progress import Bar
     from crossjudge.evaluation import evaluator, plots, report
     from crossjudge.evaluation.files import write_labelled, write_panel
-    from crossjudge.providers.files import check_not_input
 
     asked = vars(options)
-    for path in (output, save_panel, save_cases):
+    for path in (printer.output, save_panel, save_cases):
         check_output(path)
         if path and options.file:
             check_not_input(path, [Path(options.file)])
@@ -53,13 +51,19 @@ def eval_(
     if dry_run:
         costs = evaluator.estimate_eval(**asked)
         data = {"cases": [each.model_dump() for each in costs]}
-        emit_result(lambda: data, lambda: report.estimate_document(costs), format, output)
+        printer.result(lambda: data, lambda: report.estimate_document(costs))
     if save_cases or dry_run:
         return
-    result = _followed(options)
+    bar = Bar("reviews")
+    try:
+        with bar.display:
+            result = evaluator.evaluate(**vars(replace(options, observer=bar)))
+    except KeyboardInterrupt:
+        say("Stopped. Run the same command to go on from here.")
+        raise
     document = report.evaluation_document(result)
-    emit_result(result.model_dump, lambda: document, format, output)
-    announce(document, format, output)
+    printer.result(result.model_dump, lambda: document)
+    printer.announce(document)
     if save_panel:
         write_panel(save_panel, result)
     if plot and result.scores:
@@ -69,20 +73,8 @@ def eval_(
     raise Exit(0 if result.complete else 3)
 
 
-def _followed(options: EvalOptions) -> "Evaluation":
-    from crossjudge.cli.progress import Bar
-    from crossjudge.evaluation.evaluator import evaluate
-
-    bar = Bar("reviews")
-    try:
-        with bar.display:
-            return evaluate(**vars(replace(options, observer=bar)))
-    except KeyboardInterrupt:
-        say("Stopped. Run the same command to go on from here.")
-        raise
-
-
 def stats(
+    printer: PlainPrinter,
     since: Annotated[
         str | None, Option(metavar="DATE", help="Only runs from this day on (UTC).")
     ] = None,
@@ -91,14 +83,10 @@ def stats(
         Path | None, Option(metavar="FILE", help="Also draw the figures: .png, .svg or .pdf.")
     ] = None,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """Show which seat is worth its price."""
-    from crossjudge.evaluation import stats as statistics
     from crossjudge.evaluation.report import stats_document
 
-    check_output(output)
-    found = statistics.stats(since=since, protocol=protocol, plot=plot, ledger=ledger)
-    emit_result(found.model_dump, lambda: stats_document(found), format, output)
+    check_output(printer.output)
+    found = crossjudge.stats(since=since, protocol=protocol, plot=plot, ledger=ledger)
+    printer.result(found.model_dump, lambda: stats_document(found))

@@ -1,22 +1,62 @@
-"""Options that several commands share."""
+"""Making a flag of a declared option, and the flags that several commands share."""
 
 import os
 from contextlib import suppress
+from inspect import Parameter
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, get_origin
 
 from typer import Argument, Option
 
-from crossjudge.cli.command import flag_of
-from crossjudge.config.options import RunOptions
+import crossjudge
+from crossjudge.config.options import Declared, RunOptions, declared
 from crossjudge.state.errors import CrossjudgeError
 
 
-def run_ids(incomplete: str) -> list[str]:
-    from crossjudge.api.run_list import runs
+def flag_of(kind: type[Any], name: str) -> Any:
+    """For a command that takes just some of the options in `kind`."""
+    return _flag(next(each for each in declared(kind) if each.name == name))
 
+
+def parameter_of(option: Declared) -> Parameter:
+    is_path = any((get_origin(each) or each) in (Path, os.PathLike) for each in option.types)
+    kind: Any = option.opt.cli_type or (Path if is_path else option.types[0])
+    default = option.default
+    if option.opt.argument == "required" or default is ...:
+        default = Parameter.empty
+    elif kind is bool:
+        default = False
+    elif option.is_list:
+        kind, default = list[kind] | None, None
+    elif default is None:
+        kind |= None
+    annotation = Annotated[kind, _flag(option)]
+    return Parameter(option.name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def value_of(option: Declared, given: Any) -> Any:
+    if _is_switch(option):
+        return not option.default if given else option.default
+    return option.default if given is None else given
+
+
+def _flag(option: Declared) -> Any:
+    opt = option.opt
+    if opt.argument:
+        return Argument(metavar=opt.metavar, help=opt.help)
+    flags = opt.flag.split() if opt.flag else []
+    if _is_switch(option) and not flags:
+        flags = [("--no-" if option.default else "--") + option.name.replace("_", "-")]
+    return Option(*flags, metavar=opt.metavar, help=opt.help)
+
+
+def _is_switch(option: Declared) -> bool:
+    return option.types[0] is bool
+
+
+def run_ids(incomplete: str) -> list[str]:
     with suppress(CrossjudgeError):
-        return ["last", *(each.run for each in runs(limit=50))]
+        return ["last", *(each.run for each in crossjudge.runs(limit=50))]
     return ["last"]
 
 
@@ -49,16 +89,6 @@ Run = Annotated[
         metavar="RUN", help="An id, a unique prefix of one, or `last`.", autocompletion=run_ids
     ),
 ]
-ReportFormat = Annotated[
-    Literal["text", "json", "markdown", "sarif", "html"],
-    Option("--format", envvar="CROSSJUDGE_FORMAT", show_envvar=False, help="The report's format."),
-]
-Format = Annotated[
-    Literal["text", "json", "markdown", "html"], Option("--format", help="The result's format.")
-]
-Output = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")
-]
 AllowDegraded = Annotated[
     bool,
     Option(
@@ -69,9 +99,6 @@ AllowDegraded = Annotated[
     ),
 ]
 At = Annotated[str | None, Option(metavar="HEAD", help="An earlier pass, by its seal's hash.")]
-# Accepted so that a script can pass one set of options to every command.
-Unused = Annotated[Path | None, Option(hidden=True)]
-UnusedLedger = Annotated[str | None, Option(hidden=True)]
 NoColour = Annotated[
     bool, Option("--no-color", callback=_without_colour, help="Print without colour.")
 ]

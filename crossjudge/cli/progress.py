@@ -2,25 +2,13 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
-import typer
-
-from crossjudge.api.reports import document_of
-from crossjudge.cli.console import (
-    announce,
-    check_output,
-    confirmed,
-    emit,
-    emit_report,
-    emit_result,
-    program,
-    say,
-)
+from crossjudge.cli.console import asked, check_output, program, say
 from crossjudge.ledger.events import (
     EffectEnded,
     EffectRequested,
@@ -31,16 +19,11 @@ from crossjudge.ledger.events import (
     payload_as,
 )
 from crossjudge.ledger.journal import Observer
-from crossjudge.reports import Format
-from crossjudge.state.report import Notice, Question, Report
+from crossjudge.state.report import Notice, Question
 from crossjudge.text.wording import one_line
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
     from rich.live import Live
-
-    from crossjudge.state.claim import ClaimReport
-
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
@@ -94,7 +77,8 @@ class Progress(Observer):
             return None
         with self.asking():
             say(f"\n{one_line(question.why)}\n  {one_line(question.text)}")
-            return confirmed("Allow it? [y/N] ")
+            answer = asked("Allow it? [y/N] ")
+        return None if answer is None else answer.lower() in ("y", "yes")
 
     @property
     def can_ask(self) -> bool:
@@ -124,9 +108,9 @@ class Progress(Observer):
             say(line)
 
     def _take_up(self, intent: Event) -> None:
-        asked = payload_as(EffectRequested, intent)
-        if isinstance(name := asked.request.get("seat"), str):
-            seat = self._seats.setdefault((asked.stage, name), _Seat())
+        effect = payload_as(EffectRequested, intent)
+        if isinstance(name := effect.request.get("seat"), str):
+            seat = self._seats.setdefault((effect.stage, name), _Seat())
             self._steps[intent.step] = seat
             seat.running += 1
 
@@ -138,12 +122,13 @@ class Progress(Observer):
                 seat.failure = result.get("failure", result).get("code", "failed")
             case EffectEnded(attempt=attempt) if attempt > 1:
                 seat.failure = ""
-            case EffectRequested(kind="model") as asked:
-                seat.calls += asked.is_sent
+            case EffectRequested(kind="model") as effect:
+                seat.calls += effect.is_sent
 
 
 @contextmanager
-def following() -> Iterator[Progress]:
+def following(output: Path | None) -> Iterator[Progress]:
+    check_output(output)
     progress = Progress()
     try:
         if not sys.stderr.isatty():
@@ -153,7 +138,7 @@ def following() -> Iterator[Progress]:
         from rich.live import Live
         from rich.text import Text
 
-        def frame() -> "RenderableType":
+        def frame() -> Text:
             return Text("\n".join(progress.lines()), no_wrap=True, overflow="ellipsis")
 
         console = Console(stderr=True, soft_wrap=True, highlight=False, markup=False)
@@ -166,17 +151,6 @@ def following() -> Iterator[Progress]:
         if progress.run:
             say(f"Stopped. Continue with: {program()} resume {progress.run}")
         raise
-
-
-def run_to_exit(
-    start: Callable[[Progress], Report], format: Format, output: Path | None, allow_degraded: bool
-) -> NoReturn:
-    check_output(output)
-    with following() as progress:
-        report = start(progress)
-    emit_report(report, format, output)
-    announce(document_of(report), format, output)
-    raise typer.Exit(report.exit_code(allow_degraded=allow_degraded))
 
 
 class Bar(Observer):
@@ -212,27 +186,3 @@ class Bar(Observer):
             if self.display.disable:
                 outcome = payload_as(Sealed, event).outcome
                 say(f"{self._done}/{self._total} run {event.run}: {outcome}")
-
-
-def run_each_to_exit(
-    start: Callable[[Observer], Sequence["ClaimReport"]],
-    format: Format,
-    output: Path | None,
-    allow_degraded: bool,
-) -> NoReturn:
-    from crossjudge.nodes.claim.report import batch_document, batch_json
-
-    check_output(output)
-    bar = Bar("claims")
-    with bar.display:
-        reports = start(bar)
-    document = batch_document(reports)
-    if format == "sarif":
-        from crossjudge.api.reports import render_together
-
-        emit(render_together(reports), output)
-    else:
-        emit_result(lambda: batch_json(reports), lambda: document, format, output)
-    announce(document, format, output)
-    codes = {report.exit_code(allow_degraded=allow_degraded) for report in reports}
-    raise typer.Exit(1 if 1 in codes else max(codes))

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Exit, Option
 
+import crossjudge
 from crossjudge.cli import doccheck
 from crossjudge.cli import options as shared
-from crossjudge.cli.console import emit_result, say
+from crossjudge.cli.console import Printer, check_output, emit, say
 from crossjudge.config.options import RunOptions
 from crossjudge.nodes.audit.options import AuditOptions
 from crossjudge.nodes.blindspot.options import BlindspotOptions
@@ -21,21 +22,14 @@ from crossjudge.nodes.rethink.options import RethinkOptions
 from crossjudge.nodes.review.options import ReviewOptions
 
 if TYPE_CHECKING:
-    from crossjudge.cli.progress import Progress
-    from crossjudge.ledger.journal import Observer
     from crossjudge.state.report import Report
 
 
 def _plain_command(name: str, kind: type[RunOptions]) -> Callable[..., None]:
     def command(
-        options: RunOptions,
-        allow_degraded: shared.AllowDegraded = False,
-        format: shared.ReportFormat = "text",
-        output: shared.Output = None,
+        options: RunOptions, printer: Printer, allow_degraded: shared.AllowDegraded = False
     ) -> None:
-        from crossjudge.cli.progress import run_to_exit
-
-        run_to_exit(lambda seen: _run(name, options, seen), format, output, allow_degraded)
+        printer.exit_with(_run(name, options, printer), allow_degraded)
 
     command.__annotations__["options"] = kind
     return command
@@ -47,6 +41,7 @@ challenge = _plain_command("challenge", ChallengeOptions)
 
 def review(
     options: ReviewOptions,
+    printer: Printer,
     reuse_from: Annotated[
         str | None, Option(metavar="RUN", help="The same, from this run.")
     ] = None,
@@ -54,87 +49,87 @@ def review(
         bool, Option("--dry-run", help="Show the calls and the cost, and check nothing.")
     ] = False,
     allow_degraded: shared.AllowDegraded = False,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
-    from crossjudge.cli.progress import run_to_exit
-
     options = replace(options, reuse=reuse_from or options.reuse)
     if dry_run:
-        from crossjudge.api.protocols import estimate_review
         from crossjudge.reports.listings import estimate_document
 
-        estimate = estimate_review(**vars(options))
-        emit_result(estimate.model_dump, lambda: estimate_document(estimate), format, output)
+        estimate = crossjudge.estimate_review(**vars(options))
+        printer.result(estimate.model_dump, lambda: estimate_document(estimate))
     else:
-        run_to_exit(lambda seen: _run("review", options, seen), format, output, allow_degraded)
+        printer.exit_with(_run("review", options, printer), allow_degraded)
 
 
 def claim(
     options: ClaimOptions,
+    printer: Printer,
     each: Annotated[bool, Option("--each", help="Check each line as a claim of its own.")] = False,
     allow_degraded: shared.AllowDegraded = False,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
-    from crossjudge.cli.progress import run_each_to_exit, run_to_exit
-
     if each:
-        from crossjudge.api.protocols import claim_each
+        _claim_each(options, printer, allow_degraded)
+    else:
+        printer.exit_with(_run("claim", options, printer), allow_degraded)
 
-        run_each_to_exit(
-            lambda bar: claim_each(**vars(replace(options, observer=bar))),
-            format,
-            output,
-            allow_degraded,
-        )
-    run_to_exit(lambda seen: _run("claim", options, seen), format, output, allow_degraded)
+
+def _claim_each(options: ClaimOptions, printer: Printer, allow_degraded: bool) -> None:
+    from crossjudge.api.reports import render_together
+    from crossjudge.cli.progress import Bar
+    from crossjudge.nodes.claim.report import batch_document, batch_json
+
+    check_output(printer.output)
+    bar = Bar("claims")
+    with bar.display:
+        reports = crossjudge.claim_each(**vars(replace(options, observer=bar)))
+    document = batch_document(reports)
+    if printer.format == "sarif":
+        emit(render_together(reports), printer.output)
+    else:
+        printer.result(lambda: batch_json(reports), lambda: document)
+    printer.announce(document)
+    codes = {report.exit_code(allow_degraded=allow_degraded) for report in reports}
+    raise Exit(1 if 1 in codes else max(codes))
 
 
 def blindspot(
     options: BlindspotOptions,
+    printer: Printer,
     allow_degraded: shared.AllowDegraded = False,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
     from crossjudge.cli.blindspot_menus import Menus
-    from crossjudge.cli.progress import run_to_exit
+    from crossjudge.cli.progress import following
 
-    def start(progress: "Progress") -> "Report":
+    with following(printer.output) as progress:
         menus = Menus(options.yes, progress)
-        return _run("blindspot", replace(options, output=output, chooser=menus), progress)
-
-    run_to_exit(start, format, output, allow_degraded)
+        options = replace(options, output=printer.output, chooser=menus, observer=progress)
+        report = crossjudge.blindspot(**vars(options))
+    printer.exit_with(report, allow_degraded)
 
 
 def audit(
     options: AuditOptions,
+    printer: Printer,
     more_data: doccheck.MoreData = None,
     verbose: doccheck.Verbose = False,
     no_color: shared.NoColour = False,
     allow_degraded: shared.AllowDegraded = False,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
-    from crossjudge.cli.progress import run_to_exit
     from crossjudge.state.audit import AuditReport
 
     data = doccheck.data_paths(options.data, more_data)
-    options = replace(options, data=data, exclude=[output] if output else ())
-
-    def start(observer: "Observer") -> "Report":
-        report = _run("audit", options, observer)
-        assert isinstance(report, AuditReport)
-        for number in report.trace.numbers if verbose and report.trace else ():
-            say(f"line {number.line}: {number.text} is {number.status} {number.source or ''}")
-        return report
-
-    run_to_exit(start, format, output, allow_degraded)
+    options = replace(options, data=data, exclude=[printer.output] if printer.output else ())
+    report = _run("audit", options, printer)
+    assert isinstance(report, AuditReport)
+    for number in report.trace.numbers if verbose and report.trace else ():
+        say(f"line {number.line}: {number.text} is {number.status} {number.source or ''}")
+    printer.exit_with(report, allow_degraded)
 
 
-def _run(name: str, options: RunOptions, observer: "Observer") -> "Report":
+def _run(name: str, options: RunOptions, printer: Printer) -> "Report":
     from crossjudge.api.start import run_protocol
+    from crossjudge.cli.progress import following
     from crossjudge.config.sync import blocking
     from crossjudge.graphs.registry import protocol_named
 
-    return blocking(run_protocol)(protocol_named(name), replace(options, observer=observer))
+    with following(printer.output) as progress:
+        return blocking(run_protocol)(protocol_named(name), replace(options, observer=progress))

@@ -3,46 +3,45 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+import crossjudge
 from crossjudge.cli import options as shared
-from crossjudge.cli.console import emit, emit_report, emit_result, say
+from crossjudge.cli.console import Output, PlainPrinter, Printer, emit, program, say
+
+if TYPE_CHECKING:
+    from crossjudge.state.document import Document
+    from crossjudge.state.walk import WalkReport
+
+_IDS = "these findings: ids, or `all` for the undecided ones."
 
 
 def runs(
+    printer: PlainPrinter,
     limit: Annotated[int, Option(min=0, metavar="N", help="How many to list; 0 for all.")] = 50,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """List runs, newest first."""
-    from crossjudge.api import run_list
     from crossjudge.reports.listings import runs_document
 
-    found = run_list.runs(limit=limit or None, ledger=ledger)
-    emit_result(
-        lambda: [run.model_dump() for run in found], lambda: runs_document(found), format, output
-    )
+    found = crossjudge.runs(limit=limit or None, ledger=ledger)
+    printer.result(lambda: [run.model_dump() for run in found], lambda: runs_document(found))
 
 
 def show(
+    printer: Printer,
     run: shared.Run = "last",
     at: shared.At = None,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
     """Print a run's report again, in any format."""
-    from crossjudge.api import runs as api
-
-    emit_report(api.show(run, at=at, ledger=ledger), format, output)
+    printer.report(crossjudge.show(run, at=at, ledger=ledger))
 
 
 def inspect(
+    printer: PlainPrinter,
     run: shared.Run = "last",
     after: Annotated[
         str | None, Option(metavar="STAGE", help="Show the state after this stage.")
@@ -53,30 +52,28 @@ def inspect(
     ] = None,
     at: shared.At = None,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """Look inside a run: its steps, state, prompts and replies."""
-    from crossjudge.api import runs as api
     from crossjudge.api.reports import layout_of
+    from crossjudge.api.runs import inspect_with_report
     from crossjudge.reports import listings as layouts
 
     if events:
-        stored = api.events(run, step=step, after=after, at=at, ledger=ledger)
-        emit_result(lambda: stored, lambda: layouts.events_document(stored), format, output)
+        stored = crossjudge.events(run, step=step, after=after, at=at, ledger=ledger)
+        printer.result(lambda: stored, lambda: layouts.events_document(stored))
     elif step:
-        said = api.exchanges(run, step, at=at, ledger=ledger)
-        emit_result(lambda: said, lambda: layouts.exchanges_document(said), format, output)
+        said = crossjudge.exchanges(run, step, at=at, ledger=ledger)
+        printer.result(lambda: said, lambda: layouts.exchanges_document(said))
     else:
-        state, report = api.inspect_with_report(run, after, at, ledger)
+        state, report = inspect_with_report(run, after, at, ledger)
         layout = layout_of(report)
         faults = [str(notice) for notice in report.warnings if notice.degrades and notice.seat]
         document = layouts.state_document(state, layout, faults)
-        emit_result(lambda: state, lambda: document, format, output)
+        printer.result(lambda: state, lambda: document)
 
 
 def compare(
+    printer: PlainPrinter,
     first: Annotated[
         str, Argument(metavar="RUN_A", help="The earlier run.", autocompletion=shared.run_ids)
     ],
@@ -84,16 +81,12 @@ def compare(
         str, Argument(metavar="RUN_B", help="The later one.", autocompletion=shared.run_ids)
     ] = "last",
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """Show where two runs differ, finding by finding."""
-    from crossjudge.api import runs as api
     from crossjudge.reports.listings import comparison_document
 
-    comparison = api.compare(first, second, ledger=ledger)
-    emit_result(comparison.model_dump, lambda: comparison_document(comparison), format, output)
+    comparison = crossjudge.compare(first, second, ledger=ledger)
+    printer.result(comparison.model_dump, lambda: comparison_document(comparison))
 
 
 def graph(
@@ -101,23 +94,80 @@ def graph(
         str,
         Argument(metavar="PROTOCOL", help="The protocol to draw.", autocompletion=shared.protocols),
     ] = "review",
-    ledger: shared.UnusedLedger = None,
-    config: shared.Unused = None,
-    output: shared.Output = None,
+    output: Output = None,
 ) -> None:
     """Print a protocol's graph as Mermaid."""
-    from crossjudge.api import runs as api
+    emit(crossjudge.graph(protocol), output)
 
-    emit(api.graph(protocol), output)
+
+def walk(
+    printer: Printer,
+    run: shared.Run = "last",
+    accept: Annotated[list[str] | None, Option(metavar="ID", help=f"Accept {_IDS}")] = None,
+    dismiss: Annotated[list[str] | None, Option(metavar="ID", help=f"Dismiss {_IDS}")] = None,
+    defer: Annotated[list[str] | None, Option(metavar="ID", help=f"Defer {_IDS}")] = None,
+    note: Annotated[str | None, Option(metavar="TEXT", help="A note on those decisions.")] = None,
+    no_opinions: Annotated[
+        bool, Option("--no-opinions", help="Ask for no second opinions on a blindspot run.")
+    ] = False,
+    seats: shared.Seats = None,
+    budget: shared.Budget = None,
+    timeout: shared.Timeout = None,
+    config: shared.Config = None,
+    ledger: shared.Ledger = None,
+) -> None:
+    """Accept, dismiss or defer each of a run's findings."""
+    from crossjudge.cli.progress import following
+
+    with following(printer.output) as progress:
+        report = crossjudge.walk(
+            run,
+            accept=accept or (),
+            dismiss=dismiss or (),
+            defer=defer or (),
+            note=note,
+            opinions=not no_opinions,
+            seats=seats or (),
+            budget=budget,
+            timeout=timeout,
+            config=config,
+            ledger=ledger,
+            observer=progress,
+        )
+    if accept or dismiss or defer or not report.findings:
+        printer.report(report)
+    elif all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)):
+        from crossjudge.cli.triage import triaged
+
+        printer.report(triaged(report, ledger))
+    else:
+        if printer.format in ("text", "markdown"):
+            printer.result(dict, lambda: _listing(report, ledger))
+        else:
+            printer.report(report)
+        flags = "--accept ID, --dismiss ID or --defer ID"
+        say(f"There is no terminal. To decide: {program()} walk {report.walked.run} {flags}")
+
+
+def _listing(report: "WalkReport", ledger: str | None) -> "Document":
+    """The report, after the undecided findings in full."""
+    from crossjudge.api.decisions import Walk
+    from crossjudge.api.reports import document_of
+    from crossjudge.config.ledgers import open_ledger
+    from crossjudge.nodes.walk.outcome import card
+
+    with open_ledger(ledger) as opened:
+        pairs = zip(Walk(opened, report.walked.run).items, report.findings, strict=False)
+    cards = [card(item, finding) for item, finding in pairs if not finding.decision]
+    document = document_of(report)
+    return document._replace(blocks=[*cards, *document.blocks])
 
 
 def replay(
+    printer: Printer,
     run: shared.Run = "last",
     at: shared.At = None,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
     """Execute a run again from its log alone. Exits 1 on a mismatch."""
     from crossjudge.api.verify import replay_with_remark
@@ -126,7 +176,7 @@ def replay(
     if mismatch or not report:
         say(f"MISMATCH: {mismatch}")
         raise Exit(1)
-    emit_report(report, format, output)
+    printer.report(report)
     if remark:
         say(f"The steps were not executed: this is the recorded report, checked as data. {remark}")
     else:
@@ -134,6 +184,7 @@ def replay(
 
 
 def resume(
+    printer: Printer,
     run: shared.Run = "last",
     approve: Annotated[
         list[str] | None, Option(metavar="ID", help="Allow a step that the run waits on, or `all`.")
@@ -147,15 +198,12 @@ def resume(
     allow_degraded: shared.AllowDegraded = False,
     config: shared.Config = None,
     ledger: shared.Ledger = None,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
     """Continue a run, without repeating a recorded call."""
-    from crossjudge.api import resume as api
-    from crossjudge.cli.progress import run_to_exit
+    from crossjudge.cli.progress import following
 
-    run_to_exit(
-        lambda observer: api.resume(
+    with following(printer.output) as progress:
+        report = crossjudge.resume(
             run,
             approve=approve or (),
             deny=deny or (),
@@ -164,15 +212,13 @@ def resume(
             until=until,
             config=config,
             ledger=ledger,
-            observer=observer,
-        ),
-        format,
-        output,
-        allow_degraded,
-    )
+            observer=progress,
+        )
+    printer.exit_with(report, allow_degraded)
 
 
 def fork(
+    printer: Printer,
     run: shared.Run,
     from_stage: Annotated[
         str, Option("--from", metavar="STAGE", help="The first stage to do afresh.")
@@ -185,18 +231,15 @@ def fork(
     allow_degraded: shared.AllowDegraded = False,
     config: shared.Config = None,
     ledger: shared.Ledger = None,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
     """Redo a run from a stage, keeping the earlier ones.
 
     --seat fills the roles from that stage on. In a review, from r2 it names the judges.
     """
-    from crossjudge.api import resume as api
-    from crossjudge.cli.progress import run_to_exit
+    from crossjudge.cli.progress import following
 
-    run_to_exit(
-        lambda observer: api.fork(
+    with following(printer.output) as progress:
+        report = crossjudge.fork(
             run,
             from_stage,
             seats=seats or (),
@@ -206,15 +249,13 @@ def fork(
             until=until,
             config=config,
             ledger=ledger,
-            observer=observer,
-        ),
-        format,
-        output,
-        allow_degraded,
-    )
+            observer=progress,
+        )
+    printer.exit_with(report, allow_degraded)
 
 
 def verify(
+    printer: PlainPrinter,
     run_or_file: Annotated[
         str, Argument(metavar="RUN_OR_FILE", help="A run, or an exported file.")
     ] = "last",
@@ -230,16 +271,14 @@ def verify(
         Option(metavar="FILE", help="The diff or text it must be about; - is standard input."),
     ] = None,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """Check a run's chain, blindness, verdict and signature, offline. Exits 1 on a mismatch."""
-    from crossjudge.api import verify as api
     from crossjudge.reports.listings import verification_document
 
-    result = api.verify(run_or_file, head=head, keys=keys or (), subject=subject, ledger=ledger)
-    emit_result(result.model_dump, lambda: verification_document(result), format, output)
+    result = crossjudge.verify(
+        run_or_file, head=head, keys=keys or (), subject=subject, ledger=ledger
+    )
+    printer.result(result.model_dump, lambda: verification_document(result))
     raise Exit(result.exit_code)
 
 
@@ -251,13 +290,11 @@ def export(
     ] = None,
     at: shared.At = None,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    output: shared.Output = None,
+    output: Output = None,
 ) -> None:
     """Write a run as JSON Lines that stand alone. They hold the reviewed code."""
-    from crossjudge.api import transfer
-
-    emit(transfer.export_run(run, at=at, sign=sign, passphrase=_passphrase, ledger=ledger), output)
+    text = crossjudge.export_run(run, at=at, sign=sign, passphrase=_passphrase, ledger=ledger)
+    emit(text, output)
 
 
 def _passphrase() -> str | None:
@@ -270,21 +307,19 @@ def _passphrase() -> str | None:
 
 
 def import_(
+    printer: PlainPrinter,
     file: Annotated[Path, Argument(metavar="FILE", help="An exported run; - is standard input.")],
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """Add an exported run to the ledger, with its hashes intact."""
-    from crossjudge.api import transfer
     from crossjudge.state.document import Document
 
-    run = transfer.import_run(file, ledger=ledger)
-    emit_result(lambda: {"run": run}, lambda: Document([], f"Imported run {run}."), format, output)
+    run = crossjudge.import_run(file, ledger=ledger)
+    printer.result(lambda: {"run": run}, lambda: Document([], f"Imported run {run}."))
 
 
 def prune(
+    printer: PlainPrinter,
     runs: Annotated[list[str] | None, Argument(metavar="RUN", help="Runs to remove.")] = None,
     older_than: Annotated[
         str | None, Option(metavar="AGE", help="Remove runs older than this, such as 30d.")
@@ -292,15 +327,11 @@ def prune(
     keep: Annotated[int | None, Option(metavar="N", min=0, help="Keep the newest N runs.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="List them and remove nothing.")] = False,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """Remove whole runs, and the blobs that only they used."""
-    from crossjudge.api import transfer
     from crossjudge.reports.listings import pruned_document
 
-    pruned = transfer.prune(
+    pruned = crossjudge.prune(
         runs or (), older_than=older_than, keep=keep, dry_run=dry_run, ledger=ledger
     )
-    emit_result(pruned.model_dump, lambda: pruned_document(pruned), format, output)
+    printer.result(pruned.model_dump, lambda: pruned_document(pruned))

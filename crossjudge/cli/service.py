@@ -53,7 +53,6 @@ def worker(
         Option(min=1, max=3600, metavar="SECONDS", help="How long a silent worker keeps its runs."),
     ] = 30,
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
 ) -> None:
     """Execute the runs that `serve` queues in a PostgreSQL ledger."""
     import asyncio

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from crossjudge.cli import options as shared
-from crossjudge.cli.console import check_output, emit, emit_report, emit_result, program, say
+from crossjudge.cli.console import PlainPrinter, Printer, emit, program, say
 
 _AFTER_DEMO = """
 That was the real {protocol} graph, with scripted seats in place of models. The run is recorded:
@@ -24,6 +24,7 @@ GEMINI_API_KEY, …), sign in to claude, codex or gemini, or start Ollama. Then,
 
 
 def demo(
+    printer: Printer,
     protocol: Annotated[
         str,
         Argument(
@@ -33,9 +34,6 @@ def demo(
         ),
     ] = "review",
     ledger: shared.Ledger = None,
-    config: shared.Unused = None,
-    format: shared.ReportFormat = "text",
-    output: shared.Output = None,
 ) -> None:
     """Run a bundled example with scripted seats: no key, no network."""
     from crossjudge.api import start as bundled
@@ -43,11 +41,10 @@ def demo(
     from crossjudge.graphs.registry import protocol_named
     from crossjudge.ledger.lookup import shown
 
-    check_output(output)
-    with following() as progress:
+    with following(printer.output) as progress:
         report = bundled.demo(protocol, ledger=ledger, observer=progress)
     say("")
-    emit_report(report, format, output)
+    printer.report(report)
     run = report.run + (f" --ledger {shlex.quote(shown(ledger))}" if ledger else "")
     _, earlier, later, *_ = protocol_named(protocol).stages
     uses = {
@@ -59,7 +56,7 @@ def demo(
     width = max(map(len, uses))
     commands = "\n".join(f"  {program()} {each:<{width}}    # {use}" for each, use in uses.items())
     next_steps = _AFTER_DEMO.format(program=program(), protocol=protocol, commands=commands)
-    if format == "text" and not output:
+    if printer.format == "text" and not printer.output:
         emit(next_steps)
     else:
         say(next_steps)
@@ -73,7 +70,6 @@ def init(
         bool, Option("--user", help="Write your own config, for all repositories.")
     ] = False,
     force: Annotated[bool, Option("--force", help="Replace an existing file.")] = False,
-    ledger: shared.UnusedLedger = None,
 ) -> None:
     """Find keys, agent CLIs and Ollama, and write a config."""
     from crossjudge.api import init_config
@@ -92,22 +88,16 @@ def init(
 
 
 def doctor(
+    printer: PlainPrinter,
     seats: shared.Seats = None,
     timeout: shared.Timeout = None,
     config: shared.Config = None,
     ledger: shared.Ledger = None,
-    format: shared.Format = "text",
-    output: shared.Output = None,
 ) -> None:
     """Try each seat with one tiny call, and name the cure. Exits 1 on a problem."""
     from crossjudge.api import doctor as api
     from crossjudge.reports.listings import diagnoses_document
 
     found = api.doctor(seats=seats or (), timeout=timeout, config=config, ledger=ledger)
-    emit_result(
-        lambda: [each.model_dump() for each in found],
-        lambda: diagnoses_document(found),
-        format,
-        output,
-    )
+    printer.result(lambda: [each.model_dump() for each in found], lambda: diagnoses_document(found))
     raise Exit(0 if all(each.ok for each in found) else 1)

@@ -4,8 +4,9 @@ import sys
 from collections.abc import Callable
 
 from crossjudge.api.decisions import Walk
-from crossjudge.cli.console import style_for
+from crossjudge.cli.console import program, say, style_for
 from crossjudge.cli.screen import Screen, clipped, folded
+from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.sync import blocking
 from crossjudge.nodes.walk.outcome import TONES, card
 from crossjudge.state.document import Block, Document, Paragraph, Tone
@@ -33,7 +34,21 @@ Each decision is saved before the next finding is shown.
 To change one, go back to it and decide again."""
 
 
-class Triage:
+def triaged(report: WalkReport, ledger: str | None) -> WalkReport:
+    with open_ledger(ledger) as opened:
+        walk = Walk(opened, report.walked.run)
+        report = blocking(walk.record)([])
+        try:
+            with (screen := Screen()).opened():
+                (triage := _Triage(walk, report, screen)).run()
+        except KeyboardInterrupt:
+            say(f"Your decisions are kept. Go on with: {program()} walk {report.walked.run}")
+            raise
+        blocking(walk.publish)(triage.report)
+        return triage.report
+
+
+class _Triage:
     def __init__(self, walk: Walk, report: WalkReport, screen: Screen) -> None:
         self.report = report
         self._walk, self._screen = walk, screen

@@ -122,7 +122,7 @@ def test_prune_removes_whole_runs_only_when_told_which():
 
 
 def test_a_fault_of_our_own_is_exit_4(monkeypatch):
-    monkeypatch.setattr("crossjudge.api.run_list.runs", lambda **_: 1 / 0)
+    monkeypatch.setattr("crossjudge.runs", lambda **_: 1 / 0)
     ran = crossjudge("runs")
     assert (ran.code, "no verdict" in ran.err) == (4, True)
 
