@@ -34,7 +34,7 @@ def _parts() -> Parts:
 
 PROTOCOL = Protocol(
     name="review",
-    version=1,
+    version=2,
     nodes=(PREPARE, FIND, COLLECT, JUDGE, TALLY, REJUDGE, CONVERGE),
     wire=_wire,
     open=Review,
