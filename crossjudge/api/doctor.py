@@ -136,7 +136,7 @@ def _panel(
 def _spare_agents(seating: Seating) -> Iterator[Diagnosis]:
     seated = {seat.agent for seat in seating.seats.values()}
     for agent in (name for name in agents.FAMILIES if name not in seated):
-        if (status := agents.status(agent)).installed:
+        if status := agents.status(agent):
             detail = f"Installed, and has no seat. {status.detail}"
             yield Diagnosis(name=f"{agent} CLI", ok=True, detail=detail)
 

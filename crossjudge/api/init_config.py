@@ -67,7 +67,7 @@ def _candidates() -> Iterator[Candidate]:
 
     yield from keyed(DIRECT)
     for agent, family in agents.FAMILIES.items():
-        if (status := agents.status(agent)).installed and status.credential != "none":
+        if (status := agents.status(agent)) and status.credential != "none":
             how = "a headless credential" if status.credential == "headless" else "a login"
             found = f"the {agent} CLI with {how}" + ("" if how != "a login" else ", so not for CI")
             yield Candidate(agent, family, (f'agent = "{agent}"',), found)

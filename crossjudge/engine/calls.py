@@ -14,6 +14,7 @@ from crossjudge.ledger.blobs import Raw
 from crossjudge.ledger.recorder import Effect, Result
 from crossjudge.ledger.usage import charge
 from crossjudge.providers.seats import SeatRequest, backend_for, price_of
+from crossjudge.providers.seats.backend import prompt_was_cut
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, Message, Reply, SeatError
 from crossjudge.state.seats import Seat
@@ -88,7 +89,7 @@ async def exchange(seat: Seat, request: ModelRequest[Answer], variant: Json) -> 
 
 
 def _fault(seat: Seat, model: str, request: ModelRequest[Answer], reply: Reply) -> Failure | None:
-    if backend_for(seat).prompt_was_cut(model, request.text, reply):
+    if prompt_was_cut(model, request.text, reply):
         return Failure(
             code="prompt_cut",
             message=f"the server read only {reply.input_tokens:,} tokens of a longer prompt",

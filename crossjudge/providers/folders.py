@@ -203,11 +203,6 @@ def _layers_above(root: Path, personal: Path | None) -> list[_Layer]:
     return []
 
 
-def _layer(folder: Path, file: Path | None = None) -> list[_Layer]:
-    patterns = _patterns(file or folder / ".gitignore")
-    return [(folder, patterns)] if patterns else []
-
-
 def _matches(layers: Sequence[_Layer], path: Path, is_folder: bool) -> bool:
     """The innermost layer, which is the last, decides."""
     for base, patterns in reversed(layers):
@@ -218,14 +213,15 @@ def _matches(layers: Sequence[_Layer], path: Path, is_folder: bool) -> bool:
     return False
 
 
-def _patterns(file: Path) -> GitIgnoreSpec | None:
+def _layer(folder: Path, file: Path | None = None) -> list[_Layer]:
+    file = file or folder / ".gitignore"
     try:
         lines = decode(file.read_bytes()).normalized.split("\n") if file.is_file() else []
     except OSError:
-        return None
+        return []
     valid = []
     for line in lines:
         with suppress(ValueError, re.error):  # Git, too, passes over a pattern that is not valid.
             GitIgnoreSpec.from_lines([line])
             valid.append(line)
-    return GitIgnoreSpec.from_lines(valid) if valid else None
+    return [(folder, GitIgnoreSpec.from_lines(valid))] if valid else []

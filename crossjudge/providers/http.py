@@ -11,11 +11,10 @@ import random
 import re
 import time
 import zlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 
     import httpx
     from tenacity import RetryCallState
-
-T = TypeVar("T")
 
 # `read_body` expands only what this asks for.
 ACCEPT_ENCODING = {"accept-encoding": "gzip"}
@@ -53,48 +50,31 @@ class TransientError(Exception):
         self.asked_wait = asked_wait
 
 
-@dataclass(frozen=True)
-class Retries:
-    """Waits as long as the server asks, or else twice as long each time."""
+def retry_policy(
+    first_wait: float,
+    tries: int,
+    tries_when_asked: int,
+    may_wait: Callable[[float], bool],
+    spread: bool = False,
+) -> dict[str, Any]:
+    """Tenacity's arguments, to wait as long as the server asks, or else twice as long each time.
 
-    first_wait: float
-    tries: int
-    tries_when_asked: int
-    # Whether there is time for a wait of so many seconds.
-    may_wait: Callable[[float], bool]
-    # So that requests that were refused together do not come back together.
-    spread: bool = False
+    `may_wait` says whether there is time for a wait of so many seconds. With `spread`, requests
+    that were refused together do not come back together.
+    """
+    from tenacity import retry_if_exception_type
 
-    def run(self, attempt: Callable[[int], T], sleep: Callable[[float], None]) -> T:
-        """`attempt` is told how many tries came before it."""
-        from tenacity import Retrying
-
-        retrying = Retrying(sleep=sleep, **self._policy())
-        return retrying(lambda: attempt(retrying.statistics["attempt_number"] - 1))
-
-    async def arun(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        from tenacity import AsyncRetrying
-
-        return await AsyncRetrying(**self._policy())(attempt)
-
-    def _policy(self) -> dict[str, Any]:
-        from tenacity import retry_if_exception_type
-
-        return {
-            "retry": retry_if_exception_type(TransientError),
-            "wait": self._wait,
-            "stop": self._stop,
-            "retry_error_callback": _give_up,
-        }
-
-    def _wait(self, state: RetryCallState) -> float:
+    def wait(state: RetryCallState) -> float:
         if (asked := _fault(state).asked_wait) is None:
-            return self.first_wait * 2.0 ** (state.attempt_number - 1)
-        return asked + self.spread * random.random() * min(asked, 1) * state.attempt_number
+            return first_wait * 2.0 ** (state.attempt_number - 1)
+        return asked + spread * random.random() * min(asked, 1) * state.attempt_number
 
-    def _stop(self, state: RetryCallState) -> bool:
-        most = self.tries if _fault(state).asked_wait is None else self.tries_when_asked
-        return state.attempt_number >= most or not self.may_wait(state.upcoming_sleep)
+    def stop(state: RetryCallState) -> bool:
+        most = tries if _fault(state).asked_wait is None else tries_when_asked
+        return state.attempt_number >= most or not may_wait(state.upcoming_sleep)
+
+    retry = retry_if_exception_type(TransientError)
+    return {"retry": retry, "wait": wait, "stop": stop, "retry_error_callback": _give_up}
 
 
 def retry_after(value: str | None) -> float | None:

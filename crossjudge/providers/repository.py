@@ -1,10 +1,8 @@
 """The reviewed revision as seats may read it: masked, capped, and without secret files."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
 
-from crossjudge.providers.git.revision import Revision
+from crossjudge.providers.git.revision import Match, Revision, is_under, matches_in
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.sources import Checkout
 from crossjudge.text.encoding import split_lines, well_formed
@@ -20,7 +18,7 @@ class Repository:
     """Each method raises UsageError if the repository or its commit is gone."""
 
     def __init__(self, checkout: Checkout, files: list[FileDiff], key_names: Iterable[str]) -> None:
-        self._revision: Revision | _Held = Revision(checkout, files)
+        self._revision = Revision(checkout, files)
         self._masker = Masker(key_names)
 
     def text(self, path: str) -> str | None:
@@ -49,7 +47,7 @@ class Repository:
     def search(self, text: str, folder: str) -> list[str]:
         matches: list[str] = []
         files: dict[str, list[str]] = {}
-        found = self._revision.search(text, under=folder, limit=_MOST_MATCHES + 1)
+        found = self._found(text, folder)
         for path, number, _ in found[:_MOST_MATCHES]:
             if path not in files:
                 files[path] = (self.text(path) or "").split("\n")
@@ -73,41 +71,31 @@ class Repository:
             entries[_MOST_ENTRIES:] = [f"and {len(entries) - _MOST_ENTRIES} more"]
         return entries or [f"{folder} is not a folder that can be listed."]
 
+    def _found(self, text: str, folder: str) -> list[Match]:
+        return self._revision.search(text, under=folder, limit=_MOST_MATCHES + 1)
+
 
 class CapturedRepository(Repository):
     """The same reading, of texts that were masked when they were captured."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._texts = texts
-        self._revision = _Held(texts)
 
     def text(self, path: str) -> str | None:
         return self._texts.get(path)
 
-
-@dataclass(frozen=True)
-class _Held:
-    texts: Mapping[str, str]
-
     def paths(self) -> list[str]:
-        return sorted(self.texts)
+        return [path for path in sorted(self._texts) if not is_secret_path(path)]
 
-    def read(self, path: str) -> list[str] | None:
-        return split_lines(self.texts[path]) if path in self.texts else None
+    def unmasked(self, paths: list[str]) -> Iterator[tuple[str, str | None]]:
+        for path in paths:
+            text = self.text(path)
+            yield path, None if text is None else "\n".join(split_lines(text))
 
-    def read_each(self, paths: list[str]) -> Iterator[tuple[str, list[str] | None]]:
-        return ((path, self.read(path)) for path in paths)
-
-    def search(self, text: str, *, under: str, limit: int) -> list[tuple[str, int, str]]:
-        needle = text.lower()
-        matches = (
-            (path, number, line)
-            for path in self.paths()
-            if not under or f"{path}/".startswith(f"{under}/")
-            for number, line in enumerate(self.read(path) or (), 1)
-            if needle in line.lower()
-        )
-        return list(islice(matches, limit))
+    def _found(self, text: str, folder: str) -> list[Match]:
+        paths = (path for path in sorted(self._texts) if is_under(path, folder))
+        files = ((path, split_lines(self._texts[path])) for path in paths)
+        return matches_in(files, text, _MOST_MATCHES + 1)
 
 
 def numbered(lines: Sequence[str], numbers: Iterable[int]) -> list[str]:

@@ -53,6 +53,14 @@ class SeatError(Exception):
         super().__init__(failure.message)
         self.failure = failure
 
+    @classmethod
+    def of(cls, code: FailureCode, message: str, cure: str) -> "SeatError":
+        return cls(Failure(code=code, message=message, cure=cure))
+
+    @classmethod
+    def not_ready(cls, message: str, cure: str) -> "SeatError":
+        return cls.of("not_ready", message, cure)
+
 
 class Signature(Frozen):
     """A named JSON Schema: the shape of a reply, or a tool's arguments."""

@@ -9,14 +9,15 @@ import httpx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tenacity import Retrying
 
 from crossjudge.providers.http import (
-    Retries,
     TooLargeError,
     TransientError,
     aread_body,
     read_body,
     retry_after,
+    retry_policy,
 )
 
 
@@ -66,10 +67,10 @@ def test_a_body_is_held_to_its_limit_however_it_is_packed(read, encoding, pack):
     [(None, 9, [1, 2]), (5, 9, [5, 5, 5]), (None, 1, [1]), (10, 9, [])],
 )
 def test_tries_end_at_their_number_or_when_time_runs_out(asked, longest, waits):
-    def attempt(tried):
-        raise TransientError(LookupError(tried), asked)
+    def attempt():
+        raise TransientError(LookupError(len(slept)), asked)
 
     slept = []
     with pytest.raises(LookupError) as raised:
-        Retries(1, 3, 4, may_wait=lambda seconds: seconds <= longest).run(attempt, slept.append)
+        Retrying(slept.append, **retry_policy(1, 3, 4, lambda wait: wait <= longest))(attempt)
     assert (slept, raised.value.args) == (waits, (len(waits),))

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from crossjudge.providers.seats.litellm import complete
+from crossjudge.providers.seats import SeatRequest, backend_for
 from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Seat
 
@@ -30,6 +30,12 @@ def conversation(subject: str = "The subject.") -> list:
 def seat_of(settings: dict) -> Seat:
     defaults = {"name": "s", "family": "f", "context_tokens": 100_000, "max_tokens": 2000}
     return Seat(**(defaults | {"timeout": 30} | settings))
+
+
+def complete(seat: Seat, model: str, messages: list, schema: Signature | None = None, tools=()):
+    others = [tool for tool in tools if tool != FINDINGS]
+    request = SeatRequest(model, messages, schema or FINDINGS, others, by_schema=bool(schema))
+    return backend_for(seat).complete(seat, request)
 
 
 def ask(settings: dict, messages: list | None = None, model: str | None = None, **options) -> Reply:

@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from sqlite_utils import Database
-
 from crossjudge.providers.evidence.documents import Document
 from crossjudge.state.claim import EvidenceError, Hit
 
@@ -41,8 +39,7 @@ class Index:
     def __init__(self, documents: Mapping[str, Document]) -> None:
         self._documents = documents
         self._spans: list[tuple[str, int, int]] = []
-        connection = sqlite3.connect(":memory:", check_same_thread=False)
-        self._database = Database(connection, execute_plugins=False)
+        self._database = sqlite3.connect(":memory:", check_same_thread=False)
         try:
             self._database.execute(
                 "create virtual table passages using fts5"
@@ -83,7 +80,7 @@ class Index:
         name = _indexed(f"{document.title} {location.rpartition('/')[2]}")
         for start, end in passages(document.text):
             if body := _indexed(document.text[start:end]):
-                self._database.conn.execute(
+                self._database.execute(
                     "insert into passages(rowid, body, name) values (?, ?, ?)",
                     [len(self._spans), body, name],
                 )

@@ -53,17 +53,17 @@ _WORDLESS = re.compile(
     re.IGNORECASE,
 )
 
+# Files that are on no disk, each a name and its content.
+_Texts = Sequence[tuple[str, str]]
+
 
 class Library:
     """Safe to use from several threads. Files are read once, at the first use.
 
-    Relative `paths` are taken from `folder`. `texts` are more files, each a name and its
-    content. Every method may raise EvidenceError.
+    Relative `paths` are taken from `folder`. Every method may raise EvidenceError.
     """
 
-    def __init__(
-        self, paths: Sequence[Path], folder: Path, texts: Sequence[tuple[str, str]] = ()
-    ) -> None:
+    def __init__(self, paths: Sequence[Path], folder: Path, texts: _Texts = ()) -> None:
         self._texts = texts
         self._paths = tuple(paths)
         self._folder = folder.absolute()
@@ -106,9 +106,8 @@ class Library:
                 yield posixpath.normpath(name)
                 with suppress(OSError, ValueError):
                     path = self._folder / name
-                    yield self._contents().location_of(
-                        Path(os.path.realpath(path.parent), path.name)
-                    )
+                    real = Path(os.path.realpath(path.parent), path.name)
+                    yield self._contents().location_of(real)
 
     def _contents(self) -> _Contents:
         with self._lock:
@@ -118,16 +117,14 @@ class Library:
                 except EvidenceError as error:
                     self._loaded = error
         if isinstance(self._loaded, EvidenceError):
-            raise EvidenceError(self._loaded.cause, self._loaded.cure)
+            raise masked_error(Masker(), self._loaded.cause, self._loaded.cure)
         return self._loaded
 
 
 class _Contents:
-    """Reads everything as it is made. Raises EvidenceError."""
+    """Reads everything as it is made. Raises EvidenceError, whose text is not yet masked."""
 
-    def __init__(
-        self, paths: Sequence[Path], folder: Path, texts: Sequence[tuple[str, str]] = ()
-    ) -> None:
+    def __init__(self, paths: Sequence[Path], folder: Path, texts: _Texts) -> None:
         self.documents: dict[str, Document] = {}
         self.gaps: dict[str, str] = {}
         self._masker = Masker()
@@ -136,18 +133,14 @@ class _Contents:
         self._seen: set[Path] = set()
         found = [self._find(self._folder / path) for path in paths]
         if len({file for _, files in found for file in files}) > MOST_FILES:
-            raise masked_error(
-                self._masker, f"The evidence has over {MOST_FILES:,} files.", _NAME_LESS
-            )
+            raise EvidenceError(f"The evidence has over {MOST_FILES:,} files.", _NAME_LESS)
         for named, files in found:
             for file in files:
                 self._read(file)
             self._check(named, files)
         for name, text in texts:
             if (file := self._folder / name) in self._seen:
-                raise masked_error(
-                    self._masker, f"The evidence has {name} already.", "Give another name."
-                )
+                raise EvidenceError(f"The evidence has {name} already.", "Give another name.")
             self._read(file, text.encode())
             self._check(file, [file])
 
@@ -156,12 +149,11 @@ class _Contents:
         return self._masker.plain((path.relative_to(self._folder) if inside else path).as_posix())
 
     def _find(self, named: Path) -> tuple[Path, list[Path]]:
-
         try:
             is_folder = stat.S_ISDIR(named.stat().st_mode)
         except (OSError, ValueError) as error:
             cause = f"The evidence {self.location_of(named)} cannot be read: {_why(error)}."
-            raise masked_error(self._masker, cause, "Check the path.") from None
+            raise EvidenceError(cause, "Check the path.") from None
         if is_folder:
             named = named.resolve()
             return named, list(islice(_files_in(named, self._note), MOST_FILES + 1))
@@ -187,7 +179,7 @@ class _Contents:
         self._characters += len(document.text)
         if self._characters > MOST_CHARACTERS:
             cause = f"The evidence has over {MOST_CHARACTERS:,} characters of text."
-            raise masked_error(self._masker, cause, _NAME_LESS)
+            raise EvidenceError(cause, _NAME_LESS)
         text = self._masker.plain(document.text)
         if text.strip():
             title = self._masker.line(document.title or file.name)
@@ -206,9 +198,7 @@ class _Contents:
             failed = [f"{each}: {self.gaps[each]}" for each in locations if each in self.gaps]
             skipped = "hidden, ignored and linked files are skipped"
             why = f"it holds no readable file ({listed(failed, 3) or skipped})"
-        raise masked_error(
-            self._masker, f"The evidence {name} cannot be read: {why}.", _NAME_ANOTHER
-        )
+        raise EvidenceError(f"The evidence {name} cannot be read: {why}.", _NAME_ANOTHER)
 
 
 def _files_in(root: Path, on_error: Callable[[Path, OSError], None]) -> Iterator[Path]:

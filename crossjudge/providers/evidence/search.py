@@ -6,15 +6,14 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from urllib.parse import urlsplit
 
 import httpx
+from tenacity import AsyncRetrying
 
 from crossjudge.providers.evidence import masked_error
 from crossjudge.providers.evidence.services import (
     SERVICES,
-    Search,
     Service,
     key_variable_of,
     search_not_ready,
@@ -23,14 +22,15 @@ from crossjudge.providers.http import (
     HEADERS,
     LOOPBACK,
     BodyError,
-    Retries,
     TransientError,
     aread_body,
     certificates,
     host_names,
     reason_for,
     retry_after,
+    retry_policy,
 )
+from crossjudge.state.base import Json
 from crossjudge.state.claim import EvidenceError, Hit, SearchSettings
 from crossjudge.text.secrets import Masker
 
@@ -49,7 +49,6 @@ async def search_web(
     settings: SearchSettings, query: str, domains: Sequence[str] = (), limit: int = 8
 ) -> list[Hit]:
     """Empty only if the service worked and found nothing. Raises EvidenceError."""
-
     if problem := search_not_ready(settings):
         raise problem
     service = SERVICES[settings.provider]
@@ -99,10 +98,10 @@ def _hits(service: Service, results: object, masker: Masker) -> list[Hit]:
     return list(hits.values())
 
 
-async def _send(service: Service, url: str, key: str, search: Search, timeout: float) -> object:
+async def _send(service: Service, url: str, key: str, search: Json, timeout: float) -> object:
     """The reply's JSON. Raises EvidenceError, whose text is not yet masked."""
     deadline = time.monotonic() + timeout
-    retries = Retries(
+    policy = retry_policy(
         FIRST_WAIT,
         _TRIES,
         _TRIES_WHEN_TOLD_TO_WAIT,
@@ -111,19 +110,17 @@ async def _send(service: Service, url: str, key: str, search: Search, timeout: f
     )
     with suppress(TimeoutError):
         async with asyncio.timeout(timeout):
-            return await retries.arun(partial(_try, service, url, key, search))
+            return await AsyncRetrying(**policy)(_try, service, url, key, search)
     raise EvidenceError(f"{service.name} did not answer in {timeout:g} seconds.", _TRY_LATER)
 
 
-async def _try(service: Service, url: str, key: str, search: Search) -> object:
+async def _try(service: Service, url: str, key: str, search: Json) -> object:
     headers = HEADERS | {"accept": "application/json"} | (service.key_header(key) if key else {})
     try:
         proxied = httpx.URL(url).host not in LOOPBACK
         async with (
             httpx.AsyncClient(verify=certificates(), timeout=None, trust_env=proxied) as client,
-            client.stream(
-                search.method, url, params=search.params, json=search.body, headers=headers
-            ) as response,
+            client.stream(url=url, headers=headers, **search) as response,
         ):
             body = await aread_body(response, _LARGEST_REPLY)
     except httpx.TransportError as error:

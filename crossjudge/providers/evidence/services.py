@@ -4,7 +4,6 @@ import html
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,13 +24,6 @@ _SPENT = "Raise the plan's limit, or wait until it renews."
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_]{1,40}")
 
 
-@dataclass(frozen=True)
-class Search:
-    method: str
-    params: dict[str, str] = field(default_factory=dict)
-    body: Json | None = None
-
-
 class Service:
     name: str
     path: str
@@ -39,7 +31,8 @@ class Service:
     key_variable: str | None = None
     snippet_field = "content"
 
-    def search(self, query: str, domains: Sequence[str], limit: int) -> Search:
+    def search(self, query: str, domains: Sequence[str], limit: int) -> Json:
+        """The request, as httpx takes it."""
         raise NotImplementedError
 
     def key_header(self, key: str) -> dict[str, str]:
@@ -66,9 +59,9 @@ class Searxng(Service):
     name = "SearXNG"
     path = "/search"
 
-    def search(self, query: str, domains: Sequence[str], limit: int) -> Search:
+    def search(self, query: str, domains: Sequence[str], limit: int) -> Json:
         words = _on_sites(_SEARXNG_COMMAND.sub("", query), domains)
-        return Search("GET", {"q": words, "format": "json"})
+        return {"method": "GET", "params": {"q": words, "format": "json"}}
 
     def results(self, reply: object) -> object:
         results, failed = dig(reply, "results"), dig(reply, "unresponsive_engines")
@@ -93,9 +86,10 @@ class Tavily(Service):
     api_base = "https://api.tavily.com"
     key_variable = "TAVILY_API_KEY"
 
-    def search(self, query: str, domains: Sequence[str], limit: int) -> Search:
+    def search(self, query: str, domains: Sequence[str], limit: int) -> Json:
         body: Json = {"query": _on_sites(query, ()), "max_results": min(limit, _MOST_RESULTS)}
-        return Search("POST", body=body | ({"include_domains": list(domains)} if domains else {}))
+        sites = {"include_domains": list(domains)} if domains else {}
+        return {"method": "POST", "json": body | sites}
 
     def complaint(self, reply: object) -> Any:
         return dig(reply, "detail", "error") or dig(reply, "detail")
@@ -111,10 +105,11 @@ class Brave(Service):
     key_variable = "BRAVE_API_KEY"
     snippet_field = "description"
 
-    def search(self, query: str, domains: Sequence[str], limit: int) -> Search:
+    def search(self, query: str, domains: Sequence[str], limit: int) -> Json:
         params = {"q": _on_sites(query, domains), "count": str(min(limit, _MOST_RESULTS))}
         # Its spelling check would search for a real name in place of an invented one.
-        return Search("GET", params | {"text_decorations": "false", "spellcheck": "false"})
+        params |= {"text_decorations": "false", "spellcheck": "false"}
+        return {"method": "GET", "params": params}
 
     def key_header(self, key: str) -> dict[str, str]:
         return {"x-subscription-token": key}

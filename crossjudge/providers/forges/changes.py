@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -18,9 +19,10 @@ from crossjudge.providers.forges.lookup import forge_of
 from crossjudge.providers.git.changes import Capture, capture
 from crossjudge.providers.git.objects import is_clean, is_regular
 from crossjudge.providers.git.repository import Git, GitMissingError, has_commit
+from crossjudge.providers.git.scratch import Patch
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
-from crossjudge.state.sources import Checkout, PullRequest
+from crossjudge.state.sources import Checkout, PullRequest, Source
 from crossjudge.text.diffs import diff_text, parse_diff
 from crossjudge.text.diffs.names import quote
 
@@ -36,27 +38,33 @@ _SECTION_START = re.compile(rb"(?<=\n)(?=diff --git )")
 _Sections = Sequence[tuple[ChangedFile, bytes | None]]
 
 
-@dataclass(frozen=True)
-class FetchedChange:
-    data: bytes
-    checkout: Checkout | None
-    # Files whose content was seen to be binary. Any other that `data` calls binary is unread.
-    binaries: frozenset[str]
-    encodings: dict[str, str]
-
-
 class _Version(NamedTuple):
     path: str
     mode: str
     data: bytes
 
 
-def fetch_change(pull: PullRequest, root: Path | None) -> FetchedChange:
+# A file before and after. None where it does not exist.
+_Versions = tuple[_Version | None, _Version | None]
+
+
+def fetch_change(pull: PullRequest, root: Path | None) -> Capture:
     """From the clone if it has both commits, and else from the forge."""
+    noun = "pull request" if pull.forge == "github" else "merge request"
+    source = Source(
+        kind="pull_request",
+        description=f"{noun} {pull.number} of {pull.project} at {pull.head[:7]}",
+        base=pull.base,
+        head=pull.head,
+        pull_request=pull,
+    )
     checkout = None
     if root and has_commit(root, pull.head):
-        if local := _from_clone(pull, root):
-            return local
+        # A shallow or partial clone may lack the base, the history or the contents.
+        with suppress(UsageError):
+            local = capture(root, base=pull.base, head=pull.head)
+            if local.source.base == pull.base:
+                return replace(local, source=source)
         checkout = Checkout(root=str(root), commit=pull.head, apply_diff=False)
     elif root and has_commit(root, pull.base):
         checkout = Checkout(root=str(root), commit=pull.base, apply_diff=True)
@@ -67,11 +75,9 @@ def fetch_change(pull: PullRequest, root: Path | None) -> FetchedChange:
         finally:
             # The forge serves whichever head is newest, page by page.
             _file_count(forge, pull)
-        rest, binaries, encodings = _rebuilt(
-            forge, pull, [file for file, text in sections if text is None]
-        )
-    data = b"".join(text or b"" for _, text in sections) + rest
-    return FetchedChange(data, checkout, binaries, encodings)
+        rest = _rebuilt(forge, pull, [file for file, text in sections if text is None])
+    data = b"".join(text or b"" for _, text in sections) + rest.data
+    return Capture(data, rest.binaries, rest.encodings, source=source, checkout=checkout)
 
 
 def base_file(pull: PullRequest, path: str) -> bytes | None:
@@ -102,20 +108,6 @@ def parsed_section(section: bytes) -> FileDiff | None:
     except UsageError:
         return None
     return files[0] if len(files) == 1 else None
-
-
-def _from_clone(pull: PullRequest, root: Path) -> FetchedChange | None:
-    try:
-        local = capture(root, base=pull.base, head=pull.head)
-    except UsageError:
-        # A shallow or partial clone may lack the base, the history or the contents.
-        return None
-    is_same = local.source.base == pull.base
-    return (
-        FetchedChange(local.data, local.checkout, local.binaries, local.encodings)
-        if is_same
-        else None
-    )
 
 
 def _file_count(forge: Forge, pull: PullRequest) -> int:
@@ -152,30 +144,23 @@ def _from_list(forge: Forge, pull: PullRequest, count: int) -> _Sections:
     return [(file, listed_section(file)) for file in forge.completed(pull, files)]
 
 
-def _rebuilt(
-    forge: Forge, pull: PullRequest, files: Sequence[ChangedFile]
-) -> tuple[bytes, frozenset[str], dict[str, str]]:
-    """Their diff, binaries and encodings. What cannot be fetched is marked unread."""
-    fetched: dict[ChangedFile, tuple[_Version | None, _Version | None]] = {}
+def _rebuilt(forge: Forge, pull: PullRequest, files: Sequence[ChangedFile]) -> Patch:
+    """What cannot be fetched is marked unread."""
+    fetched: dict[ChangedFile, _Versions] = {}
     size = 0
     for file in files[:_MOST_FILES]:
         if size <= _MOST_BYTES and (versions := _fetch(forge, pull, file)):
             fetched[file] = versions
             size += sum(len(version.data) for version in versions if version)
-    data, binaries, encodings = b"", frozenset[str](), dict[str, str]()
     try:
-        if fetched:
-            made = _diff(list(fetched.values()))
-            data, binaries, encodings = made.data, made.binaries, made.encodings
+        made = _diff(list(fetched.values())) if fetched else Patch(b"")
     except GitMissingError:
-        fetched.clear()
-    data += b"".join(_unread_section(f) for f in files if f not in fetched)
-    return data, binaries, encodings
+        made, fetched = Patch(b""), {}
+    unread = b"".join(_unread_section(file) for file in files if file not in fetched)
+    return replace(made, data=made.data + unread)
 
 
-def _fetch(
-    forge: Forge, pull: PullRequest, file: ChangedFile
-) -> tuple[_Version | None, _Version | None] | None:
+def _fetch(forge: Forge, pull: PullRequest, file: ChangedFile) -> _Versions | None:
     versions: list[_Version | None] = []
     for commit, path, mode in (
         (pull.base, file.old_path, file.old_mode or _PLAIN_MODE),
@@ -196,7 +181,7 @@ def _fetch(
     return None if old == new else (old, new)
 
 
-def _diff(pairs: Sequence[tuple[_Version | None, _Version | None]]) -> Capture:
+def _diff(pairs: Sequence[_Versions]) -> Patch:
     """Through two commits in a throwaway repository, so that it is what a clone would give."""
     stream = []
     for side, branch in enumerate((b"old", b"new")):

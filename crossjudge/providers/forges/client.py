@@ -12,18 +12,19 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 import httpx
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from tenacity import Retrying
 
 from crossjudge.providers.forges.forge import FETCH_COMMITS, ForgeError, OversizeError
 from crossjudge.providers.forges.servers import HOW_TO_CONFIGURE, NAMES, Server, parse_address
 from crossjudge.providers.http import (
     HEADERS,
     BodyError,
-    Retries,
     TooLargeError,
     TransientError,
     read_body,
     reason_for,
     retry_after,
+    retry_policy,
 )
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
@@ -152,8 +153,9 @@ class Client:
         what = f"{method} {urlsplit(url).path}"
         # Such a request may have taken effect even though it failed, so it is never repeated.
         tries = 1 if writes and method == "POST" else _MOST_ATTEMPTS
+        retrying = Retrying(self.wait, **retry_policy(1, tries, _MOST_ATTEMPTS, self.may_wait))
 
-        def attempt(tried: int) -> Reply:
+        def attempt() -> Reply:
             try:
                 reply = self._follow(method, url, body, accept)
             except (httpx.HTTPError, httpx.InvalidURL, BodyError) as fault:
@@ -164,13 +166,14 @@ class Client:
                 return reply
             said = self._masked(_message(reply.body))
             cause = f"{self._name} answered {what} with HTTP {reply.status}: {said}."
+            tried = retrying.statistics["attempt_number"] - 1
             if (wait := _rate_limit_wait(reply.status, reply.headers, said, tried)) is not None:
                 raise TransientError(ForgeError(cause, self._rate_limit_cure(wait)), wait)
             if reply.status >= 500:
                 raise TransientError(ForgeError(cause, "Try again later.", said=said))
             raise ForgeError(cause, self._cure(reply.status, writes), reply.status, said)
 
-        return Retries(1, tries, _MOST_ATTEMPTS, self.may_wait).run(attempt, self.wait)
+        return retrying(attempt)
 
     def _follow(self, method: str, url: str, body: Json | None, accept: str) -> Reply:
         """A renamed repository redirects."""

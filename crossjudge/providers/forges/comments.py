@@ -76,7 +76,7 @@ class Publisher:
         while batches and refusals_left:
             batch = batches.pop(0)
             try:
-                self._create_batch([new[key] for key in batch])
+                self._post([new[key] for key in batch])
             except MisplacedError:
                 # One bad line sinks a whole review, and the reply does not say which.
                 refusals_left -= 1
@@ -86,20 +86,18 @@ class Publisher:
                     self.refused.update(batch)
         self.refused.update(key for batch in batches for key in batch)
 
-    def _create_batch(self, comments: Sequence[NewComment]) -> None:
+    def _post(self, comments: Sequence[NewComment]) -> None:
+        """The first post is the summary."""
         if self._summaries:
             self._forge.create_comments(self._pull, comments)
         else:
-            self._create_summary(comments)
+            body = self._summarise(self.refused)
+            self._summaries.append(self._forge.create_summary(self._pull, body, comments))
         self.created += len(comments)
-
-    def _create_summary(self, comments: Sequence[NewComment]) -> None:
-        body = self._summarise(self.refused)
-        self._summaries.append(self._forge.create_summary(self._pull, body, comments))
 
     def _write_summary(self) -> None:
         if not self._summaries:
-            self._create_summary(())
+            self._post(())
             return
         body = self._summarise(self.refused)
         for index, summary in enumerate(self._summaries):

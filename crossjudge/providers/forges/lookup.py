@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -106,10 +106,8 @@ def named_pull_request(root: Path | None, name: str) -> PullRequest:
         raise
 
 
-@contextmanager
-def forge_of(pull: PullRequest) -> Iterator[Forge]:
-    with _connect(server_of(pull), pull.project) as forge:
-        yield forge
+def forge_of(pull: PullRequest) -> AbstractContextManager[Forge]:
+    return _connect(server_of(pull), pull.project)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from crossjudge.providers.git.repository import Repository, open_repository
 from crossjudge.providers.git.scratch import (
+    Patch,
     diff_trees,
     scratch_for,
     stage_working_tree,
@@ -22,17 +23,13 @@ _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 
 
-@dataclass(frozen=True)
-class Capture:
-    data: bytes
+@dataclass(frozen=True, kw_only=True)
+class Capture(Patch):
     source: Source
-    checkout: Checkout
-    # Files whose content is binary on both sides.
-    binaries: frozenset[str]
-    # The files that were UTF-16 or UTF-32, which `data` holds as UTF-8.
-    encodings: dict[str, str]
+    # None for a pull request whose commits are not in the clone.
+    checkout: Checkout | None
     # What the diff leaves out. A final "/" marks a nested repository or an edited submodule.
-    untracked: tuple[str, ...]
+    untracked: tuple[str, ...] = ()
 
 
 def capture(
@@ -85,7 +82,7 @@ def capture(
     checkout = Checkout(
         root=str(repository.root), commit=start if head is None else tip, apply_diff=head is None
     )
-    return Capture(patch.data, source, checkout, patch.binaries, patch.encodings, left_out)
+    return Capture(**vars(patch), source=source, checkout=checkout, untracked=left_out)
 
 
 def resolve(repository: Repository, ref: str) -> str:

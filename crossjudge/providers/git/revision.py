@@ -1,7 +1,7 @@
 """The reviewed revision, read from git's objects and the diff, never from the working tree."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -25,6 +25,9 @@ from crossjudge.text.encoding import lacks_mark, split_lines
 from crossjudge.text.secrets import is_secret_path
 
 _FILES_PER_READ = 50
+
+# A path, a line's number, and the line.
+Match = tuple[str, int, str]
 
 
 class Revision:
@@ -55,18 +58,15 @@ class Revision:
             batch = paths[start : start + _FILES_PER_READ]
             yield from zip(batch, self._load(batch), strict=True)
 
-    def search(self, text: str, *, under: str = "", limit: int) -> list[tuple[str, int, str]]:
-        """Lines that hold the text in any letter case, as (path, line number, line)."""
+    def search(self, text: str, *, under: str = "", limit: int) -> list[Match]:
+        """Lines that hold the text in any letter case."""
         folder = under.removeprefix("./").rstrip("/")
         folder = "" if folder == "." else folder
         if not text or "\n" in text or "\0" in text or (folder and not is_clean(folder)):
             return []
-        paths = sorted(
-            path
-            for path in {*self._candidates(text, folder), *self._touched}
-            if (not folder or f"{path}/".startswith(f"{folder}/")) and not is_secret_path(path)
-        )
-        return list(islice(self._matches(text.lower(), paths), max(limit, 0)))
+        found = {*self._candidates(text, folder), *self._touched}
+        paths = [path for path in found if is_under(path, folder) and not is_secret_path(path)]
+        return matches_in(self.read_each(sorted(paths)), text, limit)
 
     @cached_property
     def _tree(self) -> dict[str, Entry]:
@@ -88,12 +88,6 @@ class Revision:
             raise self._git.failure("grep", result)
         return [path_text(found.partition(b":")[2]) for found in records(result.stdout)]
 
-    def _matches(self, needle: str, paths: list[str]) -> Iterator[tuple[str, int, str]]:
-        for path, lines in self.read_each(paths):
-            for number, line in enumerate(lines or (), 1):
-                if needle in line.lower():
-                    yield path, number, line
-
     def _load(self, paths: list[str]) -> list[list[str] | None]:
         histories = [self._changed.get(path) or Lineage(path, ()) for path in paths]
         entries = [self._tree.get(history.origin or "") for history in histories]
@@ -105,6 +99,21 @@ class Revision:
             else None
             for path, history, entry in zip(paths, histories, entries, strict=True)
         ]
+
+
+def is_under(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def matches_in(files: Iterable[tuple[str, list[str] | None]], text: str, limit: int) -> list[Match]:
+    needle = text.lower()
+    matches = (
+        (path, number, line)
+        for path, lines in files
+        for number, line in enumerate(lines or (), 1)
+        if needle in line.lower()
+    )
+    return list(islice(matches, limit))
 
 
 def matching_checkout(root: Path, files: list[FileDiff]) -> Checkout | None:
@@ -194,8 +203,5 @@ def _is_likelier_result(files: list[FileDiff], tree: dict[str, Entry]) -> bool:
     growth = sum((file.added or 0) - (file.removed or 0) for file in files)
     if growth:
         return growth > 0
-    return all(tree[file.path].mode == file.new_mode for file in files if _changes_mode(file, tree))
-
-
-def _changes_mode(file: FileDiff, tree: dict[str, Entry]) -> bool:
-    return file.path in tree and file.old_mode != file.new_mode
+    changed = [file for file in files if file.path in tree and file.old_mode != file.new_mode]
+    return all(tree[file.path].mode == file.new_mode for file in changed)

@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -55,10 +55,11 @@ class Scratch:
 @dataclass(frozen=True)
 class Patch:
     data: bytes
-    binaries: frozenset[str]
+    # Files whose content was seen to be binary. Any other that `data` calls binary is unread.
+    binaries: frozenset[str] = frozenset()
     # The files that were UTF-16 or UTF-32, which `data` holds as UTF-8.
-    encodings: dict[str, str]
-    touches_attributes: bool
+    encodings: dict[str, str] = field(default_factory=dict)
+    touches_attributes: bool = False
 
 
 @dataclass
@@ -157,13 +158,10 @@ def diff_trees(scratch: Scratch, old: str, new: str) -> Patch:
     options = ("-r", "-M", "-z", "--raw", "--patch", "--ignore-submodules=none")
     listing, _, data = scratch.pristine.output("diff-tree", *options, old, new).partition(b"\0\0")
     pairs = _read_pairs(listing)
-    binaries: frozenset[str] = frozenset()
-    encodings: dict[str, str] = {}
-    if _BINARY_LINE in data:
-        data, binaries, encodings = _reveal_source(scratch, pairs, data)
+    patch = _reveal_source(scratch, pairs, data) if _BINARY_LINE in data else Patch(data)
     paths = [path for pair in pairs for path in (pair.old_path, pair.new_path)]
     touches_attributes = any(path.lower().endswith(b".gitattributes") for path in paths)
-    return Patch(data, binaries, encodings, touches_attributes)
+    return replace(patch, touches_attributes=touches_attributes)
 
 
 def _read_status(git: Git) -> _Status:
@@ -218,9 +216,7 @@ def _sections(patch: bytes) -> list[bytes]:
     return _SECTION_START.split(patch[:-1]) if patch else []
 
 
-def _reveal_source(
-    scratch: Scratch, pairs: list[_Pair], data: bytes
-) -> tuple[bytes, frozenset[str], dict[str, str]]:
+def _reveal_source(scratch: Scratch, pairs: list[_Pair], data: bytes) -> Patch:
     sections = _sections(data)
     hidden = {
         place: pair
@@ -247,7 +243,7 @@ def _reveal_source(
         old_label = _label(b"--- ", b"a/" + pair.old_path if pair.old_blob else None)
         new_label = _label(b"+++ ", b"b/" + pair.new_path if pair.new_blob else None)
         sections[place] = b"\n".join([header, old_label, new_label, hunks])
-    return b"\n".join([*sections, b""]), frozenset(binaries), encodings
+    return Patch(b"\n".join([*sections, b""]), frozenset(binaries), encodings)
 
 
 def _as_utf8(content: bytes) -> tuple[bytes, str | None]:

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 
 from crossjudge.state.calls import Failure, Reply, SeatError, Signature
 from crossjudge.state.seats import Price, Seat, SeatSettings
+from crossjudge.text.splitting import fewest_tokens
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
 FREE = Price(input=Decimal(), output=Decimal())
+_CUT_MARGIN = 1000
+_SMALLEST_TRUSTED_COUNT = 2000
 
 # Given a path that a seat's table names, and what it is, the file's text. Raises UsageError.
 ReadFile = Callable[[str, str], str]
@@ -72,11 +75,19 @@ class SeatBackend:
     async def complete(self, seat: Seat, request: SeatRequest) -> Reply:
         """One request. Returns whatever reply came, and raises SeatError if none did."""
         cure = "Give this stage a seat with a model or an agent."
-        raise SeatError(Failure(code="not_ready", message="it takes no prompts", cure=cure))
-
-    def prompt_was_cut(self, model: str, prompt: str, reply: Reply) -> bool:
-        return False
+        raise SeatError.not_ready("it takes no prompts", cure)
 
     def access(self, seat: Seat) -> str | None:
         """How the seat is signed in, for `doctor` to say, if its table does not show that."""
         return None
+
+
+def prompt_was_cut(model: str, prompt: str, reply: Reply) -> bool:
+    """Whether the provider counted far fewer tokens than the prompt must have."""
+    counted = reply.input_tokens
+    if counted is None:
+        return False
+    # Gateways often report a small constant, while Ollama's smallest cut leaves 2,048 tokens.
+    if counted < _SMALLEST_TRUSTED_COUNT and not model.startswith(("ollama/", "ollama_chat/")):
+        return False
+    return counted + _CUT_MARGIN < len(prompt) and counted + _CUT_MARGIN < fewest_tokens(prompt)

@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import Any
 
 from crossjudge.providers.seats.backend import FREE, ReadFile, SeatBackend, SeatFacts, SeatRequest
-from crossjudge.state.calls import Failure, Reply, SeatError
+from crossjudge.state.calls import Reply, SeatError
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import Price, Seat, SeatSettings
 from crossjudge.text.nesting import DEEPEST_SETTING, check_nesting
@@ -52,13 +52,8 @@ def scripted_reply(script: str, schema_name: str, prompt: str) -> Reply:
     if reply and isinstance(reply, list) and all("when" in each for each in reply):
         reply = next((each["reply"] for each in reply if each["when"] in prompt), None)
     if reply is None:
-        raise SeatError(
-            Failure(
-                code="bad_request",
-                message=f'the script has no "{schema_name}" reply for this prompt',
-                cure="Add one to the script.",
-            )
-        )
+        message = f'the script has no "{schema_name}" reply for this prompt'
+        raise SeatError.of("bad_request", message, "Add one to the script.")
     if isinstance(reply, list):
         asked = _items_in(prompt)
         reply = {schema_name: _answering(reply, asked) if asked else reply}

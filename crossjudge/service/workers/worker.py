@@ -17,7 +17,7 @@ from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.ledger.postgres.store import PostgresStore
 from crossjudge.ledger.store import UNFINISHED, RunBusyError, RunLostError, UnreachableError
-from crossjudge.providers.seats import litellm
+from crossjudge.providers.seats.litellm import LiteLLMBackend
 from crossjudge.service.queue import carry_on, warm_up
 from crossjudge.service.telemetry import describe, log, tracing
 from crossjudge.service.workers.queue import TASK, SharedQueue, handovers_of, id_of, open_queue
@@ -265,7 +265,7 @@ async def open_worker(ledger: Location | None, lease: float) -> AsyncIterator[Wo
     logging.getLogger("procrastinate").setLevel(logging.CRITICAL)
     async with open_queue(url) as queue:
         warm_up()
-        litellm.preload()
+        LiteLLMBackend().preload()
         with tracing() as observer:
             yield Worker(url, queue, observer, lease)
 

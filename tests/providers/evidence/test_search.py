@@ -54,7 +54,7 @@ def test_domains_narrow_the_search(server, provider):
     st.lists(st.integers(1, 240).map(lambda length: "d" * length + ".example"), max_size=30),
 )
 def test_any_query_fits_the_limits_and_keeps_its_start_and_site(query, domains):
-    sent = SERVICES["brave"].search(query, domains, 8).params["q"]
+    sent = SERVICES["brave"].search(query, domains, 8)["params"]["q"]
     assert len(sent) <= 400
     assert len(sent.split()) <= 50
     assert sent[0] == query[0]

@@ -9,7 +9,7 @@ from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.files import read_bytes
 from crossjudge.providers.forges.changes import fetch_change
 from crossjudge.providers.forges.lookup import current_pull_request, named_pull_request
-from crossjudge.providers.git.changes import capture
+from crossjudge.providers.git.changes import Capture, capture
 from crossjudge.providers.git.repository import differs_from, head_commit
 from crossjudge.providers.git.revision import matching_checkout
 from crossjudge.state.diffs import FileDiff
@@ -87,9 +87,7 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
         cure = "Open one, set GITHUB_TOKEN or GITLAB_TOKEN, or name it with --pr."
         raise UsageError("No open pull request was found for this branch.", cure)
     captured = capture(root, base=options.base, staged=options.staged)
-    change = Change(
-        captured.data, captured.source, captured.checkout, captured.binaries, captured.encodings
-    )
+    change = _change_of(captured)
     if options.staged and not change.files:
         message, cure = "Nothing is staged.", "`git add` the change, or leave out --staged."
         change.notices.append(Notice(code="nothing_reviewed", message=message, cure=cure))
@@ -100,6 +98,10 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
         cure = "`git add` what should be reviewed."
         change.notices.append(Notice(code="untracked", message=message, cure=cure))
     return change
+
+
+def _change_of(found: Capture) -> Change:
+    return Change(found.data, found.source, found.checkout, found.binaries, found.encodings)
 
 
 def _supplied(diff: str | bytes | Path, root: Path | None) -> Change:
@@ -120,16 +122,9 @@ def _supplied(diff: str | bytes | Path, root: Path | None) -> Change:
 
 def _from_forge(pull: PullRequest, root: Path | None) -> Change:
     fetched = fetch_change(pull, root)
-    noun = "pull request" if pull.forge == "github" else "merge request"
-    source = Source(
-        kind="pull_request",
-        description=f"{noun} {pull.number} of {pull.project} at {pull.head[:7]}",
-        base=pull.base,
-        head=pull.head,
-        pull_request=pull,
-    )
-    change = Change(fetched.data, source, fetched.checkout, fetched.binaries, fetched.encodings)
+    change = _change_of(fetched)
     if not fetched.checkout:
+        noun = "pull request" if pull.forge == "github" else "merge request"
         message = f"The {noun}'s commits are not in this clone, so seats read only the diff."
         cure = "Fetch them to let seats read the rest of the code."
         change.notices.append(Notice(code="no_checkout", message=message, cure=cure))

@@ -2,16 +2,15 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
-from crossjudge.providers.process import Finished, StartError, run_process
+from crossjudge.providers.process import Finished as Finished, StartError, run_process
 from crossjudge.providers.seats.agents.claude import Claude
 from crossjudge.providers.seats.agents.codex import Codex
 from crossjudge.providers.seats.agents.gemini import Gemini
 from crossjudge.providers.seats.agents.program import (
     Access,
-    Credential,
+    Credential as Credential,
     Job,
     Program,
     ProgramError,
@@ -23,7 +22,6 @@ from crossjudge.providers.seats.backend import ReadFile, SeatBackend, SeatFacts,
 from crossjudge.providers.seats.litellm import target
 from crossjudge.providers.seats.litellm.errors import classify
 from crossjudge.providers.seats.litellm.formats import Exchange
-from crossjudge.providers.seats.litellm.reply import prompt_was_cut
 from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
 from crossjudge.state.calls import Failure, FailureCode, Reply, SeatError
 from crossjudge.state.seats import Seat, SeatSettings
@@ -71,14 +69,6 @@ FAMILIES = {"claude": "anthropic", "codex": "openai", "gemini": "google"}
 _CONTEXT_TOKENS = {"claude": 180_000, "codex": 240_000, "gemini": 900_000}
 
 
-@dataclass(frozen=True)
-class AgentStatus:
-    installed: bool
-    # "headless" is a key or token that CI could be given; "login" lives on this machine.
-    credential: Credential
-    detail: str
-
-
 class AgentBackend(SeatBackend):
     def family(self, written: SeatSettings) -> str | None:
         usual = FAMILIES[written.agent or ""]
@@ -111,13 +101,11 @@ class AgentBackend(SeatBackend):
                 )
             with fresh_workspace() as workspace:
                 job = Job(seat, executable, access, prompt, workspace)
-                reply = _read(program, job, await _run(program, job))
+                reply = await _run(program, job)
         except ProgramError as error:
             raise SeatError(_failure_of(error, seat, program, access)) from None
-        except StartError as error:
+        except (StartError, OSError, ValueError) as error:
             raise _could_not_start(program, error) from None
-        except (OSError, ValueError) as error:
-            raise _could_not_start(program, StartError(error)) from None
         masker, cost = _target(program, access).masker(), reply.cost_usd
         if seat.price:
             sent = reply.input_tokens
@@ -131,22 +119,18 @@ class AgentBackend(SeatBackend):
             }
         )
 
-    def prompt_was_cut(self, model: str, prompt: str, reply: Reply) -> bool:
-        return prompt_was_cut(model, prompt, reply)
-
     def access(self, seat: Seat) -> str | None:
-        return status(seat.agent or "").detail
+        return (status(seat.agent or "") or Access("none", "not installed")).detail
 
 
-def status(agent: str) -> AgentStatus:
-    program = _PROGRAMS[agent]
+def status(agent: str) -> Access | None:
+    """None if the program is not installed."""
     if not (executable := find_executable(agent)):
-        return AgentStatus(False, "none", "not installed")
+        return None
     try:
-        access = program.usual_access(executable)
+        return _PROGRAMS[agent].usual_access(executable)
     except (ProgramError, OSError) as error:
-        return AgentStatus(True, "none", str(error))
-    return AgentStatus(True, access.credential, access.detail)
+        return Access("none", str(error))
 
 
 def _resolve(seat: Seat) -> tuple[Program, Path, Access]:
@@ -154,12 +138,11 @@ def _resolve(seat: Seat) -> tuple[Program, Path, Access]:
     assert seat.agent, "only agent seats come here"
     program = _PROGRAMS[seat.agent]
     if not (executable := find_executable(program.name)):
-        raise _refusal(f"{program.name} is not on PATH.", f"Run {_how_to_install(program)}.")
+        cure = f"Run {_how_to_install(program)}."
+        raise SeatError.not_ready(f"{program.name} is not on PATH.", cure)
     if unknown := sorted(seat.params.keys() - set(program.params)):
-        raise _refusal(
-            f"{program.name} cannot be given params.{unknown[0]}.",
-            "Remove it, or use a seat with a model and no agent.",
-        )
+        cure = "Remove it, or use a seat with a model and no agent."
+        raise SeatError.not_ready(f"{program.name} cannot be given params.{unknown[0]}.", cure)
     if seat.api_base or seat.api_key_env:
         return program, executable, _named_access(seat, program)
     try:
@@ -167,9 +150,9 @@ def _resolve(seat: Seat) -> tuple[Program, Path, Access]:
     except ProgramError as error:
         raise SeatError(_failure_of(error, seat, program, Access("none", ""))) from None
     except OSError as error:
-        raise _could_not_start(program, StartError(error)) from None
+        raise _could_not_start(program, error) from None
     if access.credential == "none":
-        raise _refusal(f"{program.name}: {access.detail}.", program.how_to_sign_in)
+        raise SeatError.not_ready(f"{program.name}: {access.detail}.", program.how_to_sign_in)
     return program, executable, access
 
 
@@ -185,7 +168,7 @@ def _named_access(seat: Seat, program: Program) -> Access:
     return Access("headless", "the seat's own key", base_url, seat.api_key_env, key)
 
 
-async def _run(program: Program, job: Job) -> Finished:
+async def _run(program: Program, job: Job) -> Reply:
     launch = await asyncio.to_thread(program.prepare, job)
     finished = await run_process(
         [str(job.executable), *launch.arguments],
@@ -199,10 +182,6 @@ async def _run(program: Program, job: Job) -> Finished:
     if finished.stopped:
         code: FailureCode = "timeout" if finished.timed_out else "malformed"
         raise ProgramError(f"it {finished.stopped}", code=code)
-    return finished
-
-
-def _read(program: Program, job: Job, finished: Finished) -> Reply:
     try:
         return program.read(job, finished)
     except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -256,23 +235,10 @@ def _cure(code: FailureCode, seat: Seat, program: Program, access: Access) -> st
 
 
 def _target(program: Program, access: Access) -> Target:
-    return Target(
-        model=program.name,
-        route=program.name,
-        api_base=access.base_url,
-        params={},
-        key_variable=access.key_variable,
-        key_is_named=False,
-        key=access.key,
-    )
+    return Target(program.name, program.name, access.base_url, access.key_variable, access.key)
 
 
-def _could_not_start(program: Program, error: StartError) -> SeatError:
-    return _refusal(
-        f"{program.name} {error}.",
-        f"Check that `{program.name} --version` runs, and that TMPDIR is outside any repository.",
-    )
-
-
-def _refusal(message: str, cure: str) -> SeatError:
-    return SeatError(Failure(code="not_ready", message=message, cure=cure))
+def _could_not_start(program: Program, error: Exception) -> SeatError:
+    why = error if isinstance(error, StartError) else StartError(error)
+    cure = f"Check that `{program.name} --version` runs, and that TMPDIR is outside any repository."
+    return SeatError.not_ready(f"{program.name} {why}.", cure)

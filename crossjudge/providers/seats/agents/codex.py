@@ -141,17 +141,13 @@ class Codex(Program):
             if event.get("type") in ("error", "turn.failed")
         ]
         if cut := _INCOMPLETE.search("\n".join(errors)):
-            return _reply(text, {"status": "incomplete", "incomplete_details": {"reason": cut[1]}})
+            return reply_of(text, {"output": [], "incomplete_details": {"reason": cut[1]}})
         ends = [e for e in events if e.get("type") in ("turn.completed", "turn.failed")]
         if finished.code or [end["type"] for end in ends] != ["turn.completed"]:
             raise ProgramError(errors[-1]) if errors else unexplained(finished)
         if used := [kind for kind in kinds if kind not in _HARMLESS_ITEMS]:
             raise ProgramError(f"it used a tool of its own ({used[0]})", code="bad_request")
-        return _reply(text, {"status": "completed", "usage": ends[0].get("usage")})
-
-
-def _reply(text: str, response: Json) -> Reply:
-    return reply_of(text, response | {"output": []})
+        return reply_of(text, {"output": [], "status": "completed", "usage": ends[0].get("usage")})
 
 
 def _login_file() -> Path:

@@ -43,8 +43,6 @@ _INHERITED = (
 )
 _QUESTION_SECONDS = 30
 
-Credential = Literal["headless", "login", "none"]
-
 
 @dataclass(frozen=True)
 class Prompt:
@@ -97,7 +95,8 @@ class Workspace:
 class Access:
     """Where a program sends its request, and with which credential."""
 
-    credential: Credential
+    # "headless" is a key or token that CI could be given; "login" lives on this machine.
+    credential: Literal["headless", "login", "none"]
     # The credential in words, or what is missing.
     detail: str
     base_url: str | None = None
@@ -171,16 +170,9 @@ class Program(ABC):
 
 
 def flatten(messages: Sequence["BaseMessage"], schema: Signature) -> Prompt:
-    system = "\n\n".join(
-        well_formed(message.text) for message in messages if message.type == "system"
-    )
-    turns = [
-        _earlier_reply(well_formed(message.text))
-        if message.type == "ai"
-        else well_formed(message.text)
-        for message in messages
-        if message.type != "system"
-    ]
+    texts = [(message.type, well_formed(message.text)) for message in messages]
+    system = "\n\n".join(text for role, text in texts if role == "system")
+    turns = [_as_reply(text) if role == "ai" else text for role, text in texts if role != "system"]
     return Prompt(system.strip() or _PLAIN_SYSTEM, _OPENING + "\n\n".join(turns), schema.parameters)
 
 
@@ -220,14 +212,7 @@ def reply_of(text: str, response: Json) -> Reply:
     """`response` is in the format of the model's own API, and says how the reply ended."""
     ending = read_ending(response)
     assert ending, "each adapter gives a format that is known"
-    return Reply(
-        text=text,
-        model=ending.model,
-        stop=ending.stop,
-        native_stop=ending.reason,
-        input_tokens=ending.input_tokens,
-        output_tokens=ending.output_tokens,
-    )
+    return ending.model_copy(update={"text": text})
 
 
 def unexplained(finished: Finished) -> ProgramError:
@@ -237,7 +222,7 @@ def unexplained(finished: Finished) -> ProgramError:
     return ProgramError(f"exit {finished.code} with no result: {' '.join(telling) or '(silent)'}")
 
 
-def _earlier_reply(text: str) -> str:
+def _as_reply(text: str) -> str:
     mark = f"reply-{hashlib.sha256(text.encode()).hexdigest()[:20]}"
     return f"You replied:\n<<<{mark}\n{text}\n{mark}>>>\n\nThe response to that reply:"
 

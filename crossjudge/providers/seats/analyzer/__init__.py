@@ -21,7 +21,7 @@ from crossjudge.providers.process import (
 )
 from crossjudge.providers.seats.analyzer.checkout import Change, Copy, write_copy
 from crossjudge.providers.seats.backend import FREE, SeatBackend
-from crossjudge.state.calls import Failure, FailureCode, SeatError
+from crossjudge.state.calls import Failure, FailureCode as FailureCode, SeatError
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import TOOL_FAMILY, Price, Seat, SeatSettings
 from crossjudge.text import commands
@@ -88,7 +88,7 @@ async def run_analyzer(
             )
     except (StartError, OSError, ValueError) as error:
         why = error if isinstance(error, StartError) else StartError(error)
-        raise _failed("not_ready", masker.text(f"the program {why}")) from None
+        raise SeatError.not_ready(masker.text(f"the program {why}"), _TRY_IT) from None
 
     def conclude() -> Analysis:
         stdout, stderr = (
@@ -126,11 +126,11 @@ def _copy(seat: Seat, change: Change, folder: Path) -> Copy:
         return write_copy(change, folder, lambda path: commands.is_analyzers_own(path, named))
     except UsageError as error:
         message = f"the repository could not be read ({error.cause})"
-        raise _failed("not_ready", message, "Restore the repository and resume the run.") from None
+        raise SeatError.not_ready(message, "Restore the repository and resume the run.") from None
     except OSError as error:
         message = f"the reviewed revision could not be copied ({error.strerror})"
         cure = "Check that TMPDIR has room and can hold the repository's file names."
-        raise _failed("not_ready", message, cure) from None
+        raise SeatError.not_ready(message, cure) from None
 
 
 def _argv(seat: Seat, change: Change, copy: Copy, folder: Path, files: Sequence[str]) -> list[str]:
@@ -139,7 +139,7 @@ def _argv(seat: Seat, change: Change, copy: Copy, folder: Path, files: Sequence[
     given = [path for path in files if path in copy.paths and path not in copy.held_back]
     if commands.takes_files(arguments) and not commands.files_for(arguments, given):
         message = "none of the changed files can be given to the program as the change leaves it"
-        raise _failed("not_ready", message, "Review from the repository, or without this seat.")
+        raise SeatError.not_ready(message, "Review from the repository, or without this seat.")
     return [_located(program, change, copy, folder), *commands.expanded(arguments, given)]
 
 
@@ -155,33 +155,33 @@ def _located(program: str, change: Change, copy: Copy, folder: Path) -> str:
     if (root / path).is_file() and is_direct and not is_changed and not is_tracked(root, path):
         return str(root / path)
     message = f"the program {program} is not in the repository as it was before the change"
-    raise _failed("not_ready", message, "Install it, or merge it in a change of its own first.")
+    raise SeatError.not_ready(message, "Install it, or merge it in a change of its own first.")
 
 
 def _reported_paths(finished: Finished, stdout: str, stderr: str) -> set[str]:
     """Raises SeatError unless the output is the whole result of a check that worked."""
     if finished.timed_out:
         cure = "Raise the seat's timeout, then resume the run."
-        raise _failed("timeout", f"the program {finished.stopped}", cure)
+        raise SeatError.of("timeout", f"the program {finished.stopped}", cure)
     if finished.overflowed:
-        raise _failed(
-            "length", f"the program {finished.stopped}", 'Give it "{files}", or fewer rules.'
-        )
+        cure = 'Give it "{files}", or fewer rules.'
+        raise SeatError.of("length", f"the program {finished.stopped}", cure)
     complaint = " ".join(stderr[-_LONGEST_COMPLAINT:].split())
     ending = f"exit code {finished.code}" + (f"; it said: {complaint}" if complaint else "")
     if finished.code < 0 or finished.code in _SIGNAL_CODES:
-        raise _failed("server", f"the program crashed ({ending})")
+        raise SeatError.of("server", f"the program crashed ({ending})", _TRY_IT)
     if not stdout.strip():
-        raise _failed("empty", f"the program printed nothing ({ending})")
+        raise SeatError.of("empty", f"the program printed nothing ({ending})", _TRY_IT)
     try:
         found = read_sarif(stdout, [SCRATCH_ROOT])
     except UsageError as error:
         message = f"its output is not the SARIF of a finished check: {error.cause} ({ending})"
         cure = "Make the command print SARIF 2.1.0, and nothing else, on standard output."
-        raise _failed("malformed", message, cure) from None
+        raise SeatError.of("malformed", message, cure) from None
     paths = {draft.path for each in found for draft in each.drafts}
     if finished.code and not paths:
-        raise _failed("server", f"the program failed, and reported no finding ({ending})")
+        message = f"the program failed, and reported no finding ({ending})"
+        raise SeatError.of("server", message, _TRY_IT)
     return paths
 
 
@@ -208,7 +208,3 @@ def _environment(key_names: Sequence[str]) -> dict[str, str]:
 
 def _is_relative(program: str) -> bool:
     return ("/" in program or os.sep in program) and not Path(program).is_absolute()
-
-
-def _failed(code: FailureCode, message: str, cure: str = _TRY_IT) -> SeatError:
-    return SeatError(Failure(code=code, message=message, cure=cure))

@@ -13,7 +13,6 @@ import logging
 import os
 import threading
 import warnings
-from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
@@ -24,16 +23,14 @@ from crossjudge.providers.seats.litellm.catalog import is_grounded, known_model
 from crossjudge.providers.seats.litellm.errors import classify, timed_out
 from crossjudge.providers.seats.litellm.formats import Exchange
 from crossjudge.providers.seats.litellm.ollama import probe_context
-from crossjudge.providers.seats.litellm.reply import prompt_was_cut, read_reply
-from crossjudge.providers.seats.litellm.request import build_request, domain_filter
+from crossjudge.providers.seats.litellm.reply import read_reply
+from crossjudge.providers.seats.litellm.request import build_request
 from crossjudge.providers.seats.litellm.target import not_ready, target_of
-from crossjudge.state.calls import Failure, Reply, SeatError, Signature
+from crossjudge.state.calls import Failure, Reply, SeatError, Signature as Signature
 from crossjudge.state.seats import Price, Seat, SeatSettings
 from crossjudge.text.families import infer_family
 
 if TYPE_CHECKING:
-    from langchain_core.messages import BaseMessage
-
     from crossjudge.providers.seats.litellm.gateway import Gateway
 
 # Without these, LiteLLM downloads tables and loads a .env file, perhaps the reviewed project's.
@@ -80,71 +77,41 @@ class LiteLLMBackend(SeatBackend):
         return problems[0] if all(problems) else None
 
     def preload(self) -> None:
-        preload()
+        # A failure is reported by the calls that it affects.
+        _load_gateway().exception()
 
     async def ready(self, seat: Seat, model: str) -> Failure | None:
         if problem := not_ready(seat, model):
             return problem
-        preload()
+        self.preload()
         return None
 
     async def complete(self, seat: Seat, request: SeatRequest) -> Reply:
-        # With tools, the answer is one more tool: some providers take no schema beside them.
-        return await complete(
-            seat,
-            request.model,
-            request.messages,
-            schema=request.answer if request.by_schema and not request.tools else None,
-            tools=[*request.tools, request.answer] if request.tools else (),
-            domains=request.domains,
-        )
+        import asyncio
 
-    def prompt_was_cut(self, model: str, prompt: str, reply: Reply) -> bool:
-        return prompt_was_cut(model, prompt, reply)
+        if failure := not_ready(seat, request.model):
+            raise SeatError(failure)
+        target = target_of(seat, request.model)
+        call = build_request(seat, target, request)
+        try:
+            gateway = await asyncio.wrap_future(_load_gateway())
+        except Exception as error:
+            message = target.masker().line(f"LiteLLM cannot be loaded: {error}")
+            cure = "Install crossjudge again, and check any LITELLM_ variables."
+            raise SeatError.not_ready(message, cure) from None
 
-
-async def complete(
-    seat: Seat,
-    model: str,
-    messages: Sequence[BaseMessage],
-    *,
-    schema: Signature | None = None,
-    tools: Sequence[Signature] = (),
-    domains: Sequence[str] = (),
-) -> Reply:
-    """Returns whatever reply came, cut or empty too, and raises SeatError if none did."""
-    import asyncio
-
-    if failure := not_ready(seat, model):
-        raise SeatError(failure)
-    target = target_of(seat, model)
-    request = build_request(seat, target, messages, schema, tools)
-    request |= domain_filter(target.route, domains)
-    try:
-        gateway = await asyncio.wrap_future(_load_gateway())
-    except Exception as error:
-        message = target.masker().line(f"LiteLLM cannot be loaded: {error}")
-        cure = "Install crossjudge again, and check any LITELLM_ variables."
-        raise SeatError(Failure(code="not_ready", message=message, cure=cure)) from None
-
-    exchange = Exchange()
-    try:
-        async with asyncio.timeout(seat.timeout):
-            await asyncio.wrap_future(in_thread(lambda: gateway.send(target, request, exchange)))
-    except TimeoutError:
-        raise SeatError(timed_out(seat)) from None
-    finally:
-        exchange.abandoned.set_result(None)
-    masker = target.masker(exchange.credentials)
-    if reply := read_reply(seat, target, exchange, masker):
-        return reply
-    raise SeatError(classify(seat, target, request, exchange, masker))
-
-
-def preload() -> None:
-    """Imports LiteLLM now, so that the first call need not wait for it."""
-    # A failure is reported by the calls that it affects.
-    _load_gateway().exception()
+        exchange = Exchange()
+        try:
+            async with asyncio.timeout(seat.timeout):
+                await asyncio.wrap_future(in_thread(lambda: gateway.send(target, call, exchange)))
+        except TimeoutError:
+            raise SeatError(timed_out(seat)) from None
+        finally:
+            exchange.abandoned.set_result(None)
+        masker = target.masker(exchange.credentials)
+        if reply := read_reply(seat, target, exchange, masker):
+            return reply
+        raise SeatError(classify(seat, target, call, exchange, masker))
 
 
 def _load_gateway() -> Future[Gateway]:

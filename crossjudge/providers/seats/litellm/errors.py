@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from crossjudge.providers.http import retry_after
 from crossjudge.providers.seats.litellm.formats import Exchange
@@ -11,10 +12,7 @@ from crossjudge.state.calls import Failure, FailureCode
 from crossjudge.state.seats import Seat
 from crossjudge.text.secrets import Masker
 
-
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
+_words = partial(re.compile, flags=re.IGNORECASE)
 
 _NO_CREDIT = _words(
     r"insufficient[_ ](quota|credits?|balance|funds)|credit balance|out of credits?"
@@ -41,7 +39,6 @@ _LITELLM_NOISE = re.compile(r"litellm\.\w+: |\b\w+(Exception|Error)( -|:) ")
 _TIMEOUTS = ("TimeoutError", "TimeoutException", "Timeout")
 _BROKEN_CONNECTIONS = ("TransportError", "ConnectionError", "gaierror", "EndpointConnectionError")
 
-_TRY_AGAIN = "Try again later, or give the seat fallbacks or more retries."
 _CURES: dict[FailureCode, str] = {
     "quota": "Add credit or quota to the account behind this seat's key, or use another seat.",
     "context": "Set the seat's context_tokens to what the model really takes, or lower max_tokens.",
@@ -49,7 +46,7 @@ _CURES: dict[FailureCode, str] = {
     "tools_refused": "Give the seat a model that supports tools.",
     "filter": "Use another seat for this subject, or relax the provider's content filter.",
     "rate_limit": "Lower the seat's concurrency, or raise its retries.",
-    "server": _TRY_AGAIN,
+    "server": "Try again later, or give the seat fallbacks or more retries.",
     "timeout": "Raise the seat's timeout.",
 }
 
@@ -101,10 +98,9 @@ def _code(status: int, said: str, whole: str, target: Target, request: Json) -> 
     if status in (409, 424) or status > 501:
         return "server"
     # Local servers answer 500 to features they lack.
-    if status < 500 or re.search(r"support|requires", said):
-        refused = _refused_feature(said, target, request)
-        if refused:
-            return refused
+    may_refuse = status < 500 or re.search(r"support|requires", said)
+    if may_refuse and (refused := _refused_feature(said, target, request)):
+        return refused
     if status >= 500:
         return "server"
     return "not_found" if status == 404 or _NO_MODEL.search(whole) else "bad_request"

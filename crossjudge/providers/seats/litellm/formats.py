@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from crossjudge.state.base import Json, dig
+from crossjudge.state.calls import Reply
 
 Stop = Literal["complete", "length", "filter", "unknown"]
 
@@ -50,17 +51,8 @@ class Exchange:
             return None
 
 
-@dataclass(frozen=True)
-class Ending:
-    stop: Stop
-    reason: str | None = None
-    model: str | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-
-
-def read_ending(body: object) -> Ending | None:
-    """None if the body is a reply in no format that we know."""
+def read_ending(body: object) -> Reply | None:
+    """All but the reply's content, not yet masked. None if its format is not one that we know."""
     if not isinstance(body, dict):
         return None
     if isinstance(dig(body, "choices", 0), dict):
@@ -103,7 +95,7 @@ def cited_urls(body: object) -> list[str]:
     return list(dict.fromkeys(url for url in urls if isinstance(url, str) and url))
 
 
-def _openai_chat(body: Json) -> Ending:
+def _openai_chat(body: Json) -> Reply:
     choice = body["choices"][0]
     reason = choice.get("finish_reason")
     upstream = str(choice.get("native_finish_reason")).lower()
@@ -120,7 +112,7 @@ def _openai_chat(body: Json) -> Ending:
     return _ending(reason, body.get("model"), prompt, output)
 
 
-def _openai_responses(body: Json) -> Ending:
+def _openai_responses(body: Json) -> Reply:
     reason = dig(body, "incomplete_details", "reason") or body.get("status")
     for item in body["output"]:
         parts = dig(item, "content")
@@ -135,23 +127,23 @@ def _openai_responses(body: Json) -> Ending:
     return _ending(reason, body.get("model"), *counts)
 
 
-def _anthropic(body: Json) -> Ending:
+def _anthropic(body: Json) -> Reply:
     usage = body.get("usage")
     prompt = _total(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
     output = _total(usage, "output_tokens")
     return _ending(body.get("stop_reason"), body.get("model"), prompt, output)
 
 
-def _gemini(body: Json) -> Ending:
+def _gemini(body: Json) -> Reply:
     usage, model = body.get("usageMetadata"), body.get("modelVersion")
     prompt = _total(usage, "promptTokenCount")
     output = _total(usage, "candidatesTokenCount", "thoughtsTokenCount")
     if blocked := dig(body, "promptFeedback", "blockReason"):
-        return Ending("filter", str(blocked), _name(model), prompt or None, output or None)
+        return _ending(str(blocked), model, prompt, output).model_copy(update={"stop": "filter"})
     return _ending(dig(body, "candidates", 0, "finishReason"), model, prompt, output)
 
 
-def _bedrock(body: Json) -> Ending:
+def _bedrock(body: Json) -> Reply:
     usage = body.get("usage")
     prompt = _total(usage, "inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
     # Converse names the model only when a prompt router chose it.
@@ -159,21 +151,27 @@ def _bedrock(body: Json) -> Ending:
     return _ending(body.get("stopReason"), model, prompt, _total(usage, "outputTokens"))
 
 
-def _ollama(body: Json) -> Ending:
+def _ollama(body: Json) -> Reply:
     reason = body.get("done_reason") if body["done"] is True else None
     counts = _total(body, "prompt_eval_count"), _total(body, "eval_count")
     return _ending(reason, body.get("model"), *counts)
 
 
-def _cohere(body: Json) -> Ending:
+def _cohere(body: Json) -> Reply:
     usage = dig(body, "usage", "tokens")
     counts = _total(usage, "input_tokens"), _total(usage, "output_tokens")
     return _ending(body.get("finish_reason"), None, *counts)
 
 
-def _ending(reason: object, model: object, input_tokens: int, output_tokens: int) -> Ending:
-    counts = input_tokens or None, output_tokens or None
-    return Ending(_stop(reason), _name(reason), _name(model), *counts)
+def _ending(reason: object, model: object, input_tokens: int, output_tokens: int) -> Reply:
+    return Reply(
+        text="",
+        stop=_stop(reason),
+        native_stop=_name(reason),
+        model=_name(model),
+        input_tokens=input_tokens or None,
+        output_tokens=output_tokens or None,
+    )
 
 
 def _stop(reason: object) -> Stop:

@@ -42,7 +42,9 @@ class Gateway:
         tap = _Tap(self.network, target, exchange)
         http = httpx.Client(transport=tap, trust_env=False, timeout=request["timeout"])
         if target.route == "ollama":
-            _list_ollama_model(request["model"])
+            # LiteLLM asks about an unlisted model with a blocking request, at times to localhost.
+            listing = {"litellm_provider": "ollama_chat", "mode": "chat"}
+            litellm.model_cost.setdefault(request["model"], listing)
         try:
             response = self._complete(request, http, exchange)
             exchange.message = _one_message(response.choices)
@@ -56,10 +58,11 @@ class Gateway:
         Which depends on the model, its tools and its parameters. The wrong kind fails before
         anything is sent, so the first request of each sort finds out.
         """
-        logged: list[object] = []
+        logged: list[str] = []
 
         def observe(event: Json) -> None:
-            logged.append(event.get("original_response"))
+            if isinstance(raw := event.get("original_response"), str):
+                logged.append(raw)
 
         settings = {name: value for name, value in request.items() if name not in _PER_CALL}
         sort = json.dumps([settings, "tools" in request], sort_keys=True, default=str)
@@ -74,8 +77,9 @@ class Gateway:
                     raise
                 self._wants_sdk.add(sort)
             else:
-                if not exchange.sent:
-                    _recover_raw_reply(logged, exchange)
+                # The rare provider uses a client of its own.
+                if logged and not exchange.sent:
+                    exchange.status, exchange.text = 200, logged[-1]
                 return response
         client = _sdk_client(request, http)
         return litellm.completion(**request, client=client)
@@ -210,19 +214,6 @@ def _one_message(choices: list[Any]) -> Json:
 
 def _refused_client(error: Exception) -> bool:
     return any(sign in str(error) for sign in ("'HTTPHandler' object", "not an instance of"))
-
-
-def _recover_raw_reply(logged: list[object], exchange: Exchange) -> None:
-    """For the rare provider that uses a client of its own."""
-    for raw in logged:
-        if isinstance(raw, str):
-            exchange.status, exchange.text = 200, raw
-
-
-def _list_ollama_model(model: str) -> None:
-    """LiteLLM asks about an unlisted model with a blocking request, at times to localhost."""
-    listing = {"litellm_provider": "ollama_chat", "mode": "chat"}
-    litellm.model_cost.setdefault(model, listing)
 
 
 def _sdk_client(request: Json, http: httpx.Client) -> openai.OpenAI:

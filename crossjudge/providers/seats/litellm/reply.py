@@ -4,20 +4,18 @@ import json
 import re
 from decimal import Decimal
 
-from crossjudge.providers.seats.litellm.catalog import known_model, route_of
-from crossjudge.providers.seats.litellm.formats import Ending, Exchange, cited_urls, read_ending
+from crossjudge.providers.seats.litellm.catalog import known_model
+from crossjudge.providers.seats.litellm.formats import Exchange, _ending, cited_urls, read_ending
 from crossjudge.providers.seats.litellm.target import Target
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply, ToolCall
 from crossjudge.state.seats import Seat
 from crossjudge.text.secrets import Masker
-from crossjudge.text.splitting import fewest_tokens
 
 # LiteLLM asks for a schema through this tool where a model has no other way.
 _EMULATION_TOOL = "json_tool_call"
+_CALL_EXTRAS = ("provider_specific_fields", "extra_content")
 _LEADING_THOUGHTS = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z))+\s*", re.DOTALL)
-_CUT_MARGIN = 1000
-_SMALLEST_TRUSTED_COUNT = 2000
 
 
 def read_reply(seat: Seat, target: Target, exchange: Exchange, masker: Masker) -> Reply | None:
@@ -34,7 +32,7 @@ def read_reply(seat: Seat, target: Target, exchange: Exchange, masker: Masker) -
     elif ending is None:
         if exchange.sent:
             return None
-        ending = Ending("unknown")
+        ending = _ending(None, None, 0, 0)
     text, calls = _content(message, masker)
     carry = _carry(target, message, exchange.body) if calls else None
     return Reply(
@@ -42,24 +40,13 @@ def read_reply(seat: Seat, target: Target, exchange: Exchange, masker: Masker) -
         tool_calls=calls,
         model=masker.values(ending.model)[:300] if ending.model else None,
         stop=ending.stop,
-        native_stop=masker.line(ending.reason) if ending.reason else None,
+        native_stop=masker.line(ending.native_stop) if ending.native_stop else None,
         input_tokens=ending.input_tokens,
         output_tokens=ending.output_tokens,
         cost_usd=_cost(seat, target, ending, exchange.cost),
         carry=masker.values(carry) if carry else None,
         citations=tuple(map(masker.values, cited_urls(exchange.body))),
     )
-
-
-def prompt_was_cut(model: str, prompt: str, reply: Reply) -> bool:
-    """Whether the provider counted far fewer tokens than the prompt must have."""
-    counted = reply.input_tokens
-    if counted is None:
-        return False
-    # Gateways often report a small constant, while Ollama's smallest cut leaves 2,048 tokens.
-    if counted < _SMALLEST_TRUSTED_COUNT and route_of(model) != "ollama":
-        return False
-    return counted + _CUT_MARGIN < len(prompt) and counted + _CUT_MARGIN < fewest_tokens(prompt)
 
 
 def _only_reasoning(body: object) -> bool:
@@ -93,22 +80,17 @@ def _carry(target: Target, message: Json, body: object) -> str | None:
     if thinking := dig(body, "message", "thinking"):
         fields["reasoning_content"] = thinking
     fields = {name: value for name, value in fields.items() if value}
-    calls = {
-        call["id"]: extras
-        for call in message["tool_calls"]
-        if (
-            extras := {
-                k: call[k] for k in ("provider_specific_fields", "extra_content") if call.get(k)
-            }
-        )
-    }
+    calls = {}
+    for call in message["tool_calls"]:
+        if extras := {name: call[name] for name in _CALL_EXTRAS if call.get(name)}:
+            calls[call["id"]] = extras
     if not fields and not calls:
         return None
     carry = {"route": target.route, "message": fields, "calls": calls}
     return json.dumps(carry, sort_keys=True, default=str)
 
 
-def _cost(seat: Seat, target: Target, ending: Ending, estimate: float | None) -> Decimal | None:
+def _cost(seat: Seat, target: Target, ending: Reply, estimate: float | None) -> Decimal | None:
     if ending.input_tokens is None or (ending.output_tokens is None and ending.stop == "complete"):
         return None
     counts = ending.input_tokens, ending.output_tokens or 0

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossjudge.providers.http import host_names
+from crossjudge.providers.seats.backend import SeatRequest
 from crossjudge.providers.seats.litellm import ollama
 from crossjudge.providers.seats.litellm.catalog import name_of
 from crossjudge.providers.seats.litellm.params import INSTANCE_ROLE
 from crossjudge.providers.seats.litellm.target import BEARER_VARIABLES, PLACEHOLDER_KEY, Target
 from crossjudge.state.base import Json
-from crossjudge.state.calls import Signature
 from crossjudge.state.seats import Seat
 from crossjudge.text.encoding import well_formed
 
@@ -36,41 +36,35 @@ _UNCACHED_CLAUDE = (
 _MOST_DOMAINS = 20
 
 
-def build_request(
-    seat: Seat,
-    target: Target,
-    messages: Sequence[BaseMessage],
-    schema: Signature | None,
-    tools: Sequence[Signature],
-) -> Json:
+def build_request(seat: Seat, target: Target, asked: SeatRequest) -> Json:
     # LiteLLM edits its arguments in place, so it gets copies.
     request: Json = copy.deepcopy(target.params)
     request.pop(INSTANCE_ROLE, None)
     request |= {
         "model": target.model,
-        "messages": _conversation(messages, target),
+        "messages": _conversation(asked.messages, target),
         "max_tokens": seat.max_tokens,
         "timeout": seat.timeout,
         "max_retries": 0,
         "num_retries": 0,
         "caching": False,
     }
-    if tools:
+    answer = asked.answer
+    if asked.tools:
+        # The answer is one more tool: some providers take no schema beside them.
+        tools = (*asked.tools, answer)
         request["tools"] = [{"type": "function", "function": tool.model_dump()} for tool in tools]
-    elif schema:
-        named = {"name": schema.name, "strict": True, "schema": copy.deepcopy(schema.parameters)}
+    elif asked.by_schema:
+        named = {"name": answer.name, "strict": True, "schema": copy.deepcopy(answer.parameters)}
         request["response_format"] = {"type": "json_schema", "json_schema": named}
     if target.api_base:
         request["api_base"] = target.api_base
     request |= _credentials(target)
     if target.route == "ollama":
         request |= _ollama_settings(seat, target, request)
+    if target.route == "perplexity" and (domains := host_names(asked.domains)):
+        request["search_domain_filter"] = domains[:_MOST_DOMAINS]
     return request
-
-
-def domain_filter(route: str, domains: Sequence[str]) -> Json:
-    names = host_names(domains)[:_MOST_DOMAINS]
-    return {"search_domain_filter": names} if route == "perplexity" and names else {}
 
 
 def _credentials(target: Target) -> Json:

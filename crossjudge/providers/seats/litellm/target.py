@@ -71,11 +71,12 @@ class Target:
     model: str
     route: str
     api_base: str | None
-    params: Json
-    # The variable that the key is read from, and whether the seat chose it.
+    # The variable that the key is read from.
     key_variable: str | None
-    key_is_named: bool
     key: str | None = field(repr=False)
+    # Whether the seat chose that variable.
+    key_is_named: bool = False
+    params: Json = field(default_factory=dict)
 
     @property
     def signs_with_named_profile(self) -> bool:

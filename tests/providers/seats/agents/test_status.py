@@ -12,7 +12,8 @@ from tests.support.agents import AGENTS, VARIABLES, agent_seat, call, write, wri
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_missing_program_comes_with_its_install_command(agent, programs):
-    assert agents.status(agent) == agents.AgentStatus(False, "none", "not installed")
+    assert agents.status(agent) is None
+    assert agents.AgentBackend().access(agent_seat(agent)) == "not installed"
     assert "npm install" in agents.AgentBackend().not_ready(agent_seat(agent)).cure
     assert call(agent_seat(agent)).code == "not_ready"
 
@@ -20,12 +21,13 @@ def test_a_missing_program_comes_with_its_install_command(agent, programs):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_key_makes_a_signed_out_program_ready(agent, installed, monkeypatch):
     variable = VARIABLES[agent][1]
-    assert agents.status(agent) == agents.AgentStatus(True, "none", "not signed in")
+    assert agents.status(agent) == agents.Access("none", "not signed in")
     assert variable in agents.AgentBackend().not_ready(agent_seat(agent)).cure
 
     monkeypatch.setenv(variable, "a-key-0123456789")
 
-    assert agents.status(agent) == agents.AgentStatus(True, "headless", f"the key in {variable}")
+    access = agents.status(agent)
+    assert (access.credential, access.detail) == ("headless", f"the key in {variable}")
     assert agents.AgentBackend().not_ready(agent_seat(agent)) is None
 
 

@@ -8,11 +8,18 @@ from decimal import Decimal
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-from crossjudge.providers.seats.litellm import complete
 from crossjudge.providers.seats.litellm.ollama import probe_context
 from crossjudge.state.seats import SeatSettings
 from tests.support.models import FORMATS, Answer, ModelServer
-from tests.support.wire_calls import CLEAN, FINDINGS, READ_FILE, ask, conversation, seat_of
+from tests.support.wire_calls import (
+    CLEAN,
+    FINDINGS,
+    READ_FILE,
+    ask,
+    complete,
+    conversation,
+    seat_of,
+)
 
 TOOLS = (READ_FILE, FINDINGS)
 every_format = pytest.mark.parametrize("format", FORMATS)

@@ -8,9 +8,16 @@ from email.utils import formatdate
 
 import pytest
 
-from crossjudge.providers.seats.litellm import complete
 from tests.support.models import FORMATS, Answer, ModelServer
-from tests.support.wire_calls import FINDINGS, READ_FILE, ask, conversation, failure_of, seat_of
+from tests.support.wire_calls import (
+    FINDINGS,
+    READ_FILE,
+    ask,
+    complete,
+    conversation,
+    failure_of,
+    seat_of,
+)
 
 every_format = pytest.mark.parametrize("format", FORMATS)
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from crossjudge.providers.seats.litellm import preload
+from crossjudge.providers.seats.backend import prompt_was_cut
+from crossjudge.providers.seats.litellm import LiteLLMBackend
 from crossjudge.providers.seats.litellm.catalog import ModelFacts, known_model
 from crossjudge.providers.seats.litellm.ollama import endpoint
 from crossjudge.providers.seats.litellm.params import check_params
-from crossjudge.providers.seats.litellm.reply import prompt_was_cut
 from crossjudge.providers.seats.litellm.target import target_of
 from crossjudge.state.calls import Reply
 from crossjudge.state.errors import UsageError
@@ -31,7 +31,7 @@ from crossjudge.state.seats import SeatSettings
     ],
 )
 def test_facts_agree_with_litellm(model):
-    preload()
+    LiteLLMBackend().preload()
     import litellm
 
     facts, info = known_model(model), litellm.get_model_info(model)

@@ -31,13 +31,16 @@ seen["early"] = sorted({"litellm", "httpx", "asyncio", "langchain_core"} & set(s
 
 import asyncio, gc
 from langchain_core.messages import HumanMessage
-from crossjudge.state.calls import SeatError
+from crossjudge.providers.seats import SeatRequest
+from crossjudge.state.calls import SeatError, Signature
 
 async def call(settings, text, timeout):
     seat = Seat(name="s", context_tokens=9000, max_tokens=99, timeout=timeout,
                 **({"family": "f"} | settings))
     try:
-        return (await models.complete(seat, seat.model, [HumanMessage(text)])).stop
+        answer = Signature(name="answer", description="", parameters={})
+        request = SeatRequest(seat.model, [HumanMessage(text)], answer, by_schema=False)
+        return (await models.LiteLLMBackend().complete(seat, request)).stop
     except SeatError as error:
         return error.failure.code
 
