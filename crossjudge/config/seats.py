@@ -12,7 +12,7 @@ from crossjudge.config.settings import Settings
 from crossjudge.providers.http import is_web_url
 from crossjudge.providers.seats import agents, backend_for, price_of
 from crossjudge.providers.seats.litellm.catalog import route_of
-from crossjudge.providers.seats.litellm.params import check_params
+from crossjudge.providers.seats.litellm.target import check_params
 from crossjudge.state.calls import Failure
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice

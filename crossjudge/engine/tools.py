@@ -47,7 +47,7 @@ class RepositoryTools:
             except UsageError as error:
                 message = f"the repository could not be read ({error.cause})"
                 cure = "Restore the repository and resume the run."
-                raise SeatError(Failure(code="not_ready", message=message, cure=cure)) from None
+                raise SeatError.not_ready(message, cure) from None
 
         self.uses += 1
         request = {"tool": call.name, "arguments": call.arguments, "room": room}

@@ -17,7 +17,7 @@ from pygments.token import Comment, String
 from pygments.util import ClassNotFound
 
 from crossjudge.evaluation.models import Case, Defect, Place
-from crossjudge.providers.git.history import Commit, History, open_history
+from crossjudge.providers.git.changes import Commit, History, open_history
 from crossjudge.providers.git.revision import Revision
 from crossjudge.state.diffs import FileDiff, Hunk
 from crossjudge.state.errors import UsageError

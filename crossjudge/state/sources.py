@@ -35,6 +35,10 @@ class PullRequest(Frozen):
     # The tip of the target branch.
     target: str
 
+    @property
+    def noun(self) -> str:
+        return "pull request" if self.forge == "github" else "merge request"
+
 
 class Source(Frozen):
     kind: Literal["working_tree", "staged", "base", "pull_request", "file", "stdin", "text"]

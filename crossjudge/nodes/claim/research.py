@@ -10,7 +10,7 @@ from crossjudge.engine.tools import recorded_read, tool, whole_number, within
 from crossjudge.ledger.blobs import Raw
 from crossjudge.nodes.claim.rules import Seen, held_to, is_web, key_of
 from crossjudge.state.base import Json
-from crossjudge.state.calls import Failure, SeatError, Signature, ToolCall
+from crossjudge.state.calls import SeatError, Signature, ToolCall
 from crossjudge.state.claim import EvidenceError, Sources, Testimony
 from crossjudge.text.answers import arguments_of
 
@@ -136,7 +136,7 @@ async def _recorded(
             return await action()
         except EvidenceError as error:
             message = f"the search failed: {error.cause}"
-            raise SeatError(Failure(code="connection", message=message, cure=error.cure)) from None
+            raise SeatError.of("connection", message, error.cure) from None
 
     return dict(await recorded_read(step, kind, request, read))
 

@@ -72,17 +72,16 @@ def _analyzable(review: Review, seat: Seat) -> list[str]:
 
 
 async def _run(review: Review, seat: Seat, files: list[str]) -> Json:
-    from crossjudge.providers.seats.analyzer import run_analyzer
-    from crossjudge.providers.seats.analyzer.checkout import Change
+    from crossjudge.providers.seats.analyzer import Change, run_analyzer
 
     if not review.input.checkout:
-        raise _refusal(
+        raise SeatError.not_ready(
             "there is no checkout that the diff belongs to, so there are no files to analyze",
             "Review from the repository, or run the analyzer yourself and pass --findings FILE.",
         )
     command = seat.command or ()
     if doubtful := [p for p in held_back(review, seat) if commands.is_named_in_doubt(p, command)]:
-        raise _refusal(
+        raise SeatError.not_ready(
             f"its command names {listed(doubtful)}, which it would see without the change",
             'Pass what is to be analyzed as "{files}", or name its folder.',
         )
@@ -97,7 +96,3 @@ def _with_likeliest_path(draft: Draft, changed: Collection[str]) -> Draft:
     name = draft.path
     alike = [p for p in changed if name and (name.endswith(f"/{p}") or p.endswith(f"/{name}"))]
     return draft.model_copy(update={"path": alike[0]}) if len(alike) == 1 else draft
-
-
-def _refusal(message: str, cure: str) -> SeatError:
-    return SeatError(Failure(code="not_ready", message=message, cure=cure))

@@ -50,10 +50,9 @@ _Versions = tuple[_Version | None, _Version | None]
 
 def fetch_change(pull: PullRequest, root: Path | None) -> Capture:
     """From the clone if it has both commits, and else from the forge."""
-    noun = "pull request" if pull.forge == "github" else "merge request"
     source = Source(
         kind="pull_request",
-        description=f"{noun} {pull.number} of {pull.project} at {pull.head[:7]}",
+        description=f"{pull.noun} {pull.number} of {pull.project} at {pull.head[:7]}",
         base=pull.base,
         head=pull.head,
         pull_request=pull,

@@ -145,3 +145,15 @@ class Forge(ABC):
 
     @abstractmethod
     def edit(self, comment: Comment, body: str) -> None: ...
+
+    def _pull(self, number: int, url: str, *, head: str, base: str, target: str) -> PullRequest:
+        return PullRequest(
+            forge=self.server.kind,
+            api_url=str(self.server.api),
+            project=self.project,
+            number=number,
+            url=url,
+            head=head,
+            base=base,
+            target=target,
+        )

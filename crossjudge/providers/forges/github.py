@@ -130,16 +130,7 @@ class GitHub(Forge):
             base = known.base
         else:
             base = local_merge_base(root, target, head) or self._merge_base(target, head)
-        pull = PullRequest(
-            forge="github",
-            api_url=str(self.server.api),
-            project=self.project,
-            number=number,
-            url=found.html_url,
-            head=head,
-            base=base,
-            target=target,
-        )
+        pull = self._pull(number, found.html_url, head=head, base=base, target=target)
         return Snapshot(pull, found.changed_files)
 
     def _merge_base(self, target: str, head: str) -> str:

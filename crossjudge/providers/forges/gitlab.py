@@ -97,16 +97,7 @@ class GitLab(Forge):
             refs = found.diff_refs or _DiffRefs()
             head, base, target = refs.head_sha, refs.base_sha, refs.start_sha
             if head and base and target and found.sha in (None, head):
-                pull = PullRequest(
-                    forge="gitlab",
-                    api_url=str(self.server.api),
-                    project=self.project,
-                    number=number,
-                    url=found.web_url,
-                    head=head,
-                    base=base,
-                    target=target,
-                )
+                pull = self._pull(number, found.web_url, head=head, base=base, target=target)
                 count = found.changes_count or ("0" if base == head else "")
                 return Snapshot(pull, int(count) if count.isdecimal() else None)
             if wait is None or not self.client.may_wait(wait):

@@ -1,22 +1,32 @@
-"""Capturing the change under review, and choosing the commit that it starts from."""
+"""Capturing the change under review or a past one, and choosing the commit that it starts from."""
 
 import hashlib
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from crossjudge.providers.git.repository import Repository, open_repository
+from crossjudge.providers.git.repository import (
+    Repository,
+    open_repository,
+    records,
+)
 from crossjudge.providers.git.scratch import (
     Patch,
+    Scratch,
     diff_trees,
     scratch_for,
     stage_working_tree,
     undo_new_attributes,
     write_tree,
 )
+from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import Checkout, Source
+from crossjudge.text.diffs import diff_text, parse_diff
 from crossjudge.text.encoding import well_formed
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
@@ -30,6 +40,30 @@ class Capture(Patch):
     checkout: Checkout | None
     # What the diff leaves out. A final "/" marks a nested repository or an edited submodule.
     untracked: tuple[str, ...] = ()
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: list[str]
+    subject: str
+
+
+class History:
+    def __init__(self, scratch: Scratch) -> None:
+        self._scratch = scratch
+
+    def commits(self, ref: str, most: int) -> list[Commit]:
+        """Newest first, from `ref` back."""
+        repository = self._scratch.repository
+        output = repository.git.output(
+            *("log", "-z", "--format=%H%n%P%n%s", "--no-show-signature", "--encoding=UTF-8"),
+            *(f"--max-count={most}", resolve(repository, ref), "--"),
+        )
+        fields = (record.decode(errors="replace").split("\n", 2) for record in records(output))
+        return [Commit(id, parents.split(), subject) for id, parents, subject in fields]
+
+    def diff(self, old: str, new: str) -> list[FileDiff]:
+        return parse_diff(diff_text(diff_trees(self._scratch, old, new).data))
 
 
 def capture(
@@ -83,6 +117,12 @@ def capture(
         root=str(repository.root), commit=start if head is None else tip, apply_diff=head is None
     )
     return Capture(**vars(patch), source=source, checkout=checkout, untracked=left_out)
+
+
+@contextmanager
+def open_history(root: Path) -> Iterator[History]:
+    with scratch_for(open_repository(root)) as scratch:
+        yield History(scratch)
 
 
 def resolve(repository: Repository, ref: str) -> str:

@@ -1,15 +1,21 @@
-"""Reading committed trees and files."""
+"""Reading committed trees and files, and who is credited with them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossjudge.providers.git.repository import FETCH_MISSING, Git, records
+from crossjudge.providers.git.repository import (
+    FETCH_MISSING,
+    Git,
+    GitMissingError,
+    records,
+)
 from crossjudge.state.errors import UsageError
 from crossjudge.text.diffs.names import quote, unquote
 
 LARGEST_FILE = 5_000_000
 _MOST_VERSIONS = 100
+_MOST_COMMITS = 5_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +53,22 @@ def committed_versions(root: Path, commit: str, path: str) -> Iterator[bytes]:
     for earlier in listing.decode().split():
         if (data := read_committed(root, earlier, path)) is not None:
             yield data
+
+
+def commits_touching(target: Path) -> list[tuple[str, str]]:
+    """Newest first: each id, with its author's line and message. Outside git there are none."""
+    folder, name = (target, ".") if target.is_dir() else (target.parent, target.name)
+    try:
+        output = Git(folder).run(
+            *("log", "-z", "--format=%h%nAuthor: %an <%ae>%n%B", "--encoding=UTF-8"),
+            *("--no-show-signature", f"--max-count={_MOST_COMMITS}", "--", name),
+        )
+    except GitMissingError:
+        return []
+    # Half a history could name one author and hide another.
+    found = [] if output.code else records(output.stdout)
+    entries = (each.decode(errors="replace").partition("\n") for each in found)
+    return [(id, message) for id, _, message in entries]
 
 
 def list_tree(git: Git, commit: str, *under: str) -> dict[str, Entry]:

@@ -5,7 +5,7 @@ from langchain_core.messages import HumanMessage
 
 from crossjudge.providers.seats import SeatRequest, backend_for
 from crossjudge.providers.seats.litellm.catalog import is_grounded
-from crossjudge.providers.seats.litellm.formats import cited_urls
+from crossjudge.providers.seats.litellm.reply import cited_urls
 from crossjudge.state.calls import Reply, Signature
 from crossjudge.state.seats import Seat
 from crossjudge.text.families import infer_family

@@ -3,7 +3,7 @@
 import pytest
 
 from crossjudge.providers.git.changes import capture
-from crossjudge.providers.seats.analyzer.checkout import Change, write_copy
+from crossjudge.providers.seats.analyzer import Change, write_copy
 from crossjudge.state.sources import Checkout
 from crossjudge.text import commands
 from crossjudge.text.diffs import diff_text, parse_diff

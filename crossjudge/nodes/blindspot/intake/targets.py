@@ -22,7 +22,7 @@ from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.blindspot.rules import authorship
 from crossjudge.providers.files import check_not_input
 from crossjudge.providers.folders import RECORDS, Captured, capture_texts
-from crossjudge.providers.git.history import commits_touching
+from crossjudge.providers.git.objects import commits_touching
 from crossjudge.state.blindspot import (
     Authorship,
     Mark,

@@ -124,8 +124,7 @@ def _from_forge(pull: PullRequest, root: Path | None) -> Change:
     fetched = fetch_change(pull, root)
     change = _change_of(fetched)
     if not fetched.checkout:
-        noun = "pull request" if pull.forge == "github" else "merge request"
-        message = f"The {noun}'s commits are not in this clone, so seats read only the diff."
+        message = f"The {pull.noun}'s commits are not in this clone, so seats read only the diff."
         cure = "Fetch them to let seats read the rest of the code."
         change.notices.append(Notice(code="no_checkout", message=message, cure=cure))
     return change

@@ -4,13 +4,12 @@ import asyncio
 import re
 from pathlib import Path
 
-from crossjudge.providers.process import Finished as Finished, StartError, run_process
+from crossjudge.providers.process import StartError, run_process
 from crossjudge.providers.seats.agents.claude import Claude
 from crossjudge.providers.seats.agents.codex import Codex
 from crossjudge.providers.seats.agents.gemini import Gemini
 from crossjudge.providers.seats.agents.program import (
     Access,
-    Credential as Credential,
     Job,
     Program,
     ProgramError,
@@ -21,7 +20,7 @@ from crossjudge.providers.seats.agents.program import (
 from crossjudge.providers.seats.backend import ReadFile, SeatBackend, SeatFacts, SeatRequest
 from crossjudge.providers.seats.litellm import target
 from crossjudge.providers.seats.litellm.errors import classify
-from crossjudge.providers.seats.litellm.formats import Exchange
+from crossjudge.providers.seats.litellm.reply import Exchange
 from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
 from crossjudge.state.calls import Failure, FailureCode, Reply, SeatError
 from crossjudge.state.seats import Seat, SeatSettings

@@ -20,7 +20,7 @@ from crossjudge.providers.process import (
     run_blocking,
     search_path,
 )
-from crossjudge.providers.seats.litellm.formats import read_ending
+from crossjudge.providers.seats.litellm.reply import read_ending
 from crossjudge.state.base import Json
 from crossjudge.state.calls import FailureCode, Reply, Signature
 from crossjudge.state.seats import Seat

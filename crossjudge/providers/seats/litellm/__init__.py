@@ -21,12 +21,11 @@ from crossjudge.providers.process import in_thread
 from crossjudge.providers.seats.backend import ReadFile, SeatBackend, SeatFacts, SeatRequest
 from crossjudge.providers.seats.litellm.catalog import is_grounded, known_model
 from crossjudge.providers.seats.litellm.errors import classify, timed_out
-from crossjudge.providers.seats.litellm.formats import Exchange
 from crossjudge.providers.seats.litellm.ollama import probe_context
-from crossjudge.providers.seats.litellm.reply import read_reply
+from crossjudge.providers.seats.litellm.reply import Exchange, read_reply
 from crossjudge.providers.seats.litellm.request import build_request
 from crossjudge.providers.seats.litellm.target import not_ready, target_of
-from crossjudge.state.calls import Failure, Reply, SeatError, Signature as Signature
+from crossjudge.state.calls import Failure, Reply, SeatError
 from crossjudge.state.seats import Price, Seat, SeatSettings
 from crossjudge.text.families import infer_family
 

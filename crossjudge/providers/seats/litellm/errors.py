@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from crossjudge.providers.http import retry_after
-from crossjudge.providers.seats.litellm.formats import Exchange
+from crossjudge.providers.seats.litellm.reply import Exchange
 from crossjudge.providers.seats.litellm.target import Target
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Failure, FailureCode

@@ -15,9 +15,8 @@ import openai
 from litellm.llms.custom_httpx.http_handler import HTTPHandler
 
 from crossjudge.providers.http import ACCEPT_ENCODING, LOOPBACK, BodyError, aread_body, certificates
-from crossjudge.providers.seats.litellm.formats import Exchange, with_usage
-from crossjudge.providers.seats.litellm.params import CREDENTIAL_HEADER
-from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY, Target
+from crossjudge.providers.seats.litellm.reply import Exchange, with_usage
+from crossjudge.providers.seats.litellm.target import CREDENTIAL_HEADER, PLACEHOLDER_KEY, Target
 from crossjudge.state.base import Json
 
 _LARGEST_BODY = 32 * 1024 * 1024

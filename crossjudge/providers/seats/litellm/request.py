@@ -12,8 +12,12 @@ from crossjudge.providers.http import host_names
 from crossjudge.providers.seats.backend import SeatRequest
 from crossjudge.providers.seats.litellm import ollama
 from crossjudge.providers.seats.litellm.catalog import name_of
-from crossjudge.providers.seats.litellm.params import INSTANCE_ROLE
-from crossjudge.providers.seats.litellm.target import BEARER_VARIABLES, PLACEHOLDER_KEY, Target
+from crossjudge.providers.seats.litellm.target import (
+    BEARER_VARIABLES,
+    INSTANCE_ROLE,
+    PLACEHOLDER_KEY,
+    Target,
+)
 from crossjudge.state.base import Json
 from crossjudge.state.seats import Seat
 from crossjudge.text.encoding import well_formed

@@ -6,8 +6,7 @@ from crossjudge.providers.seats.backend import prompt_was_cut
 from crossjudge.providers.seats.litellm import LiteLLMBackend
 from crossjudge.providers.seats.litellm.catalog import ModelFacts, known_model
 from crossjudge.providers.seats.litellm.ollama import endpoint
-from crossjudge.providers.seats.litellm.params import check_params
-from crossjudge.providers.seats.litellm.target import target_of
+from crossjudge.providers.seats.litellm.target import check_params, target_of
 from crossjudge.state.calls import Reply
 from crossjudge.state.errors import UsageError
 from crossjudge.state.seats import SeatSettings
