@@ -17,7 +17,7 @@ from tests.support import ROOT
 from tests.support.cli import crossjudge
 from tests.support.reviews import finding, reviewer
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 COMMANDS_INTRODUCTION = """# Commands
 
@@ -78,6 +78,20 @@ def test_every_link_leads_somewhere():
         (p, link) for p in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())
     ]
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_path_on_the_architecture_page_exists():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    paths = set(re.findall(r"(?<![\w/>])(?:\w+/)*\w+(?:\.py\b|/(?![\w<]))", page))
+    assert len(paths) > 50
+    folders = (ROOT / "crossjudge", ROOT / "tests")
+    known = [
+        f"{each.as_posix()}{'/' * each.is_dir()}"
+        for top in folders
+        for each in (top, *top.rglob("*"))
+    ]
+    missing = [path for path in paths if not any(each.endswith(f"/{path}") for each in known)]
+    assert set(missing) <= {"run.py", "b/"}
 
 
 def test_the_readme_shows_the_demos_real_output():
