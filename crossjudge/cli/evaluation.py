@@ -35,7 +35,7 @@ def eval_(
     from one set of calls. Run it again to resume. Exits 3 if a case could not be scored.
     """
     from crossjudge.cli.progress import Bar
-    from crossjudge.evaluation import evaluator, plots, report
+    from crossjudge.evaluation import evaluator, report
     from crossjudge.evaluation.files import write_labelled, write_panel
 
     asked = vars(options)
@@ -44,7 +44,7 @@ def eval_(
         if path and options.file:
             check_not_input(path, [Path(options.file)])
     if plot:
-        plots.check_plot(plot)
+        report.check_plot(plot)
     if save_cases:
         write_labelled(save_cases, cases := evaluator.eval_cases(**asked))
         say(f"Cases written to {save_cases}: {len(cases)}.")

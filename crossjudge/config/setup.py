@@ -25,7 +25,7 @@ from crossjudge.state.sources import Source
 from crossjudge.text.encoding import SAVE_AS_UTF8, UNMARKED, UTF8, decode, well_formed
 from crossjudge.text.families import canonical_family, family_words, infer_family
 from crossjudge.text.secrets import Masker
-from crossjudge.text.wording import listed
+from crossjudge.text.wording import clipped, listed
 from crossjudge.version import __version__
 
 HUMAN = "human"
@@ -162,7 +162,7 @@ class Setup:
             package_version=__version__,
             protocol=self.protocol.name,
             protocol_version=self.protocol.version,
-            title=words if len(words) <= 90 else words[:89] + "…",
+            title=clipped(words, 90),
             subject=subject,
             seats=sitting,
             roles={role: seat.name for role, seat in parts.items()},

@@ -1,16 +1,44 @@
 """The tables and plots of `eval` and `stats`."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from crossjudge.evaluation.intervals import Interval
 from crossjudge.evaluation.models import CaseEstimate, Defect, Evaluation, LeftOut, Score, Trial
-from crossjudge.evaluation.plots import COLOURS, dots, plot
 from crossjudge.evaluation.seat_figures import SeatStats, Stats, labels
+from crossjudge.providers.files import check_writable
 from crossjudge.state.document import Block, Bullets, Document, Heading, Paragraph, Table, Tone
-from crossjudge.text.wording import dollars, listed, plural
+from crossjudge.state.errors import UsageError, missing_extra
+from crossjudge.text.wording import clipped, dollars, listed, one_line, plural
 
-_COLOURS = dict(zip(("alone", "union", "agreement", "examined"), COLOURS, strict=False))
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+_COLOURS = {"alone": "#0072B2", "union": "#E69F00", "agreement": "#009E73", "examined": "#D55E00"}
+_LONGEST_LABEL = 32
+# Without a date, the same figures give the same bytes.
+_METADATA: dict[str, dict[str, Any]] = {
+    ".png": {},
+    ".svg": {"Date": None},
+    ".pdf": {"CreationDate": None},
+}
+_STYLE: Any = {
+    "axes.axisbelow": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 9,
+    "grid.color": "#e4e4e4",
+    "svg.fonttype": "none",
+    "svg.hashsalt": "crossjudge",
+    # Labels are other people's text, in which "$" is a dollar.
+    "text.parse_math": False,
+}
+
 _MATCHERS = {"tokens": "plain token cosine", "same-as": "the matcher behind same_as"}
 
 _Columns = dict[str, Callable[[SeatStats], object]]
@@ -95,6 +123,15 @@ def stats_document(stats: Stats) -> Document:
     )
 
 
+def check_plot(path: Path) -> None:
+    """Call this before any work, so that none is lost to a plot that cannot be made."""
+    if path.suffix.lower() not in _METADATA:
+        raise UsageError(f"{path} is not a plot's name.", "End it in .png, .svg or .pdf.")
+    if not find_spec("matplotlib"):
+        raise missing_extra("figures")
+    check_writable(path)
+
+
 def plot_evaluation(result: Evaluation, path: Path) -> None:
     scores = result.scores
     names, colours = [each.name for each in scores], [_COLOURS[each.rule] for each in scores]
@@ -106,26 +143,26 @@ def plot_evaluation(result: Evaluation, path: Path) -> None:
     if any(each.cost_usd for each in scores):
         columns["USD for each case"] = [each.cost_usd for each in scores]
     title = f"{_headline(result)} Lines are 95% intervals."
-    with plot(path, title, panels=len(columns), rows=len(scores)) as panels:
+    with _plot(path, title, panels=len(columns), rows=len(scores)) as panels:
         for index, (name, values) in enumerate(columns.items()):
-            dots(panels[index], name, names, values, share=index < 3, colours=colours)
+            _dots(panels[index], name, names, values, share=index < 3, colours=colours)
 
 
 def plot_stats(stats: Stats, path: Path) -> None:
     seats, names = stats.seats, labels(stats.seats)
     title = f"Seats over {plural(stats.runs, 'run')}, {stats.walked_runs:,} walked (95% intervals)"
-    with plot(path, title, panels=5, rows=len(seats)) as panels:
+    with _plot(path, title, panels=5, rows=len(seats)) as panels:
         cost, unique, accepted, confirmed, latency = panels
         for axes, name, share in (
             (confirmed, "Confirm rate", "confirm_rate"),
             (accepted, "Accepted share", "accepted_share"),
         ):
-            dots(axes, name, names, [seat.intervals.get(share) for seat in seats], share=True)
+            _dots(axes, name, names, [seat.intervals.get(share) for seat in seats], share=True)
             axes.xaxis.set_major_formatter("{x:.0%}")
-        dots(unique, "Accepted unique finds", names, [seat.unique_accepted for seat in seats])
+        _dots(unique, "Accepted unique finds", names, [seat.unique_accepted for seat in seats])
         unique.locator_params(axis="x", integer=True)
-        dots(cost, "USD per accepted finding", names, [s.cost_per_accepted_usd for s in seats])
-        dots(latency, "Median seconds per call", names, [s.latency_median_s for s in seats])
+        _dots(cost, "USD per accepted finding", names, [s.cost_per_accepted_usd for s in seats])
+        _dots(latency, "Median seconds per call", names, [s.latency_median_s for s in seats])
 
 
 def _headline(result: Evaluation) -> str:
@@ -199,8 +236,7 @@ def _fate(trial: Trial, defect: Defect) -> tuple[str, str]:
 
 
 def _label(defect: Defect) -> str:
-    text = defect.text or f"{defect.path}:{defect.line}"
-    return text if len(text) <= 80 else text[:79] + "…"
+    return clipped(defect.text or f"{defect.path}:{defect.line}", 80)
 
 
 def _percent(share: Interval | None) -> str:
@@ -243,3 +279,52 @@ def _counted(seat: SeatStats, name: str, yes: int, no: int) -> str:
 
 def _seconds(value: float | None) -> str:
     return "-" if value is None else f"{value:,.1f} s"
+
+
+@contextmanager
+def _plot(path: Path, title: str, *, panels: int, rows: int) -> Iterator[list["Axes"]]:
+    """Panels side by side that share `rows` labelled rows. The file is written on leaving."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        size = (max(6.5, 2 + 2.7 * panels), min(60, 1.3 + 0.28 * max(rows, 3)))
+        figure = Figure(figsize=size, layout="constrained")
+        figure.suptitle(title, wrap=True)
+        yield list(figure.subplots(1, panels, sharey=True, squeeze=False)[0])
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(path, dpi=150, metadata=_METADATA[path.suffix.lower()])
+        except OSError as error:
+            cause = f"{path} cannot be written: {error.strerror}."
+            raise UsageError(cause, "Check the path.") from None
+
+
+def _dots(
+    axes: "Axes",
+    title: str,
+    names: Sequence[str],
+    values: Sequence[Interval | float | None],
+    *,
+    share: bool = False,
+    colours: Sequence[str] | None = None,
+) -> None:
+    """A row for each name, from the top. An interval is a line, and None reads "unknown"."""
+    for row, value in enumerate(values):
+        colour = colours[row] if colours else _COLOURS["alone"]
+        if value is None:
+            place = axes.get_yaxis_transform()
+            axes.text(0.03, row, "unknown", transform=place, va="center", color="#666666")
+            continue
+        if isinstance(value, Interval):
+            axes.hlines(row, value.low, value.high, color=colour, alpha=0.5, linewidth=2)
+            value = value.value
+        axes.plot(value, row, "o", color=colour, clip_on=False)
+    axes.set_yticks(range(len(names)), [clipped(one_line(name), _LONGEST_LABEL) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_xlim(0, 1 if share else axes.dataLim.x1 * 1.1 if any(values) else 1)
+    axes.locator_params(axis="x", nbins=5)
+    axes.tick_params(axis="y", length=0)
+    axes.set_title(title)
+    axes.grid(axis="x")

@@ -1,7 +1,7 @@
 """From a seat's calls and findings to its figures, and what they say about its price."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import ceil, inf
 from statistics import median
@@ -111,7 +111,8 @@ def seat_stats(
         "judge_agreement": wilson(sum(pair in _AGREEING for pair in tested), len(tested)),
     }
     values = {name: share.value for name, share in shares.items() if share}
-    walked = walked_lineages(finds)
+    # Only what was spent on these can be set against what was accepted.
+    walked = {find.lineage for find in finds if find.decision in ("accept", "dismiss")}
     walked_cost = _cost([call for call in calls if call.lineage in walked]) if priced else None
     seconds = sorted(call.seconds for call in calls if call.seconds is not None)
     return SeatStats(
@@ -144,17 +145,9 @@ def seat_stats(
     )
 
 
-def walked_lineages(finds: Sequence[Find]) -> Collection[str]:
-    """Only what was spent on these can be set against what was accepted."""
-    return {find.lineage for find in finds if find.decision in ("accept", "dismiss")}
-
-
-def by_value(seats: Sequence[SeatStats]) -> list[SeatStats]:
-    def rank(seat: SeatStats) -> tuple[float, int, int, str]:
-        cost = inf if seat.cost_per_accepted_usd is None else seat.cost_per_accepted_usd
-        return cost, -seat.accepted, -seat.confirmed, seat.seat
-
-    return sorted(seats, key=rank)
+def by_value(seat: SeatStats) -> tuple[float, int, int, str]:
+    cost = inf if seat.cost_per_accepted_usd is None else seat.cost_per_accepted_usd
+    return cost, -seat.accepted, -seat.confirmed, seat.seat
 
 
 def labels(seats: Sequence[SeatStats]) -> list[str]:
@@ -168,7 +161,7 @@ def labels(seats: Sequence[SeatStats]) -> list[str]:
 
 
 def answer(seats: Sequence[SeatStats]) -> Iterator[str]:
-    """Which seat is worth its price, as far as the decisions show. `seats` are `by_value`."""
+    """Which seat is worth its price, as far as the decisions show. The best value comes first."""
     named = list(zip(labels(seats), seats, strict=True))
     if not any(seat.accepted or seat.dismissed for seat in seats):
         yield "No finding has been accepted or dismissed yet. Decide on some with: crossjudge walk"

@@ -37,7 +37,7 @@ def stats(
     """What each seat found, what you made of it, and what it cost. `plot` names a file to draw."""
     earliest = _day(since)
     if plot:
-        from crossjudge.evaluation.plots import check_plot
+        from crossjudge.evaluation.report import check_plot, plot_stats
 
         check_plot(Path(plot))
     with open_ledger(ledger) as opened:
@@ -56,8 +56,6 @@ def stats(
                 tally.add(first.run)
     result = tally.result()
     if plot:
-        from crossjudge.evaluation.report import plot_stats
-
         plot_stats(result, Path(plot))
     return result
 
@@ -104,19 +102,12 @@ class _Tally:
 
     def result(self) -> Stats:
         finds = list(self._finds.values())
-        seats = rules.by_value(
-            [
-                rules.seat_stats(
-                    sitter,
-                    runs,
-                    self._calls[sitter],
-                    finds,
-                    list(self._decoys[sitter].values()),
-                    priced=sitter not in self._unpriced,
-                )
-                for sitter, runs in self._runs.items()
-            ]
-        )
+        seats = []
+        for sitter, runs in self._runs.items():
+            calls, decoys = self._calls[sitter], list(self._decoys[sitter].values())
+            priced = sitter not in self._unpriced
+            seats.append(rules.seat_stats(sitter, runs, calls, finds, decoys, priced=priced))
+        seats.sort(key=rules.by_value)
         return Stats(
             runs=self._read,
             walked_runs=self._walked,
@@ -131,7 +122,8 @@ class _Tally:
         sitters = {seat.name: Sitter(seat.name, seat.label, seat.family) for seat in seats}
         is_walk = log.start.protocol == WALK
         report = _last_report(log) if log.seals and not is_walk else None
-        decided = decisions_of(self._ledger, log.run) if self._is_walked(log) else {}
+        is_walked = self._ledger.store.runs(1, about=log.run)
+        decided = decisions_of(self._ledger, log.run) if is_walked else {}
         attempts = (each for each in log.attempts("model") if not each.asked.unsent)
         calls = [_paid(log, each, sitters, lineage) for each in attempts]
         finds = dict(_finds(report.put_forward() if report else [], sitters, lineage, decided))
@@ -153,9 +145,6 @@ class _Tally:
             self._finds[key] = _joined(self._finds.get(key, find), find)
         for judge, key, confirmed in decoys:
             self._decoys[judge][key] = confirmed
-
-    def _is_walked(self, log: RunLog) -> bool:
-        return bool(self._ledger.store.runs(1, about=log.run))
 
     def _lineage(self, run: str) -> str:
         seen = {run}

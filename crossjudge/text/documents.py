@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from hashlib import sha256
 
 from crossjudge.state.findings import Draft, Grounded
 from crossjudge.text.encoding import split_lines
 from crossjudge.text.quotes import FileText, ground, resolve_path
-from crossjudge.text.splitting import byte_size, bytes_within, groups
+from crossjudge.text.splitting import Split, byte_size, bytes_within, groups
 
 # Each file's text by its path.
 Texts = Mapping[str, str]
@@ -23,23 +23,16 @@ class TextPart:
     lines: dict[str, range]
 
 
-@dataclass
-class TextSplit:
-    parts: list[TextPart] = field(default_factory=list)
-    # Files with a line that is longer than a whole part. No part shows that line.
-    overlong: set[str] = field(default_factory=set)
-
-
 def numbered_text(texts: Texts) -> str:
     """Every line of a file starts with its number, so none can pass for a heading."""
     return "".join(_heading(path) + "".join(_numbered(text)) for path, text in texts.items())
 
 
-def split_texts(texts: Texts, part_tokens: int) -> TextSplit:
+def split_texts(texts: Texts, part_tokens: int) -> Split[TextPart]:
     """By file, then by line. Files keep their order, so that a folder stays together."""
     room = bytes_within(part_tokens)
     sections = {path: numbered_text({path: text}) for path, text in texts.items()}
-    split = TextSplit()
+    split = Split[TextPart]()
     for paths in groups(list(sections), room, lambda path: byte_size(sections[path]), str):
         if len(paths) == 1 and byte_size(sections[paths[0]]) > room:
             split.parts += _slices(paths[0], texts[paths[0]], room, split.overlong)

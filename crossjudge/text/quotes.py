@@ -11,13 +11,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate, chain
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from unicodedata import category, east_asian_width, normalize
 
+from crossjudge.state.diffs import Side
 from crossjudge.state.findings import Draft, Grounded, SourceLine
 
 Lines = Mapping[int, str]
-Side = Literal["new", "old"]
 
 # Anything shorter must be a whole line: ")" or "x" stands in almost any file.
 _SHORTEST_CODE, _SHORTEST_PROSE = 6, 4

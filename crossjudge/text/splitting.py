@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from crossjudge.state.diffs import FileDiff, Hunk
 from crossjudge.state.errors import UsageError
@@ -41,9 +41,9 @@ class Part:
 
 
 @dataclass
-class Split:
-    parts: list[Part] = field(default_factory=list)
-    # Files with a changed line that is longer than a whole part.
+class Split(Generic[Item]):
+    parts: list[Item] = field(default_factory=list)
+    # Files with a line to read that is longer than a whole part. No part shows that line.
     overlong: set[str] = field(default_factory=set)
 
 
@@ -83,12 +83,12 @@ def part_room(seats: Iterable[Seat], prompt_tokens: int, what: str) -> int:
     return part
 
 
-def split_diff(text: str, files: Sequence[FileDiff], part_tokens: int) -> Split:
+def split_diff(text: str, files: Sequence[FileDiff], part_tokens: int) -> Split[Part]:
     """`files` are those of `text` that seats should see."""
     room = bytes_within(part_tokens)
     lines = split_lines(text)
     sections = [(file, _joined(lines[file.start : file.end])) for file in files]
-    split = Split()
+    split = Split[Part]()
     for group in groups(sections, room, lambda each: byte_size(each[1]), lambda each: each[0].path):
         if len(group) == 1 and byte_size(group[0][1]) > room:
             _split_file(group[0][0], room, split)
@@ -100,7 +100,7 @@ def split_diff(text: str, files: Sequence[FileDiff], part_tokens: int) -> Split:
     return split
 
 
-def _split_file(file: FileDiff, room: int, split: Split) -> None:
+def _split_file(file: FileDiff, room: int, split: Split[Part]) -> None:
     # The index line changes with every edit to the file, and would spoil each of its parts.
     header = _joined([line for line in file.header if not line.startswith("index ")])
     room -= byte_size(header)

@@ -16,7 +16,8 @@ from crossjudge.state.blindspot import (
 from crossjudge.state.findings import Grounded
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
-from crossjudge.text.documents import TextPart, TextSplit, split_texts
+from crossjudge.text.documents import TextPart, split_texts
+from crossjudge.text.splitting import Split
 
 AUDITORS: tuple[Auditor, ...] = ("inside", "external")
 
@@ -41,7 +42,7 @@ class Blindspot:
         self.auditors: dict[Auditor, Seat] = {r: self.roles[r] for r in due if r in self.roles}
 
     @cached_property
-    def split(self) -> TextSplit:
+    def split(self) -> Split[TextPart]:
         return split_texts(self.texts, self.input.part_tokens)
 
     @property

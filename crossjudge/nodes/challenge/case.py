@@ -31,10 +31,10 @@ from crossjudge.state.findings import Draft
 from crossjudge.state.runs import RunStart
 from crossjudge.state.seats import Seat
 from crossjudge.text.diffs import parse_diff
-from crossjudge.text.documents import TextSplit, is_prose, split_texts
+from crossjudge.text.documents import TextPart, is_prose, split_texts
 from crossjudge.text.encoding import split_lines
 from crossjudge.text.quotes import FileText, find_quote, ground, resolve_path
-from crossjudge.text.splitting import Split, split_diff
+from crossjudge.text.splitting import Part, Split, split_diff
 
 if TYPE_CHECKING:
     from crossjudge.providers.repository import Repository
@@ -68,7 +68,7 @@ class Target:
         return parse_diff(self.input.text) if self.input.change else []
 
     @cached_property
-    def split(self) -> Split | TextSplit:
+    def split(self) -> Split[Part] | Split[TextPart]:
         given = self.input
         if self.changed:
             return split_diff(given.text, self.changed, given.part_tokens)

@@ -64,7 +64,7 @@ class Review:
         return dict(self.input.skipped)
 
     @cached_property
-    def split(self) -> Split:
+    def split(self) -> Split[Part]:
         if all(file.path in self.skipped for file in self.files):
             return Split()
         # Seats are still told that a binary changed; only excluded files are kept from them.

@@ -6,9 +6,8 @@ Sections are read as git, diff, Subversion, CVS, Mercurial and Bazaar write them
 import re
 from dataclasses import replace
 
-from crossjudge.state.diffs import SUBMODULE_MODE, Change, FileDiff
+from crossjudge.state.diffs import SUBMODULE_MODE, Change, FileDiff, Hunk
 from crossjudge.state.errors import UsageError
-from crossjudge.text.diffs.hunks import Cursor, with_hunks
 from crossjudge.text.diffs.names import (
     NO_FILE,
     plain_path,
@@ -27,6 +26,11 @@ _MESSAGE_START = ("Subject: ", "# HG changeset patch")
 _ENCODED = re.compile(r"content-transfer-encoding:\s*(?:quoted-printable|base64)", re.IGNORECASE)
 _NORMAL_HUNK = re.compile(r"\d+(?:,\d+)?[acd]\d+(?:,\d+)?")
 _UNIFIED = "Make a unified diff, with `git diff` or `diff -u`."
+_MAKE_AGAIN = "Make the diff again with `git diff` or `diff -u`, and pass it unedited."
+
+_RANGE = r"([0-9]{1,12})(?:,([0-9]{1,12}))?"
+_HUNK_HEADER = re.compile(rf"@@ -{_RANGE} \+{_RANGE} @@")
+_RULER = re.compile(r"---$|-{8}")
 
 _FIELD = re.compile(
     r"(old mode|new mode|deleted file mode|new file mode|(?:copy|rename) (?:from|to)"
@@ -64,15 +68,16 @@ _SUBMODULE = re.compile(
     r"Submodule (.+?) (?:[0-9a-f]{4,64}\.{2,3}[0-9a-f]{4,64}(?: \(([a-z ]{1,30})\))?:?"
     r"|contains (?:modified|untracked) content)"
 )
-_SUBMODULE_CHANGES: dict[str, Change] = {"new submodule": "added", "submodule deleted": "deleted"}
 _BAZAAR = re.compile(r"=== (added|removed|modified|renamed) (?:file|symlink) '(.+)'")
+_BAZAAR_CHANGES: dict[str, Change] = {"added": "added", "removed": "deleted"}
+_SUBMODULE_CHANGES: dict[str, Change] = {"new submodule": "added", "submodule deleted": "deleted"}
 
 
 def parse_diff(text: str) -> list[FileDiff]:
     """Every file in the order written; in a series of patches a path may come more than once."""
     if not text.strip():
         return []
-    cursor = Cursor(split_lines(text))
+    cursor = _Cursor(split_lines(text))
     files: list[FileDiff] = []
     # A commit message may say "Only in tests: ...", so there a notice needs a file right after it.
     in_message = False
@@ -102,7 +107,37 @@ def parse_diff(text: str) -> list[FileDiff]:
     return files
 
 
-def _refuse_unreadable(cursor: Cursor) -> None:
+class _Cursor:
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.at = 0
+
+    @property
+    def done(self) -> bool:
+        return self.at >= len(self.lines)
+
+    def peek(self, ahead: int = 0) -> str:
+        """A line read as a header, where a CR means nothing. Empty past the end."""
+        index = self.at + ahead
+        return self.lines[index].rstrip("\r") if index < len(self.lines) else ""
+
+    def take(self) -> str:
+        line = self.peek()
+        self.at += 1
+        return line
+
+    def since(self, start: int) -> tuple[str, ...]:
+        return tuple(self.lines[start : self.at])
+
+    def at_labels(self, ahead: int = 0) -> bool:
+        return self.peek(ahead).startswith("--- ") and self.peek(ahead + 1).startswith("+++ ")
+
+    def error(self, problem: str, cure: str = _MAKE_AGAIN, *, at: int | None = None) -> UsageError:
+        line = (self.at if at is None else at) + 1
+        return UsageError(f"Line {line:,} of the diff {problem}.", cure)
+
+
+def _refuse_unreadable(cursor: _Cursor) -> None:
     """Stops at a line outside every section that shows changes which we would miss."""
     line, following = cursor.peek(), cursor.peek(1)
     if line.startswith(("diff --cc ", "diff --combined ", "@@@ -")):
@@ -125,7 +160,7 @@ def _refuse_unreadable(cursor: Cursor) -> None:
         )
 
 
-def _read_git_section(cursor: Cursor) -> FileDiff:
+def _read_git_section(cursor: _Cursor) -> FileDiff:
     start = cursor.at
     names = split_pair(cursor.take().removeprefix(GIT_HEADER), " ")
     fields: dict[str, str] = {}
@@ -146,7 +181,7 @@ def _read_git_section(cursor: Cursor) -> FileDiff:
 
     if not labels and cursor.peek().startswith("@@ "):
         raise cursor.error("starts a hunk with no '---' and '+++' lines before it")
-    file = with_hunks(file, cursor)
+    file = _with_hunks(file, cursor)
     if file.hunks:
         return file
     if file.change == "modified" and file.old_mode == file.new_mode:
@@ -196,7 +231,7 @@ def _content_changed(fields: dict[str, str], *, has_labels: bool) -> bool:
     return has_labels or fields.get("similarity index", "100%") != "100%"
 
 
-def _skip_payload(cursor: Cursor) -> None:
+def _skip_payload(cursor: _Cursor) -> None:
     while _PAYLOAD_START.match(cursor.peek()):
         cursor.take()
         while _PAYLOAD.match(cursor.peek()):
@@ -205,7 +240,7 @@ def _skip_payload(cursor: Cursor) -> None:
             cursor.take()
 
 
-def _read_plain_section(cursor: Cursor) -> FileDiff | None:
+def _read_plain_section(cursor: _Cursor) -> FileDiff | None:
     """None, with the cursor where it was, if no section starts here."""
     start = cursor.at
     ahead = _preamble_length(cursor)
@@ -228,7 +263,7 @@ def _read_plain_section(cursor: Cursor) -> FileDiff | None:
     return replace(file, header=file.header or cursor.since(start), end=cursor.at)
 
 
-def _preamble_length(cursor: Cursor) -> int:
+def _preamble_length(cursor: _Cursor) -> int:
     length = 0
     while length < _LONGEST_PREAMBLE and _PREAMBLE.match(line := cursor.peek(length)):
         if length and line.startswith(("Index: ", "=== ")):
@@ -237,10 +272,10 @@ def _preamble_length(cursor: Cursor) -> int:
     return length
 
 
-def _read_labelled(cursor: Cursor, start: int) -> FileDiff:
+def _read_labelled(cursor: _Cursor, start: int) -> FileDiff:
     old, old_stamp = split_label(cursor.take()[4:])
     new, new_stamp = split_label(cursor.take()[4:])
-    file = with_hunks(FileDiff(plain_path(old, new), start=start), cursor)
+    file = _with_hunks(FileDiff(plain_path(old, new), start=start), cursor)
     # Real files carry the epoch too, in build systems that fix their dates.
     first = file.hunks[0]
     change: Change = "modified"
@@ -251,7 +286,7 @@ def _read_labelled(cursor: Cursor, start: int) -> FileDiff:
     return replace(file, change=change)
 
 
-def _read_without_hunks(cursor: Cursor, path: str, start: int) -> FileDiff:
+def _read_without_hunks(cursor: _Cursor, path: str, start: int) -> FileDiff:
     """Subversion's entry for a binary file, a change of properties, or contents it leaves out."""
     path = path.removesuffix(" (added)").removesuffix(" (deleted)")
     if cursor.peek().startswith((_SVN_BINARY, "Binary files ")):
@@ -264,16 +299,97 @@ def _read_without_hunks(cursor: Cursor, path: str, start: int) -> FileDiff:
     return FileDiff(path, start=start, unread=not _at_properties(cursor, 1))
 
 
-def _at_properties(cursor: Cursor, ahead: int) -> bool:
+def _at_properties(cursor: _Cursor, ahead: int) -> bool:
     return cursor.peek(ahead).startswith(_PROPERTIES) and cursor.peek(ahead + 1).startswith("____")
 
 
-def _skip_properties(cursor: Cursor, path: str) -> None:
+def _skip_properties(cursor: _Cursor, path: str) -> None:
     ahead = 0 if cursor.peek() else 1
     if _at_properties(cursor, ahead) and tidy(cursor.peek(ahead)[len(_PROPERTIES) :]) == path:
         cursor.at += ahead + 1
         while _PROPERTY_LINE.match(cursor.peek()) and not cursor.at_labels():
             cursor.take()
+
+
+def _with_hunks(file: FileDiff, cursor: _Cursor) -> FileDiff:
+    """Completes a file whose header has just been read."""
+    header = cursor.since(file.start)
+    hunks: list[Hunk] = []
+    while cursor.peek().startswith("@@ "):
+        start = cursor.at
+        hunk = _read_hunk(cursor)
+        if hunks and _swallowed_header(hunks[-1], hunk):
+            raise cursor.error("starts a new file inside a hunk that is cut short", at=start - 2)
+        hunks.append(hunk)
+    _refuse_stray_changes(cursor)
+    markers = "".join([line[0] for hunk in hunks for line in hunk.lines])
+    return replace(
+        file,
+        header=header,
+        hunks=tuple(hunks),
+        added=markers.count("+"),
+        removed=markers.count("-"),
+        end=cursor.at,
+    )
+
+
+def _read_hunk(cursor: _Cursor) -> Hunk:
+    start = cursor.at
+    header = cursor.lines[start]
+    ranges = _HUNK_HEADER.match(header)
+    if not ranges:
+        raise cursor.error("is not a valid hunk header")
+    old_start, old_count, new_start, new_count = (int(number or 1) for number in ranges.groups())
+
+    lines, at, old, new = cursor.lines, start + 1, old_count, new_count
+    body = []
+    while (old > 0 or new > 0) and at < len(lines):
+        line = lines[at]
+        marker = line[:1]
+        if marker == "+":
+            new -= 1
+        elif marker == "-":
+            old -= 1
+        elif marker == " ":
+            old, new = old - 1, new - 1
+        elif line in ("", "\r"):
+            # Editors and mail strip the space from a blank line of context.
+            line = " " + line
+            old, new = old - 1, new - 1
+        elif marker != "\\":
+            break
+        body.append(line)
+        at += 1
+    if old or new:
+        raise cursor.error(
+            f"starts a hunk that is cut short or miscounted: it announces {old_count:,} old and "
+            f"{new_count:,} new lines, and has {old_count - old:,} and {new_count - new:,}"
+        )
+    if at < len(lines) and lines[at].startswith("\\ "):
+        body.append(lines[at])
+        at += 1
+    cursor.at = at
+    return Hunk(old_start, old_count, new_start, new_count, tuple(body), header)
+
+
+def _swallowed_header(hunk: Hunk, following: Hunk) -> bool:
+    """A hunk that lacks one line on each side takes the next "---" and "+++" for its own."""
+    ends_in_labels = [line[:4] for line in hunk.lines[-2:]] == ["--- ", "+++ "]
+    return ends_in_labels and following.old_start < hunk.old_start + hunk.old_count - 1
+
+
+def _refuse_stray_changes(cursor: _Cursor) -> None:
+    """Git skips changed lines past a hunk's count, which would leave them unreviewed."""
+    ahead = 0
+    while cursor.at + ahead < len(cursor.lines) and cursor.peek(ahead)[:1] in ("", " ", "\\"):
+        ahead += 1
+    line = cursor.peek(ahead)
+    if not line.startswith(("+", "-")) or cursor.at_labels(ahead):
+        return
+    is_divider = line in ("-- ", "--") or (ahead > 0 and _RULER.match(line))
+    if is_divider and not cursor.peek(ahead + 1).startswith(("+", "-")):
+        return
+    raise cursor.error("is a changed line that no hunk counts", at=cursor.at + ahead)
 
 
 def read_notice(line: str, at: int) -> FileDiff | None:
@@ -306,11 +422,7 @@ def _described_in_a_line(line: str) -> FileDiff | None:
         old, arrow, new = found[2].partition("' => '")
         if arrow:
             return FileDiff(new, old_path=old, change="renamed")
-        verb = found[1]
-        return FileDiff(
-            old,
-            change="added" if verb == "added" else "deleted" if verb == "removed" else "modified",
-        )
+        return FileDiff(old, change=_BAZAAR_CHANGES.get(found[1], "modified"))
     return None
 
 
