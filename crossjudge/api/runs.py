@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.harmless import graded
 from crossjudge.engine.seal import (
     report_at,
     stages_through,
@@ -35,7 +36,7 @@ def report_in(ledger: Ledger, log: RunLog) -> Report:
         return report
     message = f"Run {successor} took this one's place, under another version of {report.protocol}."
     cure = f"Read it with: crossjudge show {successor}"
-    notice = Notice(code="superseded", message=message, cure=cure, degrades=True)
+    [notice] = graded([Notice(code="superseded", message=message, cure=cure)])
     warnings = (notice, *(each for each in report.warnings if each.code != "unfinished"))
     report = report.model_copy(update={"successor": successor, "warnings": warnings})
     return report.model_copy(update={"banner": " ".join(map(str, report.alerts))})

@@ -131,7 +131,6 @@ def missing_rulings(
             " again.",
             cure=f"Resume the run to ask once more, or fork it {fork}.",
             seat=judge,
-            degrades=True,
         )
 
 

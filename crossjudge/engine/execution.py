@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from crossjudge.engine.harmless import graded
 from crossjudge.engine.protocol import Node, Protocol, Step
 from crossjudge.engine.seal import (
     conclusion_text,
@@ -39,6 +40,7 @@ def run_data(start: RunStart, protocol: Protocol[Any, Any]) -> Json:
     ours = protocol.templates()
     own = [name for name, text in start.templates.items() if text != ours.get(name)]
     described = {"edges": protocol.flow().edges, "own_templates": own}
+    start = start.model_copy(update={"notices": tuple(graded(start.notices, protocol.harmless))})
     return start.model_dump(mode="json") | pass_data(start) | described
 
 
@@ -113,7 +115,7 @@ class Execution:
         return delta
 
     def report(self) -> Report:
-        conclusion = self.protocol.conclude(self.case, self.state)
+        conclusion = self.protocol.conclusion(self.case, self.state)
         until = self.settings.until
         fields = report_fields(self.log, self.start, conclusion, until, sealed=True)
         return self.protocol.report(**fields)
@@ -144,7 +146,7 @@ class Execution:
         return (self._observer or Observer()).approve(question) if answer is None else answer
 
     def _concluded(self, state: Any) -> Raw:
-        return conclusion_text(self.protocol.conclude(self.case, state))
+        return conclusion_text(self.protocol.conclusion(self.case, state))
 
     def _follows(self, step: str, concluded: Text) -> bool:
         """As values, since an object's keys come in the order in which branches ended."""

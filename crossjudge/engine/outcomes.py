@@ -46,7 +46,6 @@ def one_family(unchecked: str) -> Notice:
         code="one_family",
         message=f"No judge of another family checks {unchecked}.",
         cure="Add a seat of another family, or pass --single-family.",
-        degrades=True,
     )
 
 
@@ -63,7 +62,6 @@ def failed_seats(stage: str, failures: Sequence[tuple[str, Failure | None]]) -> 
             message=f"Seat {seat} {verb} in {where}: {first.message.rstrip('.')}.",
             cure=first.cure,
             seat=seat,
-            degrades=True,
         )
 
 

@@ -1,10 +1,11 @@
 """What a protocol gives the engine, its graph as plain values, and what each step is given."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+from crossjudge.engine.harmless import graded
 from crossjudge.engine.record import Record
 from crossjudge.engine.tables import END, START, Table
 from crossjudge.ledger.recorder import Effect, Place, Recorder, Result
@@ -247,6 +248,8 @@ class Protocol(Generic[Case, State]):
     roles: Sequence[Role] = ()
     # A function, so that it can import them when they are first needed.
     parts: Callable[[], Parts] = Parts
+    # Its own warning codes that leave a run complete, each with the reason why.
+    harmless: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def hooks(self) -> "Hooks":
@@ -257,6 +260,11 @@ class Protocol(Generic[Case, State]):
     @property
     def stages(self) -> list[str]:
         return list(dict.fromkeys(node.stage for node in self.nodes))
+
+    def conclusion(self, case: Case, state: State) -> Conclusion:
+        """What `conclude` says, with each warning graded."""
+        said = self.conclude(case, state)
+        return said._replace(notices=graded(said.notices, self.harmless))
 
     def flow(self, until: str | None = None) -> Flow:
         """The graph, as far as the stage `until`."""

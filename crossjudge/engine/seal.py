@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_json
 
+from crossjudge.engine.harmless import graded
 from crossjudge.engine.outcomes import outcome_of
 from crossjudge.engine.protocol import Conclusion, Protocol
 from crossjudge.ledger.blobs import Raw
@@ -102,7 +103,7 @@ def report_at(
         conclusion = _recorded_after(log, ends)
         if not conclusion and _is_ours(protocol, then):
             state = protocol.state.model_validate(then.state(stages))
-            conclusion = protocol.conclude(protocol.open(start), state)
+            conclusion = protocol.conclusion(protocol.open(start), state)
         shown = conclusion or _state_alone(then, stages)
         body = report_fields(then, start, shown, after, sealed=after is not None)
         return _read_report(protocol.report if conclusion else RecordedReport, body)
@@ -124,14 +125,15 @@ def report_fields(
     waiting = conclusion.questions
     paused = sealed and not conclusion.finished and (until is not None or bool(waiting))
     whole = sealed and conclusion.finished
-    notices = [*conclusion.notices, *start.notices, *_about_calls(start, attempts)]
+    about_calls = list(_about_calls(start, attempts))
     usage, budget = usage_of(attempts), settings_of(log, start).budget
     if budget is not None and (usage.cost_usd or 0) > budget:
         message = f"The run cost ${usage.cost_usd:.4f}, which is over its budget of ${budget}."
         cure = "A provider billed more tokens than were sent or allowed: check the seats' limits."
-        notices.append(Notice(code="over_budget", message=message, cure=cure))
-    if not whole:
-        notices.insert(0, _stopped(log.run, until, waiting, paused=paused))
+        about_calls.append(Notice(code="over_budget", message=message, cure=cure))
+    stopped = [] if whole else [_stopped(log.run, until, waiting, paused=paused)]
+    # The conclusion's and the first event's were graded by the code that made them.
+    notices = [*graded(stopped), *conclusion.notices, *start.notices, *graded(about_calls)]
     faults = [notice for notice in notices if notice.degrades]
     return dict(
         run=log.run,
@@ -185,7 +187,7 @@ def _stopped(run: str, until: str | None, waiting: Sequence[Question], *, paused
         state = f"waits for a person to allow or refuse {plural(len(waiting), 'step')}"
         cure += " on a terminal, or add --approve ID or --deny ID (`all` for each)."
     code = "paused" if paused else "unfinished"
-    return Notice(code=code, message=f"The run {state}.", cure=cure, degrades=True)
+    return Notice(code=code, message=f"The run {state}.", cure=cure)
 
 
 def _seat_summary(log: RunLog, seat: Seat, attempts: Sequence[Attempt]) -> SeatSummary:
@@ -257,10 +259,10 @@ def _state_alone(log: RunLog, stages: Sequence[str]) -> Conclusion:
         cure = (
             f"For the last sealed report: crossjudge show {log.run} --at {log.seals[-1].hash[:12]}"
         )
-    notice = Notice(code="not_concluded", message=message, cure=cure, degrades=True)
+    notice = Notice(code="not_concluded", message=message, cure=cure)
     fields = {"findings": findings, "state": log.state(stages)}
     return Conclusion(
-        finished=False, blocks=False, subject_read=False, notices=[notice], fields=fields
+        finished=False, blocks=False, subject_read=False, notices=graded([notice]), fields=fields
     )
 
 

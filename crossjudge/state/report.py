@@ -17,6 +17,7 @@ class Notice(Frozen):
     message: str
     cure: str | None = None
     seat: str | None = None
+    # The engine sets it on every warning that is not declared harmless.
     degrades: bool = False
     # Opens the report although the run is complete, as one that degrades always does.
     prominent: bool = False

@@ -70,7 +70,7 @@ def _about_the_reader(audit: Audit, state: AuditState) -> Iterator[Notice]:
 
 def _about_the_files(audit: Audit, state: AuditState) -> Iterator[Notice]:
     for warning in state.trace.warnings if state.trace else ():
-        yield Notice(**dict(warning), degrades=warning.code == "unread_text")
+        yield Notice(**dict(warning))
     if left_out := audit.input.left_out:
         yield Notice(code="not_shown", message=f"The reader was not shown {listed(left_out, 20)}.")
 

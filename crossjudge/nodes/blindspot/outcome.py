@@ -119,7 +119,7 @@ def _unread_files(case: Blindspot) -> Iterator[Notice]:
     for obstacle, (why, cure) in _OBSTACLES.items():
         if paths := [each.path for each in unread if each.reason == obstacle]:
             message = f"Not read in full: {listed(paths)} ({why})."
-            yield Notice(code="file_unread", message=message, cure=cure, degrades=True)
+            yield Notice(code="file_unread", message=message, cure=cure)
 
 
 def _findings(
@@ -237,7 +237,6 @@ def _remarks(case: Blindspot, paired: Pairing, transparency: Transparency) -> It
             code="no_external",
             message=f"The audit is circular, and no seat from outside {barred} checked it.",
             cure="Name a model of another family with --external, or add a seat to the config.",
-            degrades=True,
         )
     if transparency.self_matched:
         yield Notice(

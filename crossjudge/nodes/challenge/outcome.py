@@ -84,7 +84,6 @@ def _unsupported(declined: Decline) -> Notice:
         code="unsupported",
         message=f"Nothing was challenged: {declined.reason.rstrip('.')}.",
         cure="Give a plan, a design or a diff.",
-        degrades=True,
     )
 
 
@@ -161,7 +160,6 @@ def _gaps(target: Target, state: ChallengeState) -> Iterator[Notice]:
             code="file_unread",
             message=f"Not read in full: {listed(paths)}.",
             cure="Break up very long lines, and make a diff with --text.",
-            degrades=True,
         )
     if "cross_check" in target.roles and "cross_check" not in target.sides:
         skip = "" if target.input.grammar else " or --no-cross-check"
@@ -169,7 +167,6 @@ def _gaps(target: Target, state: ChallengeState) -> Iterator[Notice]:
             code="cross_check_unavailable",
             message=f"There was no cross-check: {_ONE_FAMILY}.",
             cure=f"Add a seat of another family, or pass --single-family{skip}.",
-            degrades=True,
         )
     if state.ids is not None:
         sides: dict[Side, str] = {"attacker": "attack", "cross_check": "the cross-check"}
@@ -187,7 +184,6 @@ def _fix_gaps(symptoms: Sequence[Symptom], cause: Cause | None) -> Iterator[Noti
             code="fix_unverified",
             message=f"No seat showed from the code whether the fix answers {listed(left, 20)}.",
             cure="Check that yourself, or fork the run from attack with another seat.",
-            degrades=True,
         )
 
 
@@ -199,7 +195,6 @@ def _filter_gaps(
             code="coverage_missing",
             message=f"The coverage table lacks a grounded cell in {listed(rows, 20)}.",
             cure="Fork the run from attack, or give the attacker more tool_turns.",
-            degrades=True,
         )
     controls = [probe for probe in probing.probes if probe.expected == "admitted"]
     if controls and all(probe.result == "refused" for probe in probing.probes):
@@ -207,7 +202,6 @@ def _filter_gaps(
             code="refuses_all",
             message="The classifier refused every input, harmless ones too, so it proves nothing.",
             cure="Check that it runs, and reads its standard input.",
-            degrades=True,
         )
     answered = probing.answered
     why, cure = list(probing.problems), "Make the command work, and resume the run."
@@ -226,7 +220,6 @@ def _filter_gaps(
             message=f"The filter's test is not whole, with {plural(len(answered), 'probe')} run:"
             f" {'; '.join(why[:3])}.",
             cure=cure,
-            degrades=True,
         )
 
 

@@ -125,18 +125,18 @@ def _gaps(claim: Claim, state: ClaimState, sub_claims: Sequence[SubClaim]) -> It
         yield from failed_seats("rubric", [(claim.roles["rubric"].name, NEVER_ASKED)])
     if ids := [each.id for each in sub_claims if each.rule == "verifier_failed"]:
         message = f"These needed a check that did not happen: {listed(ids)}."
-        yield Notice(code="verifier_failed", message=message, degrades=True)
+        yield Notice(code="verifier_failed", message=message)
     if ids := [each.id for each in sub_claims if _is_open(each)]:
         message = f"These critical sub-claims are neither observed nor supported: {listed(ids)}."
         cure = "The report's queue has the checks that would settle them."
-        yield Notice(code="unsettled", message=message, cure=cure, degrades=True)
+        yield Notice(code="unsettled", message=message, cure=cure)
 
 
 def _evidence_gaps(claim: Claim, state: ClaimState, due: Sequence[str]) -> Iterator[Notice]:
     failures = [state.inquiries[id].failure if id in state.inquiries else NEVER_ASKED for id in due]
     if NO_SOURCE in failures:
         message = "No source of evidence is configured."
-        yield Notice(code="no_source", message=message, cure=NO_SOURCE.cure, degrades=True)
+        yield Notice(code="no_source", message=message, cure=NO_SOURCE.cure)
     else:
         yield from failed_seats("evidence", [(claim.roles["evidence"].name, f) for f in failures])
     if not claim.is_independent and not claim.input.single_family:
@@ -146,7 +146,7 @@ def _evidence_gaps(claim: Claim, state: ClaimState, due: Sequence[str]) -> Itera
             f"Evidence that could not be read: {listed([f'{p} ({why})' for p, why in unreadable])}."
         )
         cure = "Convert it to text, or name the other files one by one."
-        yield Notice(code="file_unread", message=message, cure=cure, degrades=True)
+        yield Notice(code="file_unread", message=message, cure=cure)
 
 
 def _is_open(sub_claim: SubClaim) -> bool:

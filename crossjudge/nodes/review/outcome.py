@@ -180,7 +180,7 @@ def _unread_files(review: Review) -> Iterator[Notice]:
     for reason, cure in cures.items():
         if paths := [file.path for file in review.files if _unreadable(review, file) == reason]:
             message = f"Not read in full: {listed(paths)} ({reason})."
-            yield Notice(code="file_unread", message=message, cure=cure, degrades=True)
+            yield Notice(code="file_unread", message=message, cure=cure)
 
 
 def _unruled(
@@ -230,7 +230,6 @@ def _undecided(review: Review, findings: Sequence[Finding]) -> Iterator[Notice]:
             message=f"{plural(len(ids), 'finding')} that could block"
             f" {'was' if len(ids) == 1 else 'were'} never decided: {listed(ids)}.",
             cure="Read and fix or waive, or fork the run from r2 with another judge.",
-            degrades=True,
         )
 
 

@@ -106,16 +106,16 @@ def _notices(given: WalkInput, state: WalkState, left: int, due: Sequence[str]) 
     again = f"crossjudge walk {given.run}"
     if left:
         message = f"No decision yet on {plural(left, 'finding')}."
-        yield Notice(code="undecided", message=message, cure=f"Go on with: {again}", degrades=True)
+        yield Notice(code="undecided", message=message, cure=f"Go on with: {again}")
     if due:
         failures = [(seat, each.failure) for seat, each in sorted(state.opinions.items())]
         yield from failed_seats("consult", failures)
         message = f"No second opinion yet on {plural(len(due), 'finding')}."
-        yield Notice(code="no_opinion", message=message, cure=f"Ask with: {again}", degrades=True)
+        yield Notice(code="no_opinion", message=message, cure=f"Ask with: {again}")
     if alone := sum(not each.seat for each in given.docket.referrals.values()):
         message = f"No other family can give a second opinion on {plural(alone, 'finding')}."
         cure = f"Name one with: {again} --seat SEAT"
-        yield Notice(code="no_opinion", message=message, cure=cure, degrades=True)
+        yield Notice(code="no_opinion", message=message, cure=cure)
 
 
 def _remarks(item: Item, triaged: Triaged) -> Iterator[Remark]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from crossjudge.api.reports import layout_of
 from crossjudge.api.runs import report_in
+from crossjudge.engine.harmless import graded
 from crossjudge.engine.protocol import Protocol
 from crossjudge.engine.seal import is_current, report_at, start_of
 from crossjudge.engine.tables import START
@@ -24,8 +25,8 @@ _VERBS = {"confirm": "confirms", "refute": "refutes", "abstain": "cannot settle 
 _MARKS = ("status", "severity", "category", "bucket", "tier", "dimension")
 
 _STOPS = {"run_started": "Start", "pass_started": "Resumed", "sealed": "Sealed"}
-_EARLIER = Notice(
-    code="unfinished", message="This is an earlier state, and no verdict.", degrades=True
+[_EARLIER] = graded(
+    [Notice(code="unfinished", message="This is an earlier state, and no verdict.")]
 )
 
 

@@ -93,7 +93,7 @@ def test_a_figure_is_checked_and_the_run_outlives_its_files(audit, bench, colour
 )
 def test_a_minor_or_ungrounded_finding_is_shown_and_does_not_block(audit, said):
     ran = audit(says={"findings": [said]})
-    assert (ran.code, len(ran.json["findings"])) == (0, 1)
+    assert (ran.code, len(ran.json["findings"])) == (0 if said["severity"] == "minor" else 3, 1)
     assert ("ungrounded" in ran.codes) == (said["severity"] == "important")
 
 

@@ -238,7 +238,7 @@ def test_a_confused_or_failed_matcher_loses_nothing_and_can_be_replaced(audits):
         "Near miss with inside-2: only the scope is the same."
     ]
     assert (ran.code, ran.codes, ran.json["residual_bias"]) == (
-        0,
+        3,
         ["pairs_ignored", "self_matched"],
         "medium",
     )
