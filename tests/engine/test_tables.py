@@ -177,7 +177,7 @@ def test_a_seat_that_never_answered_cannot_be_hidden(frozen, name):
     assert missed(frozen[name], forgeries) == []
 
 
-def test_a_contradicted_sub_claim_cannot_be_taken_out_of_the_gate(frozen):
+def test_a_blocking_sub_claim_cannot_be_taken_out_of_the_gate(frozen):
     def forge(log):
         gates = [e for e in log.events if (e["type"], e["step"]) == ("node_finished", "gate")]
         gates[-1]["data"]["delta"]["blocking"] = []
@@ -189,9 +189,7 @@ def test_a_contradicted_sub_claim_cannot_be_taken_out_of_the_gate(frozen):
     def forgeries(log):
         with log.report() as report:
             blocking = [each for each in report["sub_claims"] if each["blocks"]]
-        if any(each["contradicted"] for each in blocking):
-            yield "by the rubric", forge
-        if any(each["rule"] == "contradicted" and not each["contradicted"] for each in blocking):
-            yield "by the evidence", forge
+        for each in blocking:
+            yield (each["rule"], each["contradicted"]), forge
 
     assert missed(frozen["claim"], forgeries) == []

@@ -25,7 +25,7 @@ class _Audits:
 
     def __init__(self, within: Pass) -> None:
         record, self.count = within.record, within.state["selection"]["parts"]
-        due = _AUDITORS if _is_circular(within) else _AUDITORS[:1]
+        due = _AUDITORS if _is_circular(record) else _AUDITORS[:1]
         self.branches = {
             branch: (auditor, part)
             for auditor in due
@@ -48,8 +48,16 @@ class _Audits:
         return self.all_read and all(self.aliases.values())
 
 
-def _is_circular(within: Pass) -> bool:
-    return "circularity" in within.state and within.state["circularity"]["verdict"] != "none"
+def _is_circular(record: Record) -> bool:
+    ties, family = record.input["ties"], record.roles["inside"]["family"]
+    author = ties["author"]
+    return bool(
+        ties["inside_reviewer"]
+        or ties["referred"]
+        or not (author["human"] or author["marks"])
+        or any(mark["family"] in (family, None) for mark in author["marks"])
+        or any(mark["family"] == family for mark in ties["prompts"])
+    )
 
 
 def _comparisons(within: Pass) -> list[str]:
@@ -100,7 +108,7 @@ def _same_subject(record: Record) -> CheckResult:
 
 
 def _independent(record: Record) -> CheckResult:
-    if not any(map(_is_circular, record.passes)):
+    if not _is_circular(record):
         return "not_applicable", "The audit is not circular, so no outsider was asked."
     if not any(call.branch.startswith("external") for call in record.calls):
         return "not_applicable", "Not independent, as the report says: no outsider sat."
@@ -141,7 +149,7 @@ def _verdict(within: Pass) -> Expected:
         audits.all_read
         and not any(each["failure"] for each in within.state.get("matches", {}).values())
         and not record.input["unread"]
-        and ("external" in record.roles or not _is_circular(within))
+        and ("external" in record.roles or not _is_circular(record))
     )
     return Expected(any(each["blocks"] for each in expected.values()), whole)
 

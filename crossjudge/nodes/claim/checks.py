@@ -137,7 +137,7 @@ def _is_independent(record: Record) -> bool:
 
 def _verdict(within: Pass) -> Expected:
     record, state, routes = within.record, within.state, within.derived(_Routes)
-    # None until the gate. Scores are taken as recorded, and with them what blocks for a low one.
+    # None until the gate.
     blocking, inquiries = state.get("blocking"), state.get("inquiries", {})
     _hold_to_replies(within, routes)
     expected, settled = {}, True
@@ -146,9 +146,9 @@ def _verdict(within: Pass) -> Expected:
         said = routes.latest[id] if again else routes.first[id]
         testimony = inquiries.get(id, {}).get("testimony")
         refuted = bool(testimony) and _is_refuted(testimony)
-        if blocking is not None and said["criticality"] == "critical":
-            must_block = said["contradicted"] or refuted
-            require(id in blocking or not must_block, f"{id} is contradicted, and does not block.")
+        if blocking is not None:
+            follows = (id in blocking) == _blocks(said, testimony, again=again)
+            require(follows, f"Whether {id} blocks does not follow from its rulings.")
         expected[id] = tables.picked(said, "text", "criticality", "contradicted") | {
             "support": testimony["support"] if testimony else None,
             "blocks": id in (blocking or ()),
@@ -188,9 +188,27 @@ def _hold_to_replies(within: Pass, routes: _Routes) -> None:
             tables.require_word(within, step, "support", testimony["support"], _SUPPORT)
 
 
+def _blocks(said: Json, testimony: Json | None, *, again: bool) -> bool:
+    """The gate's table. Scores are taken as recorded."""
+    score, observed = float(said["score"]), said["evidence_type"] in _OBSERVED
+    if said["criticality"] != "critical":
+        return False
+    if said["contradicted"] or (again and not observed):
+        return True
+    if testimony and testimony["support"] == "unverifiable":
+        niche = testimony["domain_match"] == "niche_or_proprietary" or said["domain"] in _INTERNAL
+        return score < (60 if observed or niche else 80)
+    if testimony and _is_weighty(testimony):
+        return _is_refuted(testimony)
+    return score < 60
+
+
 def _is_refuted(testimony: Json) -> bool:
-    is_weighty = any(quote["high_priority"] for quote in testimony["quotes"])
-    return is_weighty and testimony["support"] == "contradicted"
+    return _is_weighty(testimony) and testimony["support"] == "contradicted"
+
+
+def _is_weighty(testimony: Json) -> bool:
+    return any(quote["high_priority"] for quote in testimony["quotes"])
 
 
 TABLES = (
