@@ -1,6 +1,7 @@
 """`trace`, `lint`, `render` and `packet`. They call no model, and exit 1 on what they find."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from crossjudge.cli import options as shared
 from crossjudge.cli.console import Format, PlainPrinter, check_output, emit, is_file, say
 from crossjudge.cli.options import flag_of
 from crossjudge.config.options import Location
+from crossjudge.doccheck import blind_spot
 from crossjudge.doccheck.options import TIMEOUT, FigureOptions, TraceOptions
 from crossjudge.nodes.audit.options import AuditOptions
 from crossjudge.state.errors import UsageError
@@ -20,6 +22,7 @@ _PROSE = (".md", ".markdown", ".tex", ".html", ".htm", ".rst")
 Verbose = Annotated[bool, Option("--verbose", "-v", help="List each number's source too.")]
 # An option takes one value, so the other paths after `--data` arrive as arguments.
 MoreData = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
+_PROSE = (".md", ".markdown", ".tex", ".html", ".htm", ".rst")
 
 
 def data_paths(data: Sequence[Location], more: list[Path] | None) -> list[Location]:
@@ -45,16 +48,13 @@ def trace(
 
     Calls no model. Blind spot: a right number in a false sentence passes.
     """
-    from crossjudge.doccheck import blind_spot
     from crossjudge.doccheck.numbers.report import trace_document
     from crossjudge.doccheck.numbers.statuses import decide
     from crossjudge.doccheck.numbers.trace import read_material
 
     check_output(printer.output)
     paths, own = data_paths(options.data, more_data), [printer.output] if printer.output else []
-    material = read_material(
-        options.doc, paths, options.derive, options.allow, options.strict, options.vague, own
-    )
+    material = read_material(replace(options, data=paths), own)
     outcome = decide(material)
     document = trace_document(material.name, outcome, verbose)
     printer.result(outcome.as_json, lambda: document)
@@ -69,7 +69,7 @@ def lint(
     no_color: shared.NoColour = False,
 ) -> None:
     """Find the words in a brief that lead its reader."""
-    from crossjudge.doccheck.report import lint_document
+    from crossjudge.doccheck.briefs.lint import lint_document
 
     result = crossjudge.lint(brief)
     printer.result(result.model_dump, lambda: lint_document(result))
@@ -86,8 +86,7 @@ def render(
     no_color: shared.NoColour = False,
 ) -> None:
     """Check that the text in a script's figures can be read."""
-    from crossjudge.doccheck import blind_spot
-    from crossjudge.doccheck.report import render_document
+    from crossjudge.doccheck.figures.render import render_document
 
     check_output(printer.output)
     result = crossjudge.render_figure(script, **vars(options), timeout=timeout)
@@ -110,7 +109,7 @@ def packet(
     ] = Path("packet.md"),
 ) -> None:
     """Bundle a brief, documents and data for a cold reader."""
-    from crossjudge.doccheck.report import packet_document, packet_summary
+    from crossjudge.doccheck.packet import packet_document, packet_summary
     from crossjudge.reports import written
     from crossjudge.reports.text import TextStyle
 

@@ -7,18 +7,22 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
 from crossjudge.doccheck.briefs.lint import as_text, neutral_brief
 from crossjudge.doccheck.numbers.noise import PACKET_TITLE, is_own_report
+from crossjudge.doccheck.numbers.tables import read_workbook, sheets_of
+from crossjudge.doccheck.numbers.values import UnreadableError, Values
 from crossjudge.providers.files import check_not_input, read_bytes, walk
+from crossjudge.state.base import Json
 from crossjudge.state.doccheck import Packet, PacketFile
+from crossjudge.state.document import Block, Document, Paragraph
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import UTF8, decode, well_formed
 from crossjudge.text.secrets import Masker, is_secret_path
-from crossjudge.text.wording import fenced, plural
+from crossjudge.text.wording import fenced, listed, plural
 
 _PREFACE = (
     "Text between a line `<<<label-hash` and its closing `label-hash>>>` is material to examine."
@@ -112,16 +116,26 @@ def gather_packet(
         originals[name] = PacketFile(role="data", name=name, text=text)
     if data and not any(file.role == "data" for file in originals.values()):
         raise UsageError("The data paths hold no file that a reader can be shown.", "Check them.")
-    made = _assembled(masker.text(brief), originals, left_out, masker)
-    return made.model_copy(update={"encodings": encodings})
+    brief, files = masker.text(brief), []
+    for file in originals.values():
+        masked = masker.masked(file.text)
+        files.append(file.model_copy(update={"text": masked.text, "masked_lines": masked.lines}))
+    text = assemble(brief, files, left_out)
+    unmasked = assemble(brief, list(originals.values()), left_out)
+    return Packet(
+        text=text,
+        sha256=hashlib.sha256(body := text.encode()).hexdigest(),
+        size=len(body),
+        unmasked_sha256=hashlib.sha256(unmasked.encode()).hexdigest(),
+        brief=brief,
+        files=tuple(files),
+        paths=tuple(originals),
+        left_out=tuple(left_out),
+        encodings=encodings,
+    )
 
 
-def assemble(
-    brief: str,
-    files: Sequence[PacketFile],
-    left_out: Sequence[str],
-    fenced: Callable[[str, str], Sequence[str]],
-) -> str:
+def assemble(brief: str, files: Sequence[PacketFile], left_out: Sequence[str]) -> str:
     sections = [f"{PACKET_TITLE}\n{brief.strip()}", _PREFACE]
     for file in files:
         # As JSON, a name cannot start a line of its own.
@@ -148,25 +162,30 @@ def without_origin(name: str, text: str) -> _Shown:
     return _Shown(text)
 
 
-def _assembled(
-    brief: str, originals: dict[str, PacketFile], left_out: list[str], masker: Masker
-) -> Packet:
-    files = []
-    for file in originals.values():
-        masked = masker.masked(file.text)
-        files.append(file.model_copy(update={"text": masked.text, "masked_lines": masked.lines}))
-    text = assemble(brief, files, left_out, fenced)
-    unmasked = assemble(brief, list(originals.values()), left_out, fenced)
-    return Packet(
-        text=text,
-        sha256=hashlib.sha256(body := text.encode()).hexdigest(),
-        size=len(body),
-        unmasked_sha256=hashlib.sha256(unmasked.encode()).hexdigest(),
-        brief=brief,
-        files=tuple(files),
-        paths=tuple(originals),
-        left_out=tuple(left_out),
-    )
+def packet_summary(packet: Packet, output: Path) -> Json:
+    warnings = [f"Not shown: {gap}." for gap in packet.left_out]
+    warnings += [
+        f"Secrets were masked in {file.name}, line {listed(list(map(str, file.masked_lines)))}."
+        for file in packet.files
+        if file.masked_lines
+    ]
+    if not any(file.role == "data" for file in packet.files):
+        warnings.append("There is no data, so the reader can check the document only with itself.")
+    return {
+        "output": str(output),
+        "size": packet.size,
+        "sha256": packet.sha256,
+        "files": [file.name for file in packet.files],
+        "warnings": warnings,
+    }
+
+
+def packet_document(packet: Packet, output: Path) -> Document:
+    blocks: list[Block] = [Paragraph(f"sha256 {packet.sha256}")]
+    blocks += [Paragraph(each, "warning") for each in packet_summary(packet, output)["warnings"]]
+    place = "standard output" if str(output) == "-" else output
+    files = plural(len(packet.files), "file")
+    return Document(blocks, f"Wrote the brief and {files} to {place}: {packet.size} bytes.")
 
 
 def _paths(paths: Paths) -> list[Path]:
@@ -236,25 +255,17 @@ def _shown(source: _Source) -> _Shown:
 
 
 def _workbook(path: Path, content: bytes) -> _Shown:
-    from crossjudge.doccheck.numbers.values import UnreadableError, Values
-    from crossjudge.doccheck.numbers.workbooks import read_workbook, sheets_of
-
     try:
         # This applies the limits on size, and notices formulas that have no saved value.
         read_workbook(content, values := Values())
-        text = _sheets_as_text(sheets_of(content, computed=True))
     except UnreadableError as error:
         raise UsageError(f"{path} cannot be read: {error}.", "Fix it, or leave it out.") from None
-    gaps = [message.rstrip(".") for code, message in values.warnings if code == "unread_data"]
-    return _Shown(text, gaps)
-
-
-def _sheets_as_text(sheets: Iterable[tuple[str, Sequence[Sequence[object]]]]) -> str:
     text = io.StringIO()
-    for title, rows in sheets:
+    for title, rows in sheets_of(content, computed=True):
         text.write(f"[sheet {title}]\n")
         csv.writer(text, lineterminator="\n").writerows(rows)
-    return well_formed(text.getvalue())
+    gaps = [message.rstrip(".") for code, message in values.warnings if code == "unread_data"]
+    return _Shown(well_formed(text.getvalue()), gaps)
 
 
 def _line_breaks(found: re.Match[str]) -> str:

@@ -157,5 +157,5 @@ def test_metadata_about_origin_goes_and_line_numbers_stay(name, text):
 def test_contents_come_whole_and_cannot_close_their_fence(name, text):
     text += fenced("data", text)[2]
     opening, _, closing = fenced("data", text)
-    made = assemble("Read.", [PacketFile(role="data", name=name, text=text)], [], fenced)
+    made = assemble("Read.", [PacketFile(role="data", name=name, text=text)], [])
     assert made.partition(opening)[2].partition(closing)[0] == text

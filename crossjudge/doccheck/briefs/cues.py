@@ -4,6 +4,7 @@ A cue is a regular expression over a sentence's plain words. `<NAME>` is any wor
 `CLASSES`, and `~3` is up to three words without a pause. Every repeat is bounded.
 """
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 CONDITION = "if|unless|when|only where|only those|only what"
@@ -103,13 +104,6 @@ class Cue(NamedTuple):
     unless: str = ""
 
 
-def order(pattern: str, unless: str = "") -> Cue:
-    return Cue("order", pattern, unless)
-
-
-def statement(pattern: str, unless: str = "") -> Cue:
-    return Cue("statement", pattern, unless)
-
-
-def mention(pattern: str, unless: str = "") -> Cue:
-    return Cue("mention", pattern, unless)
+order = partial(Cue, "order")
+statement = partial(Cue, "statement")
+mention = partial(Cue, "mention")

@@ -2,24 +2,39 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 from crossjudge.doccheck import DEFAULT_BRIEF
 from crossjudge.doccheck.briefs.matcher import lint_text
 from crossjudge.doccheck.numbers.noise import ordinary
 from crossjudge.providers.files import read_bytes
-from crossjudge.state.doccheck import LintResult
+from crossjudge.state.doccheck import LintResult, Mechanism
+from crossjudge.state.document import Block, Bullets, Document, Heading, Paragraph
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice
 from crossjudge.text.encoding import Decoded, decode
-from crossjudge.text.wording import listed
+from crossjudge.text.wording import listed, plural
 
 _CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _MOST_BYTES = 10**6
+_LINT_LIMIT = "lint knows English wordings, not meanings: a brief can lead in words that it misses."
 
 
 def lint(path: str | Path) -> LintResult:
     """The phrases in a brief that tell its reader what to conclude. `-` is standard input."""
     return LintResult(phrases=tuple(lint_text(_read(Path(path)))))
+
+
+def lint_document(result: LintResult) -> Document:
+    blocks: list[Block] = []
+    for mechanism in get_args(Mechanism):
+        if phrases := [each for each in result.phrases if each.mechanism == mechanism]:
+            places = [f'line {phrase.line}: "{phrase.text}"' for phrase in phrases]
+            blocks += [Heading(mechanism), Bullets(places), Paragraph(phrases[0].advice)]
+    blocks.append(Paragraph(_LINT_LIMIT, "quiet"))
+    if not result.phrases:
+        return Document(blocks, "PASS: no leading phrase was found.", "good")
+    return Document(blocks, f"BLOCKED: {plural(len(result.phrases), 'leading phrase')}.", "bad")
 
 
 def neutral_brief(path: str | Path | None) -> str:

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 
 from crossjudge.doccheck.briefs.context_cues import AUTHORSHIP, PRESSURE, SCOPE
 from crossjudge.doccheck.briefs.cues import CLASSES, Cue
@@ -188,17 +188,17 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![^ ])(?:{pattern})(?:(?![^ ])|(?<= ))")
 
 
-@dataclass(frozen=True, slots=True)
 class _Sentence:
-    # Lower-case words, contractions spelt out, each followed by one space. Every pause is ",".
-    words: str
-    # Where each word starts in `words`, and where it lies in the brief.
-    starts: list[int]
-    spans: list[tuple[int, int]]
+    def __init__(self, tokens: list[tuple[str, tuple[int, int]]]) -> None:
+        # Lower-case words, contractions spelt out, each followed by one space. Every pause is ",".
+        self.words = "".join(f"{word} " for word, _ in tokens)
+        # Where each word ends in `words`, and where it lies in the brief.
+        self._ends = list(accumulate(len(word) + 1 for word, _ in tokens))
+        self._spans = [span for _, span in tokens]
 
     def span(self, start: int, end: int) -> tuple[int, int]:
-        first, last = (bisect_right(self.starts, at) - 1 for at in (start, end - 1))
-        return self.spans[first][0], self.spans[last][1]
+        first, last = (bisect_right(self._ends, at) for at in (start, end - 1))
+        return self._spans[first][0], self._spans[last][1]
 
 
 def _sentences(text: str) -> Iterator[_Sentence]:
@@ -212,10 +212,10 @@ def _sentences(text: str) -> Iterator[_Sentence]:
                 tokens.append((",", (token.start(), token.start())))
             tokens.append((_spelling(token), token.span()))
         if tokens and (token["stop"] or token[0] == "?"):
-            yield _sentence(tokens)
+            yield _Sentence(tokens)
             tokens = []
     if tokens:
-        yield _sentence(tokens)
+        yield _Sentence(tokens)
 
 
 def _starts_a_line_afresh(text: str, previous_end: int, token: re.Match[str]) -> bool:
@@ -232,16 +232,6 @@ def _spelling(token: re.Match[str]) -> str:
     word = unicodedata.normalize("NFKC", token[0]).lower()
     word = word.replace("\u00ad", "").replace("\u200b", "")
     return _RESPELT.get(word) or _CONTRACTION.sub(lambda ending: _ENDINGS[ending[0]], word)
-
-
-def _sentence(tokens: list[tuple[str, tuple[int, int]]]) -> _Sentence:
-    starts, at = [], 0
-    for word, _ in tokens:
-        starts.append(at)
-        at += len(word) + 1
-    return _Sentence(
-        "".join(f"{word} " for word, _ in tokens), starts, [span for _, span in tokens]
-    )
 
 
 def _without_blocks(text: str) -> str:

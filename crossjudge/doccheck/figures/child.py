@@ -25,14 +25,14 @@ from matplotlib.patches import Wedge
 from matplotlib.table import Cell
 from numpy.typing import NDArray
 
+from crossjudge.doccheck.figures.render import FINISHED, UNMEASURED
 from crossjudge.doccheck.figures.renderer import Mark, Recorder, RecordingCanvas, Writing, has_gid
 from crossjudge.doccheck.figures.rules import bounds, directions
-from crossjudge.doccheck.figures.script import FINISHED, UNMEASURED
 from crossjudge.state.doccheck import Colour, Drawing, Label, Line, MarkKind, Overlap
 from crossjudge.text.encoding import well_formed
 
 _SAMPLES = 60
-# _Pixels by which a label may stick out of its bar, or be off its centre, and still be its own.
+# Pixels by which a label may stick out of its bar, or be off its centre, and still be its own.
 _SLACK = 3
 _TICK_MARKUP = re.compile(r"\$\\mathdefault\{(.*)\}\$")
 

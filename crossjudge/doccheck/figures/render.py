@@ -1,24 +1,43 @@
-"""`render`: checking the figures that a script draws, and outlining their problems."""
+"""`render`: running a script, checking the figures that it draws, and showing their problems."""
 
 import io
 import math
+import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from crossjudge.config.sync import blocking
-from crossjudge.doccheck.figures.rules import (
-    Fault,
-    bounds,
-    corners,
-    faults_in,
-    problems_in,
-)
+from crossjudge.doccheck import blind_spot
+from crossjudge.doccheck.figures.rules import Fault, bounds, corners, faults_in, problems_in
 from crossjudge.doccheck.options import MIN_RATIO, SCALE, TIMEOUT
-from crossjudge.providers.files import check_writable
-from crossjudge.state.doccheck import Drawing, Label, RenderResult, Rule
-from crossjudge.state.errors import UsageError
+from crossjudge.providers.files import check_writable, read_bytes
+from crossjudge.providers.process import Finished, StartError, allowed_environment, run_process
+from crossjudge.state.doccheck import CURES, Drawing, Label, Problem, RenderResult, Rule
+from crossjudge.state.document import Block, Document, Heading, Paragraph, Table
+from crossjudge.state.errors import UsageError, missing_extra
+from crossjudge.text.encoding import decode
+from crossjudge.text.secrets import Masker
+from crossjudge.text.wording import listed, plural
 
 _LOUD, _QUIET, _MAT = "#d0006f", "#e69f00", "#e4e4e4"
+
+# The child leaves one of these in its folder, beside a JSON file for each drawing.
+FINISHED, UNMEASURED = "finished", "unmeasured"
+
+_MOST_BYTES = 50 * 10**6
+_ROOT = Path(__file__).parents[3]
+_START = (
+    "import sys; sys.path.append(sys.argv.pop(1));"
+    " from crossjudge.doccheck.figures.child import main; main(*sys.argv[1:])"
+)
+
+_PASSED = (
+    r"PATH|LANGUAGE|TMPDIR|TE?MP|VIRTUAL_ENV|CONDA_PREFIX|MATPLOTLIBRC|SOURCE_DATE_EPOCH|WINDIR"
+    r"|(XDG_|PYTHON|MPL|FONTCONFIG_|TEX)\w*|\w+_(DIR|PATH|ROOT|NUM_THREADS)"
+)
+_FIXED = {"MPLBACKEND": "agg", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 async def arender_figure(
@@ -35,8 +54,6 @@ async def arender_figure(
     `outline` is a PNG to write; later figures get `-2`, `-3` and so on after its stem.
     `key_names` are variables that hold credentials, whatever they are called.
     """
-    from crossjudge.doccheck.figures.script import measure
-
     picture = None if outline is None else Path(outline)
     check_options(scale, min_ratio, timeout, picture)
     drawings = await measure(
@@ -53,10 +70,58 @@ async def arender_figure(
 render_figure = blocking(arender_figure)
 
 
+async def measure(
+    script: Path, *, timeout: float, pictures: bool = False, key_names: Sequence[str] = ()
+) -> list[Drawing]:
+    """At least one drawing. Raises UsageError if the script fails, hangs or draws nothing."""
+    read_bytes(script.absolute(), "figure script", _MOST_BYTES)
+    if not find_spec("matplotlib"):
+        raise missing_extra("figures")
+    masker = Masker(key_names)
+    allowed = allowed_environment(_PASSED, key_names)
+    env = {name: value for name, value in allowed.items() if value.strip() not in masker.known}
+    with TemporaryDirectory(prefix="crossjudge-", ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        arguments = (_ROOT, script, folder, "pictures" if pictures else "")
+        try:
+            finished = await run_process(
+                [sys.executable, "-P", "-c", _START, *map(str, arguments)],
+                cwd=Path.cwd(),
+                env=env | _FIXED,
+                timeout=timeout,
+                most_bytes=_MOST_BYTES,
+            )
+        except StartError as error:
+            raise UsageError(f"Python {error}.") from None
+        if failure := _failure(finished, folder):
+            raise UsageError(masker.text(f"The figure script {script} {failure}"))
+        drawings = [_drawing(path) for path in sorted(folder.glob("*.json"))]
+    if not drawings:
+        raise UsageError(
+            f"The figure script {script} drew nothing with matplotlib.",
+            "It must draw when it is run with no arguments.",
+        )
+    return drawings
+
+
+def render_document(result: RenderResult) -> Document:
+    blocks: list[Block] = []
+    for rule, cure in CURES.items():
+        if problems := [problem for problem in result.problems if problem.rule == rule]:
+            blocks += [Heading(f"{rule} ({len(problems)})"), _listing(problems), Paragraph(cure)]
+    if result.outlines:
+        blocks.append(Paragraph(f"Outlined in {listed(result.outlines)}."))
+    blocks.append(Paragraph(blind_spot("render"), "quiet"))
+    checked = f"{plural(result.texts, 'text')} of {plural(result.figures, 'figure')}"
+    if not result.problems:
+        return Document(blocks, f"PASS: no problem in {checked}.", "good")
+    headline = f"BLOCKED: {plural(len(result.problems), 'problem')} in {checked}."
+    return Document(blocks, headline, "bad")
+
+
 def write_outlines(
     drawings: Sequence[Drawing], first: Path | None, scale: float, min_ratio: float
 ) -> tuple[str, ...]:
-
     if not first:
         return ()
     paths = [first, *(first.with_stem(f"{first.stem}-{n + 1}") for n in range(1, len(drawings)))]
@@ -119,3 +184,30 @@ def _rules_by_label(faults: Sequence[Fault]) -> dict[Label, dict[Rule, None]]:
         for label in fault.labels:
             rules.setdefault(label, {})[fault.rule] = None
     return rules
+
+
+def _failure(finished: Finished, folder: Path) -> str:
+    if finished.stopped:
+        cure = "Raise --timeout if it needs longer." if finished.timed_out else "That is the limit."
+        return f"{finished.stopped}. {cure}"
+    if finished.code:
+        last_words = decode(finished.stderr).normalized.strip().split("\n")[-8:]
+        return f"failed with exit code {finished.code}.\n" + "\n".join(last_words)[-2000:]
+    if (folder / UNMEASURED).exists():
+        reason = decode((folder / UNMEASURED).read_bytes()).normalized
+        return f"has a figure that could not be measured ({reason})."
+    return "" if (folder / FINISHED).exists() else "ended before its figures were measured."
+
+
+def _drawing(path: Path) -> Drawing:
+    drawing = Drawing.model_validate_json(path.read_bytes())
+    picture = path.with_suffix(".png")
+    return drawing.model_copy(update={"picture": picture.read_bytes() if picture.exists() else b""})
+
+
+def _listing(problems: list[Problem]) -> Block:
+    """Every tick label of an axis has the same problem, so those share a row."""
+    texts: dict[str, list[str]] = {}
+    for problem in problems:
+        texts.setdefault(problem.detail, []).append(f'"{problem.text}"')
+    return Table(("problem", "text"), [(detail, listed(each, 8)) for detail, each in texts.items()])

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from logging.handlers import BufferingHandler
 from types import FrameType
 from typing import Any, Literal
 
@@ -116,9 +117,6 @@ class _Letters:
     lines_before: int
     strokes_before: int
 
-    def take_back(self) -> None:
-        del self.writing.lines[self.lines_before :], self.writing.strokes[self.strokes_before :]
-
 
 class Recorder(RendererAgg):
     def __init__(self, width: int, height: int, dpi: float) -> None:
@@ -175,9 +173,9 @@ class Recorder(RendererAgg):
         if not len(path.vertices):
             return
         # Each effect paints the same path, and only the last one's is the letters themselves.
-        if self._letters and self._letters.path is path:
-            self._letters.paint_behind()
-            self._letters.take_back()
+        if (halo := self._letters) and halo.path is path:
+            halo.paint_behind()
+            del halo.writing.lines[halo.lines_before :], halo.writing.strokes[halo.strokes_before :]
         colour = _with_alpha(gc.get_rgb() if rgbFace is None else rgbFace, gc)
         writing = self._writing(owners, colour)
         writing.colour = colour
@@ -352,7 +350,7 @@ def _missing_glyphs(renderer: Any, text: Any) -> str:
     """Lays the text out again and listens. Mathtext logs where plain text warns."""
     if text.get_usetex():
         return ""
-    listener, logger = _Listener(), logging.getLogger("matplotlib.mathtext")
+    listener, logger = BufferingHandler(sys.maxsize), logging.getLogger("matplotlib.mathtext")
     level, silenced = logger.level, logging.root.manager.disable
     logger.addHandler(listener)
     # The script may have turned logging off.
@@ -368,19 +366,11 @@ def _missing_glyphs(renderer: Any, text: Any) -> str:
         logging.disable(silenced)
         logger.setLevel(level)
         logger.removeHandler(listener)
-    said = [*listener.messages, *(str(warning.message) for warning in caught)]
+    said = [record.getMessage() for record in listener.buffer]
+    said += [str(warning.message) for warning in caught]
     found = filter(None, map(_MISSING.search, said))
     codes = sorted({int(each[1]) if each[1] else int(each[2], 16) for each in found})
     return ", ".join(f"U+{code:04X}" for code in codes)
-
-
-class _Listener(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
 
 
 def _line(angle: float, box: tuple[float, ...], words: str, ismath: bool) -> Line:

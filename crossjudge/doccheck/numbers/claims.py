@@ -17,7 +17,7 @@ from crossjudge.doccheck.numbers.numerals import (
     spelt_numbers,
     vocabulary,
 )
-from crossjudge.doccheck.numbers.passages import Passage
+from crossjudge.doccheck.numbers.passages import Cell, Passage
 
 Kind = Literal["count", "percent", "decimal", "measure"]
 Bound = Literal["", "<", "<=", ">", ">="]
@@ -97,7 +97,7 @@ def claims_in(passage: Passage, commas: bool) -> Iterator[Claim]:
         if paired and kind in ("count", "decimal"):
             kind, power = _shared_kind(number, kind, paired, _setting(text, paired))
         if kind in ("count", "decimal") and passage.cell:
-            kind = _kind_in_table(passage, kind)
+            kind = _kind_in_table(passage.cell, kind)
         follows = index > 0 and _are_joined(text, numbers[index - 1], number)
         hedged = _is_hedged(setting) or (hedged and follows)
         if kind == "count" and (hedged or _is_estimate(setting)):
@@ -184,10 +184,9 @@ def _shared_kind(number: Spelt, own: Kind, other: Spelt, setting: Setting) -> tu
     return (kind, power) if kind in ("percent", "measure") else (own, 0)
 
 
-def _kind_in_table(passage: Passage, own: Kind) -> Kind:
+def _kind_in_table(cell: Cell, own: Kind) -> Kind:
     """A heading, or the row's first cell, may give the unit."""
-    assert passage.cell
-    for label in (*passage.cell.headings, *passage.cell.row[: min(passage.cell.column, 1)]):
+    for label in (*cell.headings, *cell.row[: min(cell.column, 1)]):
         if re.search(r"(?i)%|\b(?:percent\w*|pct|pp)\b", label) and label[:1] not in "0123456789":
             return "percent"
         unit = re.search(r"(?:[(\[/,_]|\s)\s*([^\W\d_]+|[$€£°]\w?)[)\]]?\W*$", label)

@@ -7,9 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from crossjudge.doccheck.numbers.documents import read_document
 from crossjudge.doccheck.numbers.noise import is_binary, is_own_report, ordinary, without_noise
 from crossjudge.doccheck.numbers.numerals import spelt_numbers, uses_decimal_commas
 from crossjudge.doccheck.numbers.records import Caution, Evidence
+from crossjudge.doccheck.numbers.tables import read_delimited, read_workbook
 from crossjudge.doccheck.numbers.values import (
     MOST_VALUES,
     ORDINALS,
@@ -23,6 +25,7 @@ from crossjudge.doccheck.numbers.values import (
     read_json,
     read_toml,
     read_tree,
+    read_yaml,
     stored,
 )
 from crossjudge.providers.files import read_bytes, walk
@@ -82,11 +85,8 @@ def read_evidence(
 
 
 def read_file(data: bytes, suffix: str, values: Values) -> None:
-    """A reader that needs a library is imported only when its format is met."""
     suffix = suffix.lower()
     if suffix in _WORKBOOKS:
-        from crossjudge.doccheck.numbers.workbooks import read_workbook
-
         return read_workbook(data, values)
     text = decode(data).normalized
     if lacks_mark(text):
@@ -103,12 +103,8 @@ def read_file(data: bytes, suffix: str, values: Values) -> None:
     if suffix == ".toml":
         return read_toml(text, values)
     if suffix in _TABLES:
-        from crossjudge.doccheck.numbers.tables import read_delimited
-
         return read_delimited(text, values, _TABLES[suffix])
     if suffix in (".yaml", ".yml"):
-        from crossjudge.doccheck.numbers.yaml_files import read_yaml
-
         return read_yaml(text, values)
     if suffix == ".ipynb":
         return _read_notebook(text, values)
@@ -177,8 +173,6 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 def _read_output(text: str, values: Values) -> None:
     """Text with no name to say what it is: JSON, a table, or else lines."""
-    from crossjudge.doccheck.numbers.tables import read_delimited
-
     if _is_json(text):
         read_json(text, values)
     elif _is_table(text):
@@ -256,16 +250,12 @@ def _read_cell_output(output: dict[str, Any], field: str, values: Values) -> Non
 
 
 def _read_html(html: str, field: str, values: Values) -> None:
-    from crossjudge.doccheck.numbers.documents import read_document
-
     for passage in read_document(html, "html").passages:
         if not (cell := passage.cell):
             _read_text(passage.text, values, field)
         # A data frame numbers its rows in a column with no heading.
         elif not cell.is_heading and (cell.column or cell.headings or not cell.row[1:]):
-            place = field
-            for label in [text for text in cell.row if text and not cell_values(text)][:6]:
-                place = labelled(place, label)
+            place = labelled(field, [text for text in cell.row if text and not cell_values(text)])
             for heading in cell.headings:
                 place = joined(place, heading)
             for value in cell_values(passage.text):

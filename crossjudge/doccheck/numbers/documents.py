@@ -47,9 +47,7 @@ def read_document(text: str, format: DocumentFormat) -> Builder:
 
         read_latex(text, builder)
     elif format == "html":
-        from crossjudge.doccheck.numbers.html import read_html
-
-        read_html(text, builder)
+        _read_html(text, builder, 1)
     elif format == "notebook":
         _read_notebook(text, builder)
     else:
@@ -164,8 +162,6 @@ def _read_html(text: str, builder: Builder, line: int) -> None:
 
 def _without_settings(text: str) -> str:
     """Front matter keeps only its sentences, such as a title or an abstract."""
-    if not text.startswith("---\n"):
-        return text
     if not (match := re.match(r"---\n(?=[\w-]+:)(.*?)\n(?:---|\.\.\.)(?=\n|$)", text, re.S)):
         return text
     kept = [line.strip() if len(line.split()) > 2 else "" for line in match[1].split("\n")]

@@ -6,7 +6,7 @@ from crossjudge.doccheck.numbers.numerals import plain_spellings
 from crossjudge.doccheck.numbers.passages import Builder
 
 
-def read_html(text: str, builder: Builder, first_line: int = 1) -> None:
+def read_html(text: str, builder: Builder, first_line: int) -> None:
     reader = _Reader(builder, first_line)
     if (start := text.rfind("<!--")) > text.rfind("-->"):
         builder.unread(first_line + text.count("\n", 0, start), "a comment has no end")

@@ -240,7 +240,9 @@ class _Reader:
             self._math(node)
         elif name in _TABLES and self._in_table and "&" not in node.latex_verbatim():
             # People break a cell's lines with a table of one column.
-            self._within_cell(node.nodelist)
+            self._in_table = False
+            self._nodes(node.nodelist)
+            self._in_table = True
         elif name in _TABLES:
             outer, self._in_table = self._in_table, True
             builder.open("table", self._line)
@@ -252,11 +254,6 @@ class _Reader:
             builder.open("div", self._line)
             self._nodes(node.nodelist)
             builder.close("div")
-
-    def _within_cell(self, nodes: Iterable[Any]) -> None:
-        outer, self._in_table = self._in_table, False
-        self._nodes(nodes)
-        self._in_table = outer
 
     def _macro(self, node: Any) -> None:
         name, builder = node.macroname, self._builder

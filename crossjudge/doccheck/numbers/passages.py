@@ -96,7 +96,7 @@ class Builder:
         elif tag in ("sup", "sub", "br", "img"):
             self.text({"sup": "^{", "sub": "_{"}.get(tag, " "), line)
         else:
-            self.end_passage()
+            self._end_passage()
             self._in_heading = tag in _HEADINGS
             self._open_in_table(tag, min(columns, _WIDEST_SPAN), rows)
 
@@ -109,7 +109,7 @@ class Builder:
         elif tag in ("sup", "sub"):
             self.text("}", self._line)
         elif tag not in _INLINE and tag not in ("br", "img"):
-            self.end_passage()
+            self._end_passage()
             self._in_heading = False
             if tag == "table" and self._tables:
                 self._place_cells(self._tables.pop())
@@ -132,25 +132,25 @@ class Builder:
     def unread(self, line: int, what: str) -> None:
         self.warnings.append(Caution("unread_text", f"Line {line}: {what}, so it was not traced."))
 
-    def end_passage(self) -> None:
+    def finish(self) -> None:
+        self._end_passage()
+        while self._tables:
+            self.close("table")
+        if self._hidden:
+            self.unread(self._hidden[1], f"the rest is inside a <{self._hidden[0]}> with no end")
+            self._hidden = None
+
+    def _end_passage(self) -> None:
         if self._code is not None:
             # Code that is never closed is ordinary text.
             unclosed, self._code = "".join(self._code), None
             self.text(unclosed, self._line)
         text = "".join(self._pieces)
         if text and not text.isspace():
-            if self._tables and self._tables[-1] and self._tables[-1][-1]:
+            if self.row_length():
                 self._tables[-1][-1][-1].passages.append(len(self.passages))
             self.passages.append(Passage(text, self._marks, self._in_heading))
         self._pieces, self._marks, self._length = [], [], 0
-
-    def finish(self) -> None:
-        self.end_passage()
-        while self._tables:
-            self.close("table")
-        if self._hidden:
-            self.unread(self._hidden[1], f"the rest is inside a <{self._hidden[0]}> with no end")
-            self._hidden = None
 
     def _end_code(self) -> None:
         if self._code is not None:

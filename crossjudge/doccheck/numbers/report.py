@@ -1,7 +1,6 @@
 """A trace, laid out for a person."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from crossjudge.doccheck import blind_spot
@@ -38,35 +37,26 @@ def unchecked_blocks(result: "TraceResult | Outcome") -> list[Block]:
     return [Heading("In words, so not checked"), Bullets(items)] if items else []
 
 
-def _blocks(result: Outcome, verbose: bool) -> list[Block]:
+def trace_document(name: str, result: Outcome, verbose: bool) -> Document:
     """The numbers that need attention, the warnings and the blind spot."""
-    numbers = result.numbers
-    blocks: list[Block] = [_card(each) for each in numbers if each.status == "unsupported"]
+    verdict = "FAILED" if result.blocks else "PASS" if result.complete else "INCOMPLETE"
+    tone: Tone = "bad" if result.blocks else "good" if result.complete else "warning"
+    blocks: list[Block] = [_card(each) for each in result.numbers if each.status == "unsupported"]
     blocks += unchecked_blocks(result)
-    if verbose and (passed := [each for each in numbers if each.source]):
+    if verbose and (passed := [each for each in result.numbers if each.source]):
         rows = [(str(each.line), each.text, each.status, each.source or "") for each in passed]
         blocks += [Heading("Traced"), Table(("line", "number", "status", "source"), rows)]
     if result.warnings:
-        blocks += [Heading("Warnings"), Bullets([each.message for each in result.warnings])]
-    return [*blocks, Paragraph(blind_spot("trace"), "quiet")]
-
-
-def trace_document(name: str, result: Outcome, verbose: bool) -> Document:
-    verdict = "FAILED" if result.blocks else "PASS" if result.complete else "INCOMPLETE"
-    if result.warnings:
         verdict += f" ({plural(len(result.warnings), 'warning')})"
-    headline = f"{verdict}: {name} has {trace_summary(result)}"
-    tone: Tone = "bad" if result.blocks else "good" if result.complete else "warning"
-    return Document(_blocks(result, verbose), headline, tone)
+        blocks += [Heading("Warnings"), Bullets([each.message for each in result.warnings])]
+    blocks.append(Paragraph(blind_spot("trace"), "quiet"))
+    return Document(blocks, f"{verdict}: {name} has {trace_summary(result)}", tone)
 
 
 def _card(number: Traced) -> Card:
-    return Card(number.text, "unsupported", f"line {number.line}", "bad", None, [*_remarks(number)])
-
-
-def _remarks(number: Traced) -> Iterator[Remark]:
-    yield Remark("In", number.context)
+    remarks = [Remark("In", number.context)]
     if number.why:
-        yield Remark("Why", number.why)
-    if number.nearest:
-        yield Remark("Nearest", "; ".join(f"{n.value} ({n.source})" for n in number.nearest))
+        remarks.append(Remark("Why", number.why))
+    if nearest := [f"{each.value} ({each.source})" for each in number.nearest]:
+        remarks.append(Remark("Nearest", "; ".join(nearest)))
+    return Card(number.text, "unsupported", f"line {number.line}", "bad", None, remarks)

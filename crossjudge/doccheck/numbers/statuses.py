@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from decimal import Context, Decimal, localcontext
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from crossjudge.doccheck.numbers.claims import Claim, claims_in, quantities_in_words
 from crossjudge.doccheck.numbers.documents import read_document
+from crossjudge.doccheck.numbers.names import Names
 from crossjudge.doccheck.numbers.numerals import spelt_numbers, uses_decimal_commas
 from crossjudge.doccheck.numbers.passages import Passage
-from crossjudge.doccheck.numbers.records import Caution, Material, Outcome, Traced
+from crossjudge.doccheck.numbers.records import Caution, Material, Near, Outcome, Traced
 from crossjudge.doccheck.numbers.support import (
     Pool,
     Selection,
@@ -20,10 +19,6 @@ from crossjudge.doccheck.numbers.support import (
     telling_values,
 )
 from crossjudge.text.wording import plural
-
-if TYPE_CHECKING:
-    from crossjudge.doccheck.numbers.names import Names
-
 
 CROWDED_POOL = 2_000
 _CONTEXT = 45
@@ -54,12 +49,7 @@ class _Judge:
     def __init__(self, pool: Pool, commas: bool) -> None:
         self.pool, self._commas = pool, commas
         self.warnings: list[Caution] = []
-
-    @cached_property
-    def _names(self) -> "Names":
-        from crossjudge.doccheck.numbers.names import Names
-
-        return Names(self.pool)
+        self._names = Names(pool)
 
     def numbers_in(self, passage: Passage, vague: bool) -> Iterator[tuple[int, Traced]]:
         for claim in claims_in(passage, self._commas):
@@ -84,7 +74,7 @@ class _Judge:
             closest = nearest(claim, self.pool, among) if index is None else []
         if index is not None:
             return Traced(number.text, line, "supported", self.pool.source(index))
-        near = [self.pool.near(each) for each in closest]
+        near = [Near(self.pool.values[each], self.pool.source(each)) for each in closest]
         context = _context(passage, number.start, number.end)
         return Traced(number.text, line, "unsupported", None, near, context, why)
 
@@ -104,11 +94,8 @@ class _Judge:
         telling = telling_values(claim, among)
         holding = [index for index in telling if holds(claim, self.pool, index)]
         if found and (broken := [index for index in telling if index not in holding]):
-            return (
-                None,
-                list(dict.fromkeys(broken))[:3],
-                "The value that it names breaks the bound.",
-            )
+            why = "The value that it names breaks the bound."
+            return None, list(dict.fromkeys(broken))[:3], why
         if not holding:
             return None, nearest(claim, self.pool, among), "No value is within the bound."
         if not is_sure:

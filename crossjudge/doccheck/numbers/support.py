@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from crossjudge.doccheck.numbers.claims import Claim
-from crossjudge.doccheck.numbers.records import FIELD_SEPARATOR, Evidence, Near
+from crossjudge.doccheck.numbers.records import FIELD_SEPARATOR, Evidence
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _FALL_KEYS = r"(?i)drop|fall|fell|decre|declin|reduc|sav|loss|lost|shrink|improv|cut|down"
@@ -62,9 +62,6 @@ class Pool:
         for part in self.fields[index].split(FIELD_SEPARATOR):
             field += part if not field or part[:1] in "[(" else f".{part}"
         return f"{self.files[index]}: {field}" if field else self.files[index]
-
-    def near(self, index: int) -> Near:
-        return Near(self.values[index], self.source(index))
 
 
 def supporter(claim: Claim, pool: Pool, among: Selection) -> int | None:

@@ -1,11 +1,14 @@
-"""Values in rows and columns, as spreadsheets save them."""
+"""Values in rows and columns: delimited text, and what a workbook's sheets last showed."""
 
 import csv
 import io
 import re
+import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 from crossjudge.doccheck.numbers.values import (
     MOST_CELLS,
@@ -18,11 +21,14 @@ from crossjudge.doccheck.numbers.values import (
     joined,
     labelled,
 )
+from crossjudge.text.wording import listed
 
 Row = tuple[int, Sequence[str]]
 
-_MOST_LABELS = 6
 _AMBIGUOUS = r"[^\d.,]*[1-9]\d?\d?[.,]\d{3}[^\d.,]*"
+
+UNPACKED_BYTES = 200 * 10**6
+MOST_ELEMENTS = 3_000_000
 
 
 def read_delimited(text: str, values: Values, usual: str = ",") -> None:
@@ -40,7 +46,49 @@ def read_delimited(text: str, values: Values, usual: str = ",") -> None:
         if "expected after" not in str(error):
             raise UnreadableError(f"it is not a table ({error}; check its quotes)") from None
         rows = list(_rows(text, delimiter, strict=False))
-    read_rows(rows, "", values, usual_commas=delimiter == ";")
+    _read_rows(rows, "", values, usual_commas=delimiter == ";")
+
+
+def read_workbook(data: bytes, values: Values) -> None:
+    try:
+        _check_size(data)
+        shown, written = dict(sheets_of(data, computed=True)), dict(sheets_of(data, computed=False))
+    except UnreadableError:
+        raise
+    # openpyxl raises whatever its parts happen to.
+    except Exception as error:
+        raise UnreadableError(f"it is not an XLSX workbook ({error})") from None
+    for title, rows in shown.items():
+        table: list[Row] = [
+            (line, [_text(cell, values) for cell in row])
+            for line, row in enumerate(rows, 1)
+            if any(cell is not None for cell in row)
+        ]
+        _read_rows(table, joined("", title), values)
+        if missing := [
+            f"row {line}"
+            for line, (row, sources) in enumerate(zip(rows, written[title], strict=True), 1)
+            if any(cell is None and source for cell, source in zip(row, sources, strict=False))
+        ]:
+            message = f"formulas in {title}, {listed(missing)}, have no saved value."
+            values.warn("unread_data", f"{message} Open the workbook and save it again.")
+
+
+def sheets_of(data: bytes, *, computed: bool) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:
+    import openpyxl
+
+    cells = 0
+    with warnings.catch_warnings(action="ignore"):
+        book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
+        for sheet in book.worksheets:
+            # Some writers declare the wrong extent, which would cut the sheet short.
+            sheet.reset_dimensions()
+            rows = []
+            for row in sheet.iter_rows(values_only=True):
+                if (cells := cells + len(row) + 1) > MOST_CELLS:
+                    raise UnreadableError(TOO_MANY_CELLS)
+                rows.append(row)
+            yield sheet.title, rows
 
 
 def _without_comments(text: str) -> str:
@@ -87,7 +135,7 @@ def _delimiter(text: str, usual: str) -> str:
     return best
 
 
-def read_rows(rows: Sequence[Row], field: str, values: Values, usual_commas: bool = False) -> None:
+def _read_rows(rows: Sequence[Row], field: str, values: Values, usual_commas: bool = False) -> None:
     start, header = _header(rows)
     body = rows[start:]
     commas = _decimal_commas(body, values, usual_commas)
@@ -105,9 +153,7 @@ def read_rows(rows: Sequence[Row], field: str, values: Values, usual_commas: boo
         labels = [cell for cell, own in zip(cells, found, strict=True) if not own and cell.strip()]
         if found[0] and header and len(cells) > 1 and re.fullmatch(r"\d+\w?", cells[0].strip()):
             labels.insert(0, cells[0] if cells[0][-1].isalpha() else f"{header[0]} {cells[0]}")
-        place = joined(field, f"[line {line}]")
-        for label in labels[:_MOST_LABELS]:
-            place = labelled(place, label)
+        place = labelled(joined(field, f"[line {line}]"), labels)
         for column, own in enumerate(found):
             key = header[column].strip() if column < len(header) else ""
             if key and not own and column in numeric:
@@ -172,3 +218,20 @@ def _decimal_commas(rows: Sequence[Row], values: Values, usual: bool) -> dict[in
                 if read:
                     values.warn("ambiguous_number", f"{message} Save it without grouping marks.")
     return commas
+
+
+def _check_size(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # zipfile never yields more than the size that an entry declares.
+        if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
+            raise UnreadableError(f"it unpacks to over {UNPACKED_BYTES // 10**6} MB, the limit")
+        # openpyxl builds a whole row, and all shared strings, before we can count a cell.
+        parts = map(archive.read, archive.infolist())
+        if sum(part.count(b"<") - part.count(b"</") for part in parts) > MOST_ELEMENTS:
+            raise UnreadableError(f"it holds over {MOST_ELEMENTS:,} XML elements, the limit")
+
+
+def _text(cell: object, values: Values) -> str:
+    if type(cell) in (int, float):
+        return Digits(cell)
+    return values.hidden(cell) if isinstance(cell, str) else ""

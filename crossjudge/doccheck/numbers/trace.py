@@ -5,13 +5,16 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from crossjudge.config.options import Location, several
+from crossjudge.config.sync import blocking
 from crossjudge.doccheck.numbers.data_files import FILE_BYTES, read_evidence
 from crossjudge.doccheck.numbers.documents import FORMATS
 from crossjudge.doccheck.numbers.noise import is_binary
 from crossjudge.doccheck.numbers.records import Allowance, Caution, DocumentFormat, Material
 from crossjudge.doccheck.numbers.statuses import decide
+from crossjudge.doccheck.options import TraceOptions
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import decode, well_formed
@@ -23,8 +26,6 @@ if TYPE_CHECKING:
 _NUMBER = r"[-+\u2212~$€£]{0,2}\.?\d[\d.,]*(?:[eE][-+]?\d+)?(?:%|[A-Za-z\u00d7]{0,3})"
 _ENTRY = rf'(?:(?!{_NUMBER}(?:\s|$))("[^"]+"|[^"\s]+)\s+)?({_NUMBER}|"[^"]+")(?:\s+(.*))?'
 
-PathName = str | os.PathLike[str]
-
 ALLOW_FILES = ("crossjudge-allow.txt", "doubleblind-allow.txt")
 DOCUMENT_BYTES = 20 * 10**6
 # It is the slowest to parse, and never holds pictures as a notebook or a page does.
@@ -34,38 +35,38 @@ ALLOW_FILE_BYTES = 10**6
 DERIVE_SECONDS = 600
 
 
-class Sources(NamedTuple):
-    """A document, read, and where its evidence lies."""
+class Sources:
+    """A document and its allowances, read before any command runs, and where its evidence lies."""
 
-    document: Path
-    text: str
-    format: DocumentFormat
-    data: list[Path]
-    # Files that never count, although a data folder may hold them.
-    excluded: list[Path]
-    allowances: list[Allowance]
-    warnings: list[Caution]
+    def __init__(self, options: TraceOptions, folder: Path, exclude: Sequence[Path]) -> None:
+        """The usual allow files are sought in `folder`."""
+        self._options = options
+        self.document = Path(options.doc)
+        self.data = [Path(each) for each in several(options.data)]
+        self._text, self._format = _read_document(self.document)
+        usual = [folder / name for name in ALLOW_FILES]
+        allow = Path(options.allow) if options.allow else next(filter(Path.exists, usual), None)
+        self._allowances, self._warnings = _read_allowances(allow, self.document)
+        # Files that never count, although a data folder may hold them.
+        self.excluded = [self.document, *usual, *filter(None, [allow]), *exclude]
 
     def material(
-        self,
-        outputs: Sequence[tuple[str, str]],
-        strict: bool,
-        vague: bool,
-        hidden: Callable[[str], str] = str,
+        self, outputs: Sequence[tuple[str, str]], hidden: Callable[[str], str] = str
     ) -> Material:
         """`outputs` are commands and what they printed. `hidden` takes secrets out of data."""
         evidence, warnings = read_evidence(self.data, outputs, self.excluded, hidden)
-        name, warnings = well_formed(self.document.as_posix()), warnings + self.warnings
+        name, warnings = well_formed(self.document.as_posix()), warnings + self._warnings
+        strict, vague = self._options.strict, self._options.vague
         return Material(
-            name, self.text, self.format, evidence, self.allowances, strict, vague, warnings
+            name, self._text, self._format, evidence, self._allowances, strict, vague, warnings
         )
 
 
 def trace(
-    doc: PathName,
-    data: PathName | Sequence[PathName] = (),
+    doc: Location,
+    data: Location | Sequence[Location] = (),
     derive: str | Sequence[str] = (),
-    allow: PathName | None = None,
+    allow: Location | None = None,
     *,
     strict: bool = False,
     vague: bool = True,
@@ -73,44 +74,16 @@ def trace(
     """Looks for a stored value behind each number in `doc`. Unreadable input is a `UsageError`."""
     from crossjudge.state.doccheck import TraceResult
 
-    outcome = decide(read_material(doc, data, derive, allow, strict, vague))
-    return TraceResult.model_validate(outcome.as_json())
+    paths = [data] if isinstance(data, str | os.PathLike) else data
+    options = TraceOptions(doc, data=paths, derive=derive, allow=allow, strict=strict, vague=vague)
+    return TraceResult.model_validate(decide(read_material(options)).as_json())
 
 
-def read_material(
-    doc: PathName,
-    data: PathName | Sequence[PathName],
-    derive: str | Sequence[str],
-    allow: PathName | None,
-    strict: bool,
-    vague: bool,
-    exclude: Sequence[Path] = (),
-) -> Material:
+def read_material(options: TraceOptions, exclude: Sequence[Path] = ()) -> Material:
     """Does all of a trace's reading, and runs its `derive` commands in a shell."""
-    sources, outputs = read_sources(doc, data, allow, Path(), exclude), []
-    if derive:
-        from crossjudge.config.sync import blocking
-
-        outputs = blocking(outputs_of)([derive] if isinstance(derive, str) else derive, Path())
-    return sources.material(outputs, strict, vague)
-
-
-def read_sources(
-    doc: PathName,
-    data: PathName | Sequence[PathName],
-    allow: PathName | None,
-    folder: Path,
-    exclude: Sequence[Path],
-) -> Sources:
-    """The usual allow files are sought in `folder`."""
-    document = Path(doc)
-    paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(each) for each in data]
-    text, format = _read_document(document)
-    usual = [folder / name for name in ALLOW_FILES]
-    allow_file = Path(allow) if allow else next(filter(Path.exists, usual), None)
-    allowances, warnings = _read_allowances(allow_file, document)
-    excluded = [document, *usual, *filter(None, [allow_file]), *exclude]
-    return Sources(document, text, format, paths, excluded, allowances, warnings)
+    sources = Sources(options, Path(), exclude)
+    outputs = blocking(outputs_of)(several(options.derive), Path()) if options.derive else []
+    return sources.material(outputs)
 
 
 async def outputs_of(commands: Sequence[str], folder: Path) -> list[tuple[str, str]]:
@@ -133,6 +106,7 @@ def _read_document(path: Path) -> tuple[str, DocumentFormat]:
 
 
 def _read_allowances(file: Path | None, document: Path) -> tuple[list[Allowance], list[Caution]]:
+    """The entries that apply to a document, which a glob may match by any of its names."""
     if not file:
         return [], []
     text = decode(read_bytes(file, "allow file", ALLOW_FILE_BYTES)).document(file)
@@ -142,18 +116,11 @@ def _read_allowances(file: Path | None, document: Path) -> tuple[list[Allowance]
         for folder in (Path.cwd().resolve(), file.resolve().parent)
         if whole.is_relative_to(folder)
     ]
-    return _parse_allowances(text, well_formed(file.as_posix()), names)
-
-
-def _parse_allowances(
-    text: str, file: str, document_names: Sequence[str]
-) -> tuple[list[Allowance], list[Caution]]:
-    """The entries that apply to a document, which a glob may match by any of its names."""
     allowances, warnings = [], []
     for number, line in enumerate(text.split("\n"), 1):
         if not (line := re.sub(r"(?:^|\s)#(?!\d).*|^\s*#.*", "", line).strip()):
             continue
-        place = f"{file}:{number}"
+        place = f"{well_formed(file.as_posix())}:{number}"
         match = re.fullmatch(_ENTRY, line)
         if not match:
             raise UsageError(f"{place} names no number.", "Write: [DOCUMENT_GLOB] NUMBER REASON.")
@@ -164,7 +131,7 @@ def _parse_allowances(
             message = f"{place} allows {written} in every document. Put a glob before it."
             warnings.append(Caution("allow_without_glob", message))
         globs = (glob.removeprefix("./"), glob.removeprefix("**/"))
-        if not glob or any(fnmatchcase(name, each) for name in document_names for each in globs):
+        if not glob or any(fnmatchcase(name, each) for name in names for each in globs):
             allowances.append(Allowance(written, reason, place))
     return allowances, warnings
 

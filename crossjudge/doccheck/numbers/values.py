@@ -1,9 +1,9 @@
-"""One source's values, within limits, from cells and from nested data such as JSON."""
+"""One source's values, within limits, from cells and from JSON, TOML and YAML."""
 
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Any
 
@@ -35,8 +35,6 @@ _ABSENT = ("", "-", "~", "null", "none", "nan", ".nan", "inf", "n/a", "na", "oom
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = r"(?://|#)[^\n]*|/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/"
 _TRAILING_COMMA = r",(?=\s*(?:[\]}]|\Z))"
-
-
 ORDINALS = ("st", "nd", "rd", "th")
 
 
@@ -75,8 +73,10 @@ def joined(field: str, part: str) -> str:
     return f"{field}{FIELD_SEPARATOR}{part[:_LONGEST_PART]}" if field else part[:_LONGEST_PART]
 
 
-def labelled(field: str, label: str) -> str:
-    return joined(field, f"({label.strip()[: _LONGEST_PART - 2]})")
+def labelled(field: str, labels: Sequence[str]) -> str:
+    for label in labels[:_MOST_LABELS]:
+        field = joined(field, f"({label.strip()[: _LONGEST_PART - 2]})")
+    return field
 
 
 def is_dated(key: str) -> bool:
@@ -127,9 +127,9 @@ def json_documents(text: str) -> list[tuple[int, Any]]:
     """Each document with its line. Comments and trailing commas are tolerated."""
     try:
         try:
-            return list(_documents(text))
+            return list(_json_documents(text))
         except ValueError:
-            return list(_documents(_without(_TRAILING_COMMA, _without(_COMMENT, text))))
+            return list(_json_documents(_without(_TRAILING_COMMA, _without(_COMMENT, text))))
     except RecursionError:
         raise UnreadableError(TOO_DEEP) from None
     except ValueError as error:
@@ -152,6 +152,20 @@ def read_toml(text: str, values: Values) -> None:
     read_tree(tree, "", values)
 
 
+def read_yaml(text: str, values: Values) -> None:
+    import yaml
+
+    try:
+        # YAML forbids indenting with tabs, but people do it.
+        documents = _yaml_documents(re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text))
+    except yaml.YAMLError as error:
+        # libyaml reads ahead, and so meets its own limit before we meet ours.
+        if "maximum nesting depth" in str(error):
+            raise UnreadableError(TOO_DEEP) from None
+        raise UnreadableError(f"it is not YAML ({' '.join(str(error).split())})") from None
+    read_tree(documents[0] if len(documents) == 1 else documents, "", values)
+
+
 def read_tree(node: Any, field: str, values: Values, depth: int = 0) -> None:
     if depth > DEEPEST:
         raise UnreadableError(TOO_DEEP)
@@ -159,8 +173,7 @@ def read_tree(node: Any, field: str, values: Values, depth: int = 0) -> None:
         if len(node) < _LONGEST_NUMBER:
             values.add(field, str(node))
     elif isinstance(node, dict):
-        for label in _labels(node, is_row=field.endswith("]")):
-            field = labelled(field, label)
+        field = labelled(field, _labels(node, is_row=field.endswith("]")))
         for key, child in node.items():
             if not is_dated(key) or isinstance(child, dict | list):
                 read_tree(child, joined(field, key), values, depth + 1)
@@ -181,7 +194,7 @@ def _without(pattern: str, text: str) -> str:
     return re.sub(f"({_STRING})|{pattern}", lambda m: m[1] or "\n" * m[0].count("\n"), text)
 
 
-def _documents(text: str) -> Iterator[tuple[int, Any]]:
+def _json_documents(text: str) -> Iterator[tuple[int, Any]]:
     seen = count(1)
 
     def tally() -> None:
@@ -216,4 +229,53 @@ def _labels(record: dict[str, Any], is_row: bool) -> list[str]:
         key, first = next(iter(record.items()))
         if isinstance(first, str) and first.isdecimal():
             labels.insert(0, f"{key} {first}")
-    return labels[:_MOST_LABELS]
+    return labels
+
+
+def _yaml_documents(text: str) -> list[Any]:
+    """Built from the parser's events, so that no tag runs and no alias explodes."""
+    import yaml
+
+    # Each open collection's items, anchor, and the count of nodes when it opened.
+    stack: list[tuple[list[Any], str | None, int]] = [([], None, 0)]
+    anchors: dict[str | None, tuple[Any, int]] = {}
+    nodes = 0
+    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        if isinstance(event, yaml.CollectionStartEvent):
+            stack.append(([], event.anchor, nodes))
+            nodes += 1
+            if len(stack) > DEEPEST + 1:
+                raise UnreadableError(TOO_DEEP)
+            continue
+        node: Any
+        if isinstance(event, yaml.CollectionEndEvent):
+            items, anchor, before = stack.pop()
+            node = _yaml_mapping(items) if isinstance(event, yaml.MappingEndEvent) else items
+            anchors[anchor] = node, nodes - before
+        elif isinstance(event, yaml.ScalarEvent):
+            node = None if (event.tag or "").endswith(":binary") else event.value
+            anchors[event.anchor] = node, 1
+            nodes += 1
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise UnreadableError(f"its alias *{event.anchor} is undefined, or inside itself")
+            node, size = anchors[event.anchor]
+            nodes += size
+        else:
+            continue
+        if nodes > MOST_NODES:
+            raise UnreadableError(f"it expands to over {MOST_NODES:,} nodes, the limit")
+        stack[-1][0].append(node)
+    return stack[0][0]
+
+
+def _yaml_mapping(items: list[Any]) -> dict[str, Any]:
+    inherited: dict[str, Any] = {}
+    own = {}
+    for number, (key, value) in enumerate(zip(items[::2], items[1::2], strict=True)):
+        if key == "<<":
+            for parent in value if isinstance(value, list) else [value]:
+                inherited = parent | inherited if isinstance(parent, dict) else inherited
+        else:
+            own[key if isinstance(key, str) else f"[{number}]"] = value
+    return inherited | own

@@ -9,9 +9,9 @@ from pydantic import Field
 from crossjudge.config.setup import Setup, author_named, check_ready
 from crossjudge.config.submission import Files, RequestContext, Submission, offers
 from crossjudge.doccheck.briefs.lint import neutral_brief
-from crossjudge.doccheck.figures.render import check_options, write_outlines
-from crossjudge.doccheck.numbers.records import Allowance, Caution, Material
-from crossjudge.doccheck.numbers.trace import Sources, outputs_of, read_sources
+from crossjudge.doccheck.figures.render import check_options, measure, write_outlines
+from crossjudge.doccheck.numbers.records import Allowance, Caution
+from crossjudge.doccheck.numbers.trace import Sources, outputs_of
 from crossjudge.doccheck.packet import gather_packet
 from crossjudge.engine.protocol import Demo
 from crossjudge.nodes.audit.options import AuditOptions
@@ -38,9 +38,9 @@ async def take_in(setup: Setup, options: AuditOptions) -> RunStart:
     check_ready(reader)
 
     exclude = [Path(each) for each in (*options.exclude, options.brief) if each]
-    sources = read_sources(options.doc, options.data, options.allow, setup.here, exclude)
+    sources = Sources(options, setup.here, exclude)
     outputs = await outputs_of(options.derive, setup.here)
-    material = _material(setup, sources, outputs, options)
+    material = _material(setup, sources, outputs)
     printed = [text for _, text in outputs]
     packet = gather_packet(
         [sources.document], sources.data, brief, sources.excluded, setup.masker, printed
@@ -85,12 +85,10 @@ def _reader(setup: Setup, author: Author | None, *, single: bool) -> Seat:
     return seat
 
 
-def _material(
-    setup: Setup, sources: Sources, outputs: Sequence[tuple[str, str]], options: AuditOptions
-) -> str:
+def _material(setup: Setup, sources: Sources, outputs: Sequence[tuple[str, str]]) -> str:
     hidden = partial(_hidden, setup)
-    read = sources.material(outputs, options.strict, options.vague, hidden)
-    material: Material = read._replace(
+    read = sources.material(outputs, hidden)
+    material = read._replace(
         name=hidden(str(sources.document.resolve())),
         text=setup.masker.text(read.text),
         evidence=[each._replace(source=hidden(each.source)) for each in read.evidence],
@@ -106,8 +104,6 @@ def _material(
 async def _figures(
     setup: Setup, options: AuditOptions, outline: Path | None
 ) -> tuple[Measured, ...]:
-    from crossjudge.doccheck.figures.script import measure
-
     if outline and not options.figures:
         raise UsageError("There is no figure to outline.", "Name its script with --figure.")
     measured, drawn = [], []

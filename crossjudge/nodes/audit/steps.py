@@ -18,7 +18,6 @@ from crossjudge.state.audit import AuditInput, AuditState, Rendered
 from crossjudge.state.base import Json
 from crossjudge.state.doccheck import Drawing
 from crossjudge.state.runs import RunStart
-from crossjudge.text.wording import fenced
 
 # The template that holds the user's brief, if there is one.
 OWN_BRIEF = "own_brief"
@@ -37,7 +36,7 @@ class Audit:
     @cached_property
     def packet(self) -> str:
         brief = self.start.templates.get(OWN_BRIEF) or self.start.templates["brief"]
-        return assemble(brief, self.input.files, self.input.left_out, fenced)
+        return assemble(brief, self.input.files, self.input.left_out)
 
     @property
     def is_independent(self) -> bool | None:

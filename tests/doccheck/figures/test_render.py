@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from matplotlib import get_cachedir
 from PIL import Image
 
-from crossjudge.doccheck.figures import script as running
+from crossjudge.doccheck.figures import render as running
 from crossjudge.doccheck.figures.render import render_figure
 from crossjudge.doccheck.figures.rules import contrast, faults_in
 from crossjudge.state.doccheck import Drawing, Label, Line

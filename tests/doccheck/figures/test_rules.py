@@ -6,8 +6,8 @@ from typing import get_args
 
 import pytest
 
+from crossjudge.doccheck.figures.render import measure
 from crossjudge.doccheck.figures.rules import faults_in
-from crossjudge.doccheck.figures.script import measure
 from crossjudge.state.doccheck import Rule
 from tests.doccheck.figures.gallery import ORDINARY, PRELUDE, TWINS
 

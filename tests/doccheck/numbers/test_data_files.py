@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from crossjudge.doccheck.numbers import values, workbooks
+from crossjudge.doccheck.numbers import tables, values
 from crossjudge.doccheck.numbers.data_files import read_evidence
 from crossjudge.state.errors import UsageError
 
@@ -117,7 +117,7 @@ def test_an_unreadable_file_is_refused_by_name(name):
 
 
 def test_a_workbook_is_measured_before_it_is_unpacked(monkeypatch):
-    monkeypatch.setattr(workbooks, "UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(tables, "UNPACKED_BYTES", 10**6)
     packed = io.BytesIO(workbook([1]))
     with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding.xml", " " * 10**6)

@@ -39,7 +39,7 @@ def test_data_is_refused_before_it_fills_memory(monkeypatch, limit, most, name, 
 
 
 def test_a_workbook_of_one_endless_row_is_refused_unparsed(monkeypatch):
-    monkeypatch.setattr(f"{DATA}.workbooks.MOST_ELEMENTS", 2_000)
+    monkeypatch.setattr(f"{DATA}.tables.MOST_ELEMENTS", 2_000)
     for blanks, code in ((1_000, 0), (2_000, 2)):
         row = f"<row><c><v>0.838</v></c>{'<c/>' * blanks}</row>"
         Path("b.xlsx").write_bytes(inputs.workbook([row]))
