@@ -188,8 +188,8 @@ def _rules_by_label(faults: Sequence[Fault]) -> dict[Label, dict[Rule, None]]:
 
 def _failure(finished: Finished, folder: Path) -> str:
     if finished.stopped:
-        cure = "Raise --timeout if it needs longer." if finished.timed_out else "That is the limit."
-        return f"{finished.stopped}. {cure}"
+        longer = "Raise --timeout (--figure-timeout in an audit) if it needs longer."
+        return f"{finished.stopped}. {longer if finished.timed_out else 'That is the limit.'}"
     if finished.code:
         last_words = decode(finished.stderr).normalized.strip().split("\n")[-8:]
         return f"failed with exit code {finished.code}.\n" + "\n".join(last_words)[-2000:]

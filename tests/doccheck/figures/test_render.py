@@ -79,6 +79,7 @@ def test_a_script_that_hangs_is_ended():
     ran = crossjudge("render", script(DRAW + "import time; time.sleep(600)"), "--timeout", 0.5)
     assert ran.code == 2
     assert "stopped after 0.5 seconds" in ran.err
+    assert "Raise --timeout (--figure-timeout in an audit)" in ran.err
 
 
 def test_missing_matplotlib_names_the_extra(monkeypatch):
