@@ -258,7 +258,7 @@ def _trial_of(plan: Plan, repeat: int, log: RunLog, report: Report) -> Trial:
     judging = [call for call in calls if call.asked.stage != "r1"]
     sightings, costs = {}, {}
     for name in dict.fromkeys(reviewers.values()):
-        own = [each for each in report.findings if reviewers[each.origin] == name]
+        own = [each for each in report.findings if reviewers.get(each.origin) == name]
         sightings[name] = tuple(_sightings(plan, own))
         costs[name] = usage_of(call for call in finding if reviewers[call.seat] == name).cost_usd
     return Trial(

@@ -66,6 +66,8 @@ class ReviewInput(Frozen):
     conventions: str = ""
     tools: ToolLimits = ToolLimits.model_construct()
     waivers: tuple[Waiver, ...] = ()
+    # What code found before the diff was masked.
+    credentials: tuple[Grounded, ...] = ()
     post: bool = False
     # For each list that a judge is given.
     decoys: DecoyCount = 0

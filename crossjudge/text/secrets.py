@@ -62,29 +62,29 @@ class Masker:
         return line if len(line) <= longest else line[: longest - 3] + "..."
 
 
-def _token(prefix: str, rest: str) -> re.Pattern[str]:
+def token_pattern(prefix: str, rest: str) -> re.Pattern[str]:
     # A literal first lets the engine skip ahead, so the word boundary is checked after it.
     boundary = rf"(?:(?<![A-Za-z0-9]{prefix})|(?<=\\[nrt]{prefix})|(?<=%[0-9A-F]{{2}}{prefix}))"
     return re.compile(prefix + boundary + rest, re.ASCII)
 
 
 _TOKENS = (
-    _token("sk", r"(?:-[\w-]{20,}|_(?:live|test)_\w{16,})"),
-    _token("rk_", r"(?:live|test)_\w{16,}"),
-    _token("whsec_", r"\w{24,}"),
-    _token("A", r"(?:[KS]IA[A-Z0-9]{16}\b|Iza[\w-]{30,}|GE-SECRET-KEY-1\w{50,})"),
-    _token("GOCSPX-", r"[\w-]{20,}"),
-    _token(r"ya29\.", r"[\w.-]{30,}"),
-    _token(
+    token_pattern("sk", r"(?:-[\w-]{20,}|_(?:live|test)_\w{16,})"),
+    token_pattern("rk_", r"(?:live|test)_\w{16,}"),
+    token_pattern("whsec_", r"\w{24,}"),
+    token_pattern("A", r"(?:[KS]IA[A-Z0-9]{16}\b|Iza[\w-]{30,}|GE-SECRET-KEY-1\w{50,})"),
+    token_pattern("GOCSPX-", r"[\w-]{20,}"),
+    token_pattern(r"ya29\.", r"[\w.-]{30,}"),
+    token_pattern(
         "g",
         r"(?:h[pousr]_\w{30,}|ithub_pat_\w{30,}|l(?:pat|rt|dt|ptt|cbt)-[\w-]{20,}|sk_\w{40,})",
     ),
-    _token("x", r"(?:(?:ox[abeprs]|app)-\d[\w-]{10,}|ai-[A-Za-z0-9]{40,})"),
-    _token("hf_", r"[A-Za-z0-9]{30,}"),
-    _token("npm_", r"[A-Za-z0-9]{30,}"),
-    _token("pypi-Ag", r"[\w-]{40,}"),
-    _token(r"SG\.", r"[\w-]{20,24}\.[\w-]{40,}"),
-    _token("eyJ", r"[\w-]{8,400}+\.eyJ[\w-]{4,}\.[\w-]*"),
+    token_pattern("x", r"(?:(?:ox[abeprs]|app)-\d[\w-]{10,}|ai-[A-Za-z0-9]{40,})"),
+    token_pattern("hf_", r"[A-Za-z0-9]{30,}"),
+    token_pattern("npm_", r"[A-Za-z0-9]{30,}"),
+    token_pattern("pypi-Ag", r"[\w-]{40,}"),
+    token_pattern(r"SG\.", r"[\w-]{20,24}\.[\w-]{40,}"),
+    token_pattern("eyJ", r"[\w-]{8,400}+\.eyJ[\w-]{4,}\.[\w-]*"),
     re.compile(r"/hooks\.slack\.com/services/(\w+/\w+/\w{16,})"),
 )
 _URL_PASSWORD = re.compile(
@@ -175,7 +175,8 @@ def _secret_spans(text: str, spellings: set[str]) -> Iterator[_Span]:
                 yield found.span(pattern.groups)
     for found in _URL_PASSWORD.finditer(text):
         yield found.span(1)
-    yield from _private_keys(text)
+    for spans in private_keys(text):
+        yield from spans
     yield from _named_values(text)
 
 
@@ -184,10 +185,10 @@ def _is_model_key(word: str) -> bool:
     return word.startswith(("sk-ant-", "sk-proj-")) or bool(re.search(r"[A-Za-z0-9]{20}", word))
 
 
-def _private_keys(text: str) -> Iterator[_Span]:
-    """Stops at the first line that is not base64, whatever the markers claim."""
+def private_keys(text: str) -> Iterator[list[_Span]]:
+    """The lines of each, up to the first that is not base64, whatever the markers claim."""
     for start in _PEM_START.finditer(text):
-        at, after_full_line = start.end(), False
+        at, after_full_line, spans = start.end(), False, []
         while line := _PEM_LINE.match(text, at):
             body = line[1]
             capitals = sum(map(str.isupper, body)) / len(body)
@@ -195,8 +196,9 @@ def _private_keys(text: str) -> Iterator[_Span]:
             is_tail = after_full_line and (capitals > 0 or body.endswith("="))
             if not (is_full or is_tail):
                 break
-            yield line.span(1)
+            spans.append(line.span(1))
             at, after_full_line = line.end(), is_full
+        yield spans
 
 
 def _named_values(text: str) -> Iterator[_Span]:

@@ -1,7 +1,7 @@
 """What the log of each version of the review must look like."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from crossjudge.engine import tables
@@ -193,7 +193,7 @@ def _independent(record: Record) -> CheckResult:
     return "held", detail
 
 
-def _verdict(within: Pass) -> Expected:
+def _verdict(within: Pass, by_code: Mapping[str, Json] = {}) -> Expected:
     review, converged = within.derived(_Review), bool(within.branches("converge"))
     given, report = review.input, within.report
     _hold_finders_to_replies(within, review)
@@ -217,14 +217,26 @@ def _verdict(within: Pass) -> Expected:
         }
     require(len(expected) == len(review.leads), "Two findings have one id.")
     reported = (each | {"verdicts": _gists(each["verdicts"])} for each in report["findings"])
-    tables.require_reported(reported, expected)
+    tables.require_reported(reported, {**expected, **by_code})
     tables.require_fields(within, fail_on=given["fail_on"], independent=not given["single_family"])
     statuses = {id: each["status"] for id, each in expected.items()}
     follows = not converged or review.state["statuses"] == statuses
     require(follows, "The state after converge does not follow from the rulings.")
     all_read = all(file["status"] != "partial" for file in report["coverage"])
     whole = all_read and not undecided and review.all_answered()
-    return Expected(any(each["blocks"] for each in expected.values()), whole)
+    return Expected(any(each["blocks"] for each in (*expected.values(), *by_code.values())), whole)
+
+
+def _verdict_with_credentials(within: Pass) -> Expected:
+    given = within.record.input
+    waived = {waiver["fingerprint"] for waiver in given["waivers"]}
+    by_code = {
+        f"credential-{number}": each
+        | {"severity": "critical", "status": "confirmed", "verdicts": []}
+        | {"blocks": given["fail_on"] != "never" and each["fingerprint"] not in waived}
+        for number, each in enumerate(given["credentials"], 1)
+    }
+    return _verdict(within, by_code)
 
 
 def _gists(verdicts: list[Json]) -> list[Json]:
@@ -260,16 +272,15 @@ def _hold_judges_to_replies(within: Pass) -> None:
             tables.require_rulings(within, step, "verdicts", votes, tables.VOTES)
 
 
-TABLES = (
-    Table(
-        branches={
-            "find": lambda within: within.derived(_Review).searches,
-            "judge": lambda within: within.derived(_Review).to_judge(),
-            "rejudge": lambda within: within.derived(_Review).to_rejudge(),
-        },
-        views={"find": _finder_view, "judge": _judge_view, "rejudge": _judge_view},
-        instructions=["lens"],
-        verdict=_verdict,
-        checks={"same_subject": _same_subject, "independent": _independent},
-    ),
+_FIRST = Table(
+    branches={
+        "find": lambda within: within.derived(_Review).searches,
+        "judge": lambda within: within.derived(_Review).to_judge(),
+        "rejudge": lambda within: within.derived(_Review).to_rejudge(),
+    },
+    views={"find": _finder_view, "judge": _judge_view, "rejudge": _judge_view},
+    instructions=["lens"],
+    verdict=_verdict,
+    checks={"same_subject": _same_subject, "independent": _independent},
 )
+TABLES = (_FIRST, _FIRST._replace(since=2, verdict=_verdict_with_credentials))

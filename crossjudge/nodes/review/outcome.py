@@ -19,7 +19,7 @@ from crossjudge.engine.protocol import Conclusion, Node, Step
 from crossjudge.nodes.review.case import Found, Review, family_digests, judge_summaries, verdicts_on
 from crossjudge.state.base import Json
 from crossjudge.state.diffs import FileDiff
-from crossjudge.state.findings import SEVERITIES, Finding, Vote
+from crossjudge.state.findings import SEVERITIES, Finding, Grounded, Vote, Waiver
 from crossjudge.state.report import Notice
 from crossjudge.state.review import Coverage, Decoy, DecoyResult, Finder, JudgeSummary, ReviewState
 from crossjudge.text.similarity import Candidate, same_defects
@@ -27,6 +27,9 @@ from crossjudge.text.wording import listed, plural
 
 _TOO_LONG = "a line is longer than a seat can read"
 _NO_CONTENT = "the diff leaves out its contents, and it may be source"
+
+# With its space it is no seat's name.
+_NO_SEAT = "the credential check"
 
 _STATUS_ORDER = ("confirmed", "unconfirmed", "rejected")
 
@@ -49,7 +52,8 @@ CONVERGE = Node("converge", "converge", _converge)
 
 
 def conclude(review: Review, state: ReviewState) -> Conclusion:
-    findings = _in_reading_order([_finding(review, state, each) for each in review.found(state)])
+    of_seats = [_finding(review, state, each) for each in review.found(state)]
+    findings = _in_reading_order([*_credentials(review), *of_seats])
     judges = judge_summaries(review, state)
     notices = list(_gaps(review, state, judges))
     if state.statuses is not None:
@@ -83,7 +87,7 @@ def _finding(review: Review, state: ReviewState, found: Found) -> Finding:
     verdicts = verdicts_on(review, state, found)
     status = "unconfirmed" if state.statuses is None else state.statuses[id]
     killer = next((v for v in verdicts if v.verdict == "refute" and status == "rejected"), None)
-    waiver = next((w for w in review.input.waivers if w.fingerprint == grounded.fingerprint), None)
+    waiver = _waiver(review, grounded)
     counts = reaches(grounded.severity, review.input.fail_on) and not waiver
     return Finding(
         **dict(grounded),
@@ -99,6 +103,26 @@ def _finding(review: Review, state: ReviewState, found: Found) -> Finding:
         blocks=status == "confirmed" and counts,
         reused=found.reused,
     )
+
+
+def _credentials(review: Review) -> Iterator[Finding]:
+    """No seat can see one, so each is confirmed from the start, whatever becomes of the seats."""
+    for number, grounded in enumerate(review.input.credentials, 1):
+        waiver = _waiver(review, grounded)
+        yield Finding(
+            **dict(grounded),
+            id=f"credential-{number}",
+            origin=_NO_SEAT,
+            family="code",
+            status="confirmed",
+            verdicts=(),
+            waiver=waiver,
+            blocks=reaches(grounded.severity, review.input.fail_on) and not waiver,
+        )
+
+
+def _waiver(review: Review, finding: Grounded) -> Waiver | None:
+    return next((w for w in review.input.waivers if w.fingerprint == finding.fingerprint), None)
 
 
 def _in_reading_order(findings: Sequence[Finding]) -> list[Finding]:

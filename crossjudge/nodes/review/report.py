@@ -77,7 +77,7 @@ def _remarks(finding: Finding, first: Finding) -> Iterator[Remark]:
 def _summary(report: ReviewReport, grouped: Sequence[Sequence[Finding]]) -> str:
     if not report.coverage:
         return "The diff is empty, so there is nothing to review."
-    if report.complete and not report.parts:
+    if report.complete and not (report.parts or report.findings):
         return "Every file was skipped, so no model was called."
     counts = Counter(finding.status for finding in report.findings)
     found = tallied({status: counts[status] for status in _SECTIONS})
@@ -110,7 +110,7 @@ def _decoy_row(judge: JudgeSummary, report: ReviewReport) -> tuple[str, ...]:
 
 
 def _tables(report: ReviewReport) -> Iterator[Block]:
-    if report.findings:
+    if any(each.findings for each in report.discovery):
         yield Heading("Round 1: blind discovery")
         header = ("family", "findings", "severity", "category")
         yield Table(header, list(map(_family_row, report.discovery)))

@@ -110,6 +110,10 @@ def intake_for(
         conventions=conventions,
         tools=ToolLimits(turns=review.tool_turns, bytes=review.tool_bytes),
         waivers=tuple(_read_waivers(project)),
+        credentials=tuple(
+            each.model_copy(update={"excerpt": ()}) if each.path in excluded else each
+            for each in change.credentials
+        ),
         post=options.post,
         decoys=review.decoys if asked.decoys is None else asked.decoys,
     )

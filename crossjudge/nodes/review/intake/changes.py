@@ -14,14 +14,18 @@ from crossjudge.providers.git.repository import differs_from, head_commit
 from crossjudge.providers.git.revision import matching_checkout
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
+from crossjudge.state.findings import Grounded
 from crossjudge.state.report import Notice, Subject
 from crossjudge.state.sources import Checkout, PullRequest, Source
+from crossjudge.text.credentials import added_credentials, findings_of
 from crossjudge.text.diffs import parse_diff, read_patch, shown_diff
 from crossjudge.text.encoding import well_formed
-from crossjudge.text.secrets import Masker
+from crossjudge.text.secrets import Masked, Masker, mask
 from crossjudge.text.wording import listed
 
 MAX_DIFF_BYTES = 100_000_000
+# A key's last line may be so short that ordinary code holds it too.
+_SHORTEST_PIECE = 16
 
 
 @dataclass
@@ -34,6 +38,8 @@ class Change:
     # What was not UTF-8, by path.
     encodings: dict[str, str] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
+    # Known once it is masked.
+    credentials: list[Grounded] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if len(self.data) > MAX_DIFF_BYTES:
@@ -45,7 +51,12 @@ class Change:
 
     def mask(self, masker: Masker) -> Subject:
         """From here on, seats, grounding and the log all use the masked text."""
-        masked = masker.masked(self.text)
+        masked, found = masker.masked(self.text), added_credentials(self.files)
+        # Among a diff's removed lines, the new lines of a key can lose its shape.
+        pieces = {piece for each in found for piece in each.pieces if len(piece) >= _SHORTEST_PIECE}
+        if left := [piece for piece in pieces if piece in masked.text]:
+            again = mask(masked.text, left)
+            masked = Masked(again.text, (*masked.lines, *again.lines))
         if masked.lines:
             self.text, self.files = masked.text, parse_diff(masked.text)
             cure = "If it is real, remove it and replace it."
@@ -53,6 +64,7 @@ class Change:
                 Notice(code="secret_masked", message=f"A secret at {place} was masked.", cure=cure)
                 for place in _places(self.files, set(masked.lines))
             ]
+        self.credentials = findings_of(found, self.files)
         return Subject(
             sha256=hashlib.sha256(self.data).hexdigest(),
             shown_sha256=hashlib.sha256(self.text.encode()).hexdigest(),
