@@ -41,6 +41,7 @@ HARMLESS = {
     "all_blockers": "Each finding was rated again. One that was not is `verdict_missing`.",
     "decision_blocks": "It explains why the run is blocked.",
     "diff_elsewhere": "The whole diff was read. The code around it is only context.",
+    "excluded": "The user's own globs leave those files out of the target.",
     "no_blast_radius": "The whole target was read. What imports it is only context.",
     "no_control": "What is asked of a filter is to refuse bad input, and that was tested.",
     "none_refuted": "Each challenge was tested again, under the strict prompt.",

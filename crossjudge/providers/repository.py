@@ -1,4 +1,4 @@
-"""The reviewed revision as seats may read it: masked, capped, and without secret files."""
+"""The reviewed revision as seats may read it: masked, capped, with no secret or excluded file."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -17,8 +17,14 @@ _WIDEST_LINE = 500
 class Repository:
     """Each method raises UsageError if the repository or its commit is gone."""
 
-    def __init__(self, checkout: Checkout, files: list[FileDiff], key_names: Iterable[str]) -> None:
-        self._revision = Revision(checkout, files)
+    def __init__(
+        self,
+        checkout: Checkout,
+        files: list[FileDiff],
+        key_names: Iterable[str],
+        exclude: Sequence[str] = (),
+    ) -> None:
+        self._revision = Revision(checkout, files, exclude)
         self._masker = Masker(key_names)
 
     def text(self, path: str) -> str | None:

@@ -74,6 +74,8 @@ class ChallengeInput(Frozen):
     checkout: Checkout | None = None
     overlay: str = ""
     files: tuple[TextFile, ...] = ()
+    # The globs of files that no seat may read.
+    exclude: tuple[str, ...] = ()
     tools: ToolLimits = ToolLimits.model_construct()
     key_names: tuple[str, ...] = ()
     single_family: bool = False
@@ -382,6 +384,8 @@ class ChallengeSettings(ReadingSettings):
     cross_check: str | None = None
     single_family: bool = False
     templates: dict[str, str] = {}
+    # None for those of [review].
+    exclude: tuple[str, ...] | None = None
     # The rest are for a filter.
     readers: tuple[str, ...] = ()
     classifier: tuple[str, ...] | str = ()

@@ -58,6 +58,8 @@ class ReviewInput(Frozen):
     # Files that are no part of the check, each with the reason.
     skipped: tuple[tuple[str, str], ...] = ()
     excluded: tuple[str, ...] = ()
+    # The globs of files that no seat may read, in the change or around it.
+    exclude: tuple[str, ...] = ()
     part_tokens: int
     finders: tuple[Finder, ...]
     judges: tuple[str, ...]

@@ -33,6 +33,7 @@ from crossjudge.state.seats import Seat
 from crossjudge.text.diffs import parse_diff
 from crossjudge.text.documents import TextPart, is_prose, split_texts
 from crossjudge.text.encoding import split_lines
+from crossjudge.text.globs import exact_glob, hidden_by
 from crossjudge.text.quotes import FileText, find_quote, ground, resolve_path
 from crossjudge.text.splitting import Part, Split, split_diff
 
@@ -126,7 +127,12 @@ class Target:
 
         given = self.input
         if given.checkout:
-            return Repository(given.checkout, parse_diff(given.overlay), given.key_names)
+            # The code may already hold a move that only the target tells of.
+            is_hidden = hidden_by(given.exclude, self.changed)
+            moved = [exact_glob(file.path) for file in self.changed if is_hidden(file.path)]
+            return Repository(
+                given.checkout, parse_diff(given.overlay), given.key_names, (*given.exclude, *moved)
+            )
         return CapturedRepository({file.path: file.text for file in given.files})
 
     def toolbox(self) -> RepositoryTools | None:

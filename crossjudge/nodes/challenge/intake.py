@@ -39,6 +39,7 @@ from crossjudge.state.seats import Seat
 from crossjudge.state.sources import Checkout, Source, TextFile
 from crossjudge.text.diffs import diff_text, parse_diff, read_patch, shown_diff
 from crossjudge.text.encoding import decode, split_lines, well_formed
+from crossjudge.text.globs import glob_matcher, hidden_by
 from crossjudge.text.secrets import is_secret_path
 from crossjudge.text.splitting import most_tokens, part_room
 from crossjudge.text.wording import listed
@@ -48,6 +49,7 @@ _FEWEST_WORDS = 4
 _FILE_NAME = re.compile(r"\A\S*[/\\].*\Z|\A.*\.(?:md|markdown|txt|rst|adoc|diff|patch|pdf|docx)\Z")
 # A document that quotes a diff further down is still a document.
 _DIFF_START = re.compile(r"\s*(?:diff -|--- .*\n\+\+\+ |Index: |(?:From|commit) [0-9a-f]{40})")
+_MOVE = ("diff --git ", "similarity index ", "rename ", "copy ")
 
 # Both go into the log.
 MAX_FOLDER_BYTES = 20_000_000
@@ -118,10 +120,41 @@ def _is_prose(target: str) -> bool:
     return is_wordy and not os.path.lexists(target)
 
 
-def pin_code(setup: Setup, given: Given, shown: str, folder: Location | None) -> Json:
+def _without_excluded(setup: Setup, given: Given, exclude: Sequence[str]) -> Given:
+    is_hidden, unwanted = hidden_by(exclude, given.files), glob_matcher(exclude)
+    if not (hidden := [file for file in given.files if is_hidden(file.path)]):
+        return given
+    names = listed([file.path for file in hidden])
+    if len(hidden) == len(given.files):
+        cause = f"The globs leave nothing to challenge: they exclude {names}."
+        raise UsageError(cause, "Check `exclude` in [challenge], or else in [review].")
+    setup.notices.append(Notice(code="excluded", message=f"Excluded from the target: {names}."))
+    if due := [file.path for file in hidden if file.hunks and not unwanted(file.path)]:
+        message = f"No seat may see the changes to {listed(due)}, moved from an excluded path."
+        cure = "Exclude the new path too, or stop excluding the old one."
+        setup.notices.append(Notice(code="moved_out", message=message, cure=cure, degrades=True))
+    files = parse_diff(given.text)
+    text = message_of(given.text, files) + _sections(given.text, files, exclude)
+    return given._replace(text=text, files=parse_diff(text))
+
+
+def _sections(diff: str, files: Sequence[FileDiff], exclude: Sequence[str]) -> str:
+    """Of a file that `exclude` hides there stays only its move, which the tools must know of."""
+    lines, is_hidden, kept = split_lines(diff), hidden_by(exclude, files), []
+    for file in files:
+        if not is_hidden(file.path):
+            kept += lines[file.start : file.end]
+        elif file.old_path:
+            kept += [line for line in file.header if line.startswith(_MOVE)]
+    return "".join(f"{line}\n" for line in kept)
+
+
+def pin_code(
+    setup: Setup, given: Given, shown: str, folder: Location | None, exclude: Sequence[str]
+) -> Json:
     """The input's fields that say which code seats may read."""
     if folder is not None:
-        return {"files": _captured(setup, Path(folder))}
+        return {"files": _captured(setup, Path(folder), hidden_by(exclude, given.files))}
     if not setup.root:
         return {}
     if given.files and (checkout := matching_checkout(setup.root, list(given.files))):
@@ -135,7 +168,7 @@ def pin_code(setup: Setup, given: Given, shown: str, folder: Location | None) ->
         )
         setup.notices.append(Notice(code="diff_elsewhere", message=message))
     try:
-        return _working_tree(setup, setup.root)
+        return _working_tree(setup, setup.root, exclude)
     except UsageError as error:
         message = f"Seats read HEAD, without the uncommitted work. {error.cause}"
         notice = Notice(code="code_unread", message=message, cure=error.cure, prominent=True)
@@ -147,28 +180,36 @@ def _committed(root: Path) -> Json:
     return {"checkout": Checkout(root=str(root), commit=head_commit(root), apply_diff=False)}
 
 
-def _working_tree(setup: Setup, root: Path) -> Json:
+def _working_tree(setup: Setup, root: Path, exclude: Sequence[str]) -> Json:
     captured = capture(root, base="HEAD", untracked=True)
     text = shown_diff(diff_text(captured.data))
-    lines = split_lines(text)
-    overlay = "".join(
-        f"{line}\n"
+    files = [
+        file
         for file in parse_diff(text)
         if not any(is_secret_path(path) for path in (file.path, file.old_path) if path)
-        for line in lines[file.start : file.end]
-    )
+    ]
+    overlay = _sections(text, files, exclude)
     if len(overlay.encode()) > MAX_UNCOMMITTED_BYTES:
         raise UsageError("It is larger than 5 MB.", "Commit it, or have git ignore it.")
     return {"checkout": captured.checkout, "overlay": setup.masker.text(overlay)}
 
 
-def _captured(setup: Setup, folder: Path) -> tuple[TextFile, ...]:
+def _captured(setup: Setup, folder: Path, is_hidden: Callable[[str], bool]) -> tuple[TextFile, ...]:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.", "--code takes the folder of the code.")
     folder = folder.resolve()
     # A package's imports start with its own name, so its paths must too.
     base = folder.parent if (folder / "__init__.py").is_file() else folder
-    captured = capture_texts(folder, base, most_bytes=MAX_FOLDER_BYTES)
+    tops = [
+        top for top in (folder, base, setup.project.folder.resolve()) if folder.is_relative_to(top)
+    ]
+
+    def excluded(name: str) -> bool:
+        """Globs start at the project's top or the folder's."""
+        slash = "/" if name.endswith("/") else ""
+        return any(is_hidden((base / name).relative_to(top).as_posix() + slash) for top in tops)
+
+    captured = capture_texts(folder, base, excluded=excluded, most_bytes=MAX_FOLDER_BYTES)
     if unread := [each.path for each in captured.unread]:
         message = f"Seats could not read {listed(unread)}."
         setup.notices.append(Notice(code="code_unread", message=message))
@@ -187,6 +228,9 @@ def _start(setup: Setup, options: ChallengeOptions) -> RunStart:
     if given.change:
         setup.guard_against(given.change, given.files)
     settings = setup.settings.config.challenge
+    usual = setup.settings.config.review.exclude if settings.exclude is None else settings.exclude
+    exclude = (*usual, *options.exclude)
+    given = _without_excluded(setup, given, exclude)
     text = setup.masked(given.text, given.name)
     roles = _cast(setup, cross_check=options.cross_check)
     templates = templates_for(setup, settings.templates)
@@ -204,7 +248,8 @@ def _start(setup: Setup, options: ChallengeOptions) -> RunStart:
         grammar=_checklist(setup, options.filter_spec, "section", sections_in),
         readers=settings.readers,
         commands=_commands(setup, options) if options.filter_spec else None,
-        **pin_code(setup, given, text, options.code),
+        exclude=exclude,
+        **pin_code(setup, given, text, options.code, exclude),
     )
     subject = Subject(sha256=given.sha256, shown_sha256=sha256(text.encode()).hexdigest())
     fitting = fitted(unfitted, roles.values(), templates)

@@ -51,3 +51,6 @@ class ChallengeOptions(RunOptions):
     code: Annotated[
         Location | None, Opt("Read this code, in place of the repository.", "FOLDER")
     ] = None
+    exclude: Annotated[
+        Sequence[str], Opt("Keep matching files from every seat. Repeatable.", "GLOB")
+    ] = ()

@@ -49,12 +49,12 @@ async def analyze(step: Step, review: Review, seat: Seat) -> tuple[list[Draft], 
         return Failure.model_validate(result.value)
     found = read_sarif(result.value["output"], [commands.SCRATCH_ROOT])
     placed = set(result.value["placed"])
-    shown = review.parts_of.keys() - set(result.value["held_back"])
+    shown = (review.parts_of.keys() & review.by_path) - set(result.value["held_back"])
     drafts = [draft for each in found for draft in each.drafts]
     kept = [
         draft if draft.path in placed else _with_likeliest_path(draft, shown)
         for draft in drafts
-        if draft.path in shown or draft.path not in placed
+        if draft.path in shown or not (draft.path in placed or review.is_hidden(draft.path))
     ]
     # Tools that work in parallel report in any order, and ids follow this one.
     kept.sort(key=lambda draft: (draft.path, draft.line, draft.title, draft.rationale))

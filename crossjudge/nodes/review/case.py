@@ -1,7 +1,7 @@
 """A review's change, its parts, who does what, and what the seats have said so far."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,6 +26,7 @@ from crossjudge.state.review import (
 from crossjudge.state.runs import RunStart
 from crossjudge.text.diffs import parse_diff
 from crossjudge.text.encoding import split_lines
+from crossjudge.text.globs import hidden_by
 from crossjudge.text.splitting import Part, Split, split_diff
 
 if TYPE_CHECKING:
@@ -52,11 +53,16 @@ class Review:
         return parse_diff(self.input.diff)
 
     @cached_property
+    def is_hidden(self) -> Callable[[str], bool]:
+        return hidden_by(self.input.exclude, self.files)
+
+    @cached_property
     def by_path(self) -> dict[str, list[FileDiff]]:
-        """A series of patches may change one path several times."""
+        """What seats may see. A series of patches may change one path several times."""
         sections: dict[str, list[FileDiff]] = {}
         for file in self.files:
-            sections.setdefault(file.path, []).append(file)
+            if not self.is_hidden(file.path):
+                sections.setdefault(file.path, []).append(file)
         return sections
 
     @cached_property
@@ -65,11 +71,17 @@ class Review:
 
     @cached_property
     def split(self) -> Split[Part]:
-        if all(file.path in self.skipped for file in self.files):
-            return Split()
-        # Seats are still told that a binary changed; only excluded files are kept from them.
         excluded = set(self.input.excluded)
-        shown = [file for file in self.files if file.path not in excluded]
+        # Seats are still told that a binary changed, or that a file was moved in or out of hiding.
+        shown = [
+            replace(file, hunks=(), end=file.start + len(file.header))
+            if self.is_hidden(file.path)
+            else file
+            for file in self.files
+            if file.path not in excluded
+        ]
+        if all(file.path in self.skipped and not self.is_hidden(file.path) for file in shown):
+            return Split()
         return split_diff(self.input.diff, shown, self.input.part_tokens)
 
     @property
@@ -91,7 +103,7 @@ class Review:
 
         assert self.input.checkout, "nothing reads a repository that the review does not have"
         key_names = [seat.api_key_env for seat in self.seats.values() if seat.api_key_env]
-        return Repository(self.input.checkout, self.files, key_names)
+        return Repository(self.input.checkout, self.files, key_names, self.input.exclude)
 
     @cached_property
     def searches(self) -> dict[str, tuple[Finder, int | None]]:

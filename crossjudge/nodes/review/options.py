@@ -50,7 +50,7 @@ class ReviewOptions(RunOptions):
     exclude: Annotated[
         Sequence[str],
         Opt(
-            "Skip matching files. Repeatable.",
+            "Keep matching files from every seat. Repeatable.",
             "GLOB",
             http=Offer("Skip matching files.", max_length=200),
         ),

@@ -26,6 +26,7 @@ from crossjudge.text.similarity import Candidate, same_defects
 from crossjudge.text.wording import listed, plural
 
 _TOO_LONG = "a line is longer than a seat can read"
+_MOVED_OUT = "it comes from an excluded path, so no seat may see its changes"
 _NO_CONTENT = "the diff leaves out its contents, and it may be source"
 
 # With its space it is no seat's name.
@@ -200,6 +201,7 @@ def _unread_files(review: Review) -> Iterator[Notice]:
     cures = {
         _TOO_LONG: "Exclude the file if it is generated, or use seats with a larger context.",
         _NO_CONTENT: "Review it from the repository, make the diff with --text, or exclude it.",
+        _MOVED_OUT: "Exclude its new path too, or stop excluding its old one.",
     }
     for reason, cure in cures.items():
         if paths := [file.path for file in review.files if _unreadable(review, file) == reason]:
@@ -228,6 +230,8 @@ def _unruled(
 def _unreadable(review: Review, file: FileDiff) -> str | None:
     if file.path in review.skipped:
         return None
+    if review.is_hidden(file.path):
+        return _MOVED_OUT
     if file.binary or file.unread:
         return _NO_CONTENT
     return _TOO_LONG if file.path in review.split.overlong else None

@@ -1,9 +1,9 @@
 """The reviewed revision, read from git's objects and the diff, never from the working tree."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from crossjudge.providers.git.objects import (
@@ -22,6 +22,7 @@ from crossjudge.text.diffs import apply_hunks, fits, is_true_binary, source_line
 from crossjudge.text.diffs.formats import decode_source
 from crossjudge.text.diffs.sides import Lineage, lineages
 from crossjudge.text.encoding import lacks_mark, split_lines
+from crossjudge.text.globs import hidden_by
 from crossjudge.text.secrets import is_secret_path
 
 _FILES_PER_READ = 50
@@ -33,7 +34,11 @@ Match = tuple[str, int, str]
 class Revision:
     """Touches the repository only when asked, and raises UsageError then if it is gone."""
 
-    def __init__(self, checkout: Checkout, files: list[FileDiff]) -> None:
+    def __init__(
+        self, checkout: Checkout, files: list[FileDiff], exclude: Sequence[str] = ()
+    ) -> None:
+        """It holds no file that the globs `exclude` hide."""
+        self._is_hidden = hidden_by(exclude, files)
         self._git = Git(Path(checkout.root))
         self._commit = checkout.commit
         self._touched = {file.path for file in files}
@@ -43,7 +48,7 @@ class Revision:
     def paths(self) -> list[str]:
         kept = self._tree.keys() - self._changed.keys()
         changed = [path for path, lineage in self._changed.items() if lineage.exists]
-        return sorted([*kept, *filter(is_clean, changed)])
+        return sorted(filterfalse(self._is_hidden, [*kept, *filter(is_clean, changed)]))
 
     def read(self, path: str) -> list[str] | None:
         """None for anything but a text file of at most 5 MB at a clean relative path."""
@@ -95,7 +100,7 @@ class Revision:
         blobs = read_blobs(self._git, ids, LARGEST_FILE)
         return [
             _lines_after(path, history, blobs.get(entry.blob) if entry else None)
-            if is_clean(path)
+            if is_clean(path) and not self._is_hidden(path)
             else None
             for path, history, entry in zip(paths, histories, entries, strict=True)
         ]

@@ -36,6 +36,7 @@ from crossjudge.nodes.blindspot.intake.targets import author_of, take_target, ti
 from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.blindspot.rules import barred_families, circularity_of
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
+from crossjudge.providers.folders import Captured
 from crossjudge.state.blindspot import BlindspotInput, Target, TargetKind
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice, Report, Subject
@@ -71,7 +72,7 @@ async def take_in(setup: Setup, options: BlindspotOptions) -> RunStart:
             roles |= {"external": external, "matcher": matcher_seat(setup, inside, external)}
 
     texts = {path: setup.masked(text, path) for path, text in captured.texts.items()}
-    instructions = _instructions(setup, chosen)
+    instructions = _instructions(setup, chosen, captured)
     description = setup.masked(chosen.reviewer.description, "the reviewer's description")
     focus, most = description or DEFAULT_FOCUS, settings.part_tokens or USUAL_PART_TOKENS
     given = BlindspotInput(
@@ -118,11 +119,13 @@ def _is_path(wanted: Location) -> bool:
     return wanted in ("-", ".") or wanted.endswith(".md") or bool({"/", os.sep} & set(wanted))
 
 
-def _instructions(setup: Setup, chosen: Candidate) -> str:
+def _instructions(setup: Setup, chosen: Candidate, captured: Captured) -> str:
     """With the checklists that it refers to, since the seat cannot open its folder."""
     sections, left_out, room = [chosen.body], [], MOST_COMPANION_CHARACTERS
+    excluded = {captured.base / each.path for each in captured.skipped if each.reason == "excluded"}
     for path, text in chosen.companions.items():
-        if chosen.file and path.suffix.lower() in _PROSE:
+        is_wanted = path.suffix.lower() in _PROSE and excluded.isdisjoint((path, *path.parents))
+        if chosen.file and is_wanted:
             name = well_formed(path.relative_to(chosen.file.parent).as_posix())
             if len(text) > room:
                 left_out.append(name)

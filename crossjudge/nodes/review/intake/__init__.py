@@ -2,8 +2,9 @@
 
 import re
 from asyncio import to_thread
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import filterfalse
 from pathlib import Path
 
 from pydantic import Field
@@ -46,8 +47,9 @@ from crossjudge.state.runs import Reuse, RunStart
 from crossjudge.state.seats import TOOL_FAMILY, Seat
 from crossjudge.text.diffs import is_binary_format
 from crossjudge.text.encoding import decode
+from crossjudge.text.globs import glob_matcher, hidden_by
 from crossjudge.text.secrets import Masker
-from crossjudge.text.wording import listed
+from crossjudge.text.wording import listed, plural
 
 WAIVER_FILE = "crossjudge-waivers.toml"
 MAX_FINDINGS_BYTES = 50_000_000
@@ -78,21 +80,24 @@ def intake_for(
     review = settings.config.review
     asked = overrides(fail_on=options.fail_on, decoys=options.decoys)
     subject = change.mask(setup.masker)
-    excluded = _excluded_paths(
-        change.files, options.include or review.include, [*review.exclude, *options.exclude]
-    )
-    skipped = _skipped_files(change, excluded)
+    exclude = (*review.exclude, *options.exclude)
+    excluded = _excluded_paths(change.files, options.include or review.include, exclude)
+    is_hidden = hidden_by(exclude, change.files)
+    moved = [f for f in change.files if is_hidden(f.path) and f.path not in excluded]
+    skipped = _skipped_moves(moved, exclude) | _skipped_files(change, excluded)
 
     panel, templates, conventions, room = Panel(), {}, "", 1
-    if any(file.path not in skipped for file in change.files):
+    if moved or any(file.path not in skipped for file in change.files):
         single = review.single_family if flags.single_family is None else flags.single_family
         panel = choose_panel(settings, setup.seating, flags.seats, single_family=single)
         templates = with_lenses(
             setup.protocol.templates(), panel.finders, settings.folder_of("review/finders"), project
         )
-        conventions = _read_conventions(project) if "lens/conventions" in templates else ""
+        conventions = (
+            _read_conventions(project, is_hidden) if "lens/conventions" in templates else ""
+        )
         room = part_tokens(panel.seats.values(), templates, conventions)
-        _add_findings(panel, options.findings, project.folder)
+        _add_findings(panel, options.findings, project.folder, is_hidden)
     else:
         setup.notices += _nothing_reviewed(excluded, options.findings)
 
@@ -102,6 +107,7 @@ def intake_for(
         checkout=change.checkout,
         skipped=tuple(skipped.items()),
         excluded=tuple(excluded),
+        exclude=exclude,
         part_tokens=min(room, review.part_tokens or room),
         finders=tuple(panel.finders),
         judges=tuple(panel.judges),
@@ -111,7 +117,7 @@ def intake_for(
         tools=ToolLimits(turns=review.tool_turns, bytes=review.tool_bytes),
         waivers=tuple(_read_waivers(project)),
         credentials=tuple(
-            each.model_copy(update={"excerpt": ()}) if each.path in excluded else each
+            each.model_copy(update={"excerpt": ()}) if is_hidden(each.path) else each
             for each in change.credentials
         ),
         post=options.post,
@@ -258,9 +264,9 @@ def _title(change: Change) -> str:
     return listed([f.path for f in change.files], 3) if nameless else change.source.description
 
 
-def _read_conventions(project: Project) -> str:
+def _read_conventions(project: Project, is_hidden: Callable[[str], bool]) -> str:
     texts: dict[str, str] = {}
-    for name in _CONVENTION_FILES:
+    for name in filterfalse(is_hidden, _CONVENTION_FILES):
         if text := project.read(Path(name), "convention file", committed_only=True):
             texts.setdefault(text, name)
     joined = "\n".join(f"# From {name}\n\n{text}" for text, name in texts.items())
@@ -290,10 +296,6 @@ def _read_waivers(project: Project) -> list[Waiver]:
 def _excluded_paths(
     files: Sequence[FileDiff], include: Sequence[str], exclude: Sequence[str]
 ) -> list[str]:
-    if not include and not exclude:
-        return []
-    from crossjudge.text.globs import glob_matcher
-
     wanted, unwanted = glob_matcher(include), glob_matcher(exclude)
 
     def is_out(path: str) -> bool:
@@ -316,6 +318,14 @@ def _skipped_files(change: Change, excluded: Sequence[str]) -> dict[str, str]:
     return dict.fromkeys(binaries, "a binary file") | dict.fromkeys(excluded, "excluded by a glob")
 
 
+def _skipped_moves(moved: Sequence[FileDiff], exclude: Sequence[str]) -> dict[str, str]:
+    """Changes to a file that has left an excluded path are due a review, and cannot have one."""
+    unwanted = glob_matcher(exclude)
+    due = {file.path for file in moved if (file.hunks or file.unread) and not unwanted(file.path)}
+    paths = (file.path for file in moved if file.path not in due)
+    return dict.fromkeys(paths, "moved to or from an excluded path, so only the move was shown")
+
+
 def _nothing_reviewed(excluded: Sequence[str], findings: Sequence[Location]) -> Iterator[Notice]:
     """For a change that gives the seats nothing to read."""
     if excluded:
@@ -327,7 +337,9 @@ def _nothing_reviewed(excluded: Sequence[str], findings: Sequence[Location]) -> 
         yield Notice(code="nothing_reviewed", message=message, prominent=True)
 
 
-def _add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None:
+def _add_findings(
+    panel: Panel, paths: Sequence[Location], folder: Path, is_hidden: Callable[[str], bool]
+) -> None:
     """Each tool in each file joins the panel as a finder that has already answered."""
     for path in map(Path, paths):
         from crossjudge.text.findings_files import read_findings
@@ -341,7 +353,12 @@ def _add_findings(panel: Panel, paths: Sequence[Location], folder: Path) -> None
             name = unused_name(group.tool, panel.seats)
             family = unused_name(group.family or TOOL_FAMILY, ())
             panel.seats[name] = Seat(name=name, family=family, context_tokens=1, max_tokens=1)
-            panel.finders.append(Finder(name=name, seat=name, lens="", drafts=group.drafts))
+            # A judge would be shown what they quote.
+            drafts = tuple(each for each in group.drafts if not is_hidden(each.path))
+            panel.finders.append(Finder(name=name, seat=name, lens="", drafts=drafts))
+            if count := len(group.drafts) - len(drafts):
+                message = f"Left out: {plural(count, 'finding')} of {name} in excluded files."
+                panel.notices.append(Notice(code="outside_change", message=message))
 
 
 def _reuse_source(ledger: Ledger, review: Review, wanted: bool | str) -> Reuse | None:
