@@ -3,6 +3,7 @@
 A run of another version of its protocol goes on as a successor: a new run from the same input.
 """
 
+from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -230,6 +231,18 @@ def check_complete_run(ledger: Ledger, log: RunLog, until: str | None) -> None:
             protocol.hooks.project_of(start_of(log), trusted=False)
 
 
+def check_last(ledger: Ledger, log: RunLog) -> None:
+    """A command that stopped before its first event left no run, so `last` is an earlier one."""
+    if not (log.seal and (report := report_of(log)).complete):
+        return
+    if ledger.is_imported(log.run) or not protocol_of(log).hooks.owes_post(start_of(log), report):
+        raise UsageError(
+            f"The last run, {log.run}, is complete, so there is nothing to resume.",
+            "If a command stopped before it started a run, give that command again. For this"
+            f" run's report and exit code, name it: crossjudge resume {log.run}",
+        )
+
+
 def answers_to(
     asked: Sequence[Question], approve: Sequence[str], deny: Sequence[str]
 ) -> dict[Question, bool]:
@@ -262,6 +275,7 @@ async def aresume(
 
     `approve` and `deny` answer a paused run's questions, by id or with "all". A run of
     another version of its protocol goes on as a new run, whose report is returned.
+    If "last" is a complete run that owes no post, that is a UsageError.
     """
     flags, observer = overrides(budget=budget, timeout=timeout), observer or Observer()
     with open_ledger(ledger) as opened:
@@ -269,6 +283,8 @@ async def aresume(
         if log is not named:
             message = f"Run {log.run} took the place of run {named.run}, so that one goes on."
             observer.notice(Notice(code="superseded", message=message))
+        if run == "last":
+            await to_thread(check_last, opened, log)
         report = report_of(log) if log.seal else None
         asked = report.questions if report else ()
         answers = answers_to(asked, several(approve), several(deny))

@@ -73,6 +73,7 @@ def _report_fault(error: BaseException) -> None:
         say("".join(traceback.format_exception(error)), masked=True)
     say(
         f"error: crossjudge itself failed ({type(error).__name__}: {error}). This is no verdict."
-        " What was recorded is kept: try `crossjudge resume last`. CROSSJUDGE_DEBUG=1 shows more.",
+        " If `crossjudge runs` lists this run as unfinished, resume it by its id. Otherwise give"
+        " the command again. CROSSJUDGE_DEBUG=1 shows more.",
         masked=True,
     )

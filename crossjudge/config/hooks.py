@@ -54,6 +54,10 @@ class Hooks:
         notices = (*(each for each in start.notices if not each.seat), *contradictions(sitting))
         return start.model_copy(update={"roles": roles, "seats": sitting, "notices": notices})
 
+    def owes_post(self, start: RunStart, report: Report) -> bool:
+        """Whether the sealed report has yet to reach where the run asked for it to go."""
+        return False
+
     def post(self, start: RunStart, report: Report, document: Document) -> list[Notice]:
         """Sends the sealed report wherever the run asked for it to go."""
         return []

@@ -14,6 +14,7 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 from crossjudge.api import runs, transfer
 from crossjudge.api.decisions import arecord_decision, decisions_of
 from crossjudge.api.reports import render
+from crossjudge.api.resume import check_last
 from crossjudge.api.run_list import summary_of
 from crossjudge.api.verify import verify as verify_run
 from crossjudge.graphs.registry import protocol_named
@@ -173,8 +174,13 @@ async def fork(
 
 
 @api_router.post("/runs/{run}/resume", status_code=202)
-async def resume(run: RunId, dispatch: GivenDispatch, limits: Limits | None = None) -> Accepted:
+async def resume(
+    run: RunId, request: Request, dispatch: GivenDispatch, limits: Limits | None = None
+) -> Accepted:
     """Continues a run, paying only for what failed or never happened."""
+    if request.path_params["run"] == "last":
+        ledger = dispatch.host.ledger
+        await asyncio.to_thread(lambda: check_last(ledger, ledger.log(run)))
     return Accepted(run=await dispatch.resume(run, limits or Limits(), Answers()))
 
 

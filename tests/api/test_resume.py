@@ -143,8 +143,18 @@ def test_a_missing_verdict_can_be_resumed(bench):
 def test_resuming_a_complete_run_adds_nothing(bench):
     bench.pair(reviewer([finding()]))
     ran = bench.review()
-    again = bench.run("resume", "last")
+    again = bench.run("resume", ran.json["run"])
     assert (again.code, again.out) == (1, ran.out)
+
+
+@pytest.mark.parametrize("name", [["last"], []])
+def test_resume_last_never_gives_the_pass_of_the_run_before(bench, name):
+    bench.pair()
+    passed = bench.review()
+    assert (passed.code, bench.review("--base", "mian").code) == (0, 2)
+    ran = bench.run("resume", *name)
+    assert (ran.code, ran.out) == (2, "")
+    assert f"crossjudge resume {passed.json['run']}" in ran.err
 
 
 def test_resume_reviews_what_was_captured_and_not_the_tree_as_it_is(bench):

@@ -8,6 +8,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -83,6 +84,25 @@ class Posted:
 
 def post_review(report: ReviewReport, document: Document, diff: str) -> Posted:
     """Safe to call again, whatever became of the last call."""
+    with _forge_for(report) as (forge, pull):
+        return _post(forge, pull, report, document, diff)
+
+
+def is_owed(report: ReviewReport) -> bool:
+    """Whether the forge lacks this run's summary or one of its defects, and has no newer review."""
+    with _forge_for(report) as (forge, pull):
+        own = forge.own_comments(pull)
+        newest = forge.snapshot(pull.number, known=pull).pull.head
+    summaries = [each.body for each in own if not each.is_inline and summarised_commit(each.body)]
+    if newest != pull.head and newest in map(summarised_commit, summaries):
+        return False
+    posted = _fingerprints_of([old for each in own for old in entries_in(each.body)])
+    lacking = any(_counts(each) and each.fingerprint not in posted for each in report.findings)
+    return lacking or not any(str(report.head) in body for body in summaries)
+
+
+@contextmanager
+def _forge_for(report: ReviewReport) -> Iterator[tuple[Forge, PullRequest]]:
     pull = report.source.pull_request
     if pull is None:
         raise PostError("This run did not review a pull request.", "Name one with --pr.")
@@ -90,7 +110,7 @@ def post_review(report: ReviewReport, document: Document, diff: str) -> Posted:
         with forge_of(pull) as forge:
             if forge.server.token is None:
                 raise PostError("There is no token to post with.", HOW_TO_CONFIGURE[pull.forge])
-            return _post(forge, pull, report, document, diff)
+            yield forge, pull
     except UsageError as error:
         raise PostError(error.cause, error.cure) from None
 

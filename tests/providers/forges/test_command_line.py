@@ -85,6 +85,19 @@ def test_a_failed_post_loses_no_report_and_resume_posts_once(bench, forge):
     assert not forge.requests
 
 
+@pytest.mark.parametrize("findings", [[], [finding()]], ids=["pass", "blocked"])
+def test_resume_last_of_a_complete_run_only_posts_what_is_owed(bench, forge, monkeypatch, findings):
+    bench.pair(reviewer(findings))
+    with monkeypatch.context() as failing:
+        failing.setattr(forge, "before", lambda r: HANG_UP if r.method == "POST" else None)
+        ran = bench.review("--pr", NUMBER, "--post")
+    assert not forge.notes
+    assert bench.run("resume", "last").code == ran.code == len(findings)
+    assert ran.json["head"] in forge.summary
+    again = bench.run("resume", "last")
+    assert (again.code, again.out) == (2, "")
+
+
 def test_a_file_that_the_forge_withholds_leaves_the_run_incomplete(bench, forge, upstream):
     upstream.write("huge.py", "steal()\n")
     upstream.commit()

@@ -171,6 +171,7 @@ def test_a_paused_run_is_resumed_and_forked_to_another_of_the_operators_seats(si
     assert paused["outcome"] == "paused"
     assert server.client.post(f"/api/runs/{run}/resume", json={}).status_code == 202
     assert server.finished(run)["outcome"] == "blocked"
+    assert "nothing to resume" in server.client.post("/api/runs/last/resume").text
     assert server.get(f"/api/runs/{run}", at=paused["head"]) == paused
 
     path = f"/api/runs/{run}/fork"

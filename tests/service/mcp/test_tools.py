@@ -239,3 +239,4 @@ def test_a_slow_call_reports_progress_and_can_be_cancelled_and_resumed(bench, mo
 
     assert (stopped.is_error, stopped.structured_content["head"]) == (True, None)
     assert call(bench, "resume", run="last").structured_content["outcome"] == "pass"
+    assert "nothing to resume" in call(bench, "resume", run="last").structured_content["error"]

@@ -233,6 +233,19 @@ class ReviewHooks(Hooks):
             }
         )
 
+    def owes_post(self, start: RunStart, report: Report) -> bool:
+        if not (start.input["post"] and isinstance(report, ReviewReport)):
+            return False
+        from crossjudge.nodes.review.posting import is_owed
+        from crossjudge.providers.forges.forge import PostError
+
+        try:
+            return is_owed(report)
+        except PostError as error:
+            cause = f"It is not known whether run {report.run} was posted. {error.cause}"
+            cure = f"{error.cure} Then post it with: crossjudge resume {report.run}".strip()
+            raise UsageError(cause, cure) from None
+
     def post(self, start: RunStart, report: Report, document: Document) -> list[Notice]:
         if not start.input["post"] or report.outcome == "paused":
             return []
