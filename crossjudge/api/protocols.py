@@ -2,6 +2,7 @@
 
 import asyncio
 
+from crossjudge.api.budgets import check_new
 from crossjudge.api.start import launcher, run_protocol
 from crossjudge.config.options import RunOptions, T, with_keyword_options
 from crossjudge.config.setup import Setup
@@ -53,7 +54,8 @@ async def _claim_each(options: ClaimOptions) -> list[ClaimReport]:
     setup = await asyncio.to_thread(Setup, protocol_named("claim"), options)
     starts = await asyncio.to_thread(starts_of, setup, options, each=True)
     turns = asyncio.Semaphore(min(64, max(seat.concurrency for seat in starts[0].seats)))
-    with launcher(setup, starts[0]) as (_, launch):
+    with launcher(setup, starts[0]) as (ledger, launch):
+        await asyncio.to_thread(check_new, ledger.store, starts)
 
         async def check(start: RunStart) -> ClaimReport:
             async with turns:

@@ -7,6 +7,7 @@ from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from crossjudge.api.budgets import check_cost, cost_of
 from crossjudge.api.decisions import Panel, Walk
 from crossjudge.api.runs import bought_again, report_of
 from crossjudge.api.start import publish
@@ -14,8 +15,9 @@ from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.options import several
 from crossjudge.config.project import Project
 from crossjudge.config.seats import Seating, check_priced, readiness
-from crossjudge.config.settings import Settings, load_settings, named_config, overrides
+from crossjudge.config.settings import Settings, load_settings, lowered, named_config, overrides
 from crossjudge.config.sync import blocking
+from crossjudge.engine.calls import Budget
 from crossjudge.engine.custom_templates import renewed_templates
 from crossjudge.engine.seal import is_current, settings_of, stages_through, start_of, well_formed
 from crossjudge.graphs.registry import protocol_of
@@ -115,7 +117,7 @@ class RecordedRun:
         self.start = successor_start(ledger, log) if self.is_outdated else start_of(log)
         self.latest = settings_of(log, self.start)
         self._timeout = flags.timeout
-        self._budget: Dollars | None = self.latest.budget if flags.budget is None else flags.budget
+        self._store = ledger.store
         self._trusted = not ledger.is_imported(log.run)
         project = self.protocol.hooks.project_of(self.start, trusted=self._trusted)
         if isinstance(config, Settings):
@@ -123,6 +125,10 @@ class RecordedRun:
         else:
             self.settings = self._load(project, named_config(config))
         self._seating = Seating(self.settings, project, flags.timeout)
+        own, recorded = self.settings.config.budget, self.latest.budget
+        if recorded is None or not self._trusted:
+            recorded = lowered(own, recorded)
+        self._budget: Dollars | None = recorded if flags.budget is None else flags.budget
 
     def next_pass(self, until: str | None, answers: Mapping[Question, bool]) -> PassStart:
         self.protocol.stages_through(until)
@@ -133,7 +139,7 @@ class RecordedRun:
             until=until,
             answers=tuple(answers.items()),
         )
-        self._check(settings)
+        self._check(self.start, settings, None if self.is_outdated else self.log)
         return settings
 
     def fork(self, from_stage: str, seats: Sequence[str], until: str | None) -> RunStart:
@@ -164,7 +170,7 @@ class RecordedRun:
             }
         )
         start = self.protocol.hooks.forked(start, stage, list(chosen.values()))
-        self._check(start)
+        self._check(start, start, None)
         return start
 
     def _chosen(self, choice: str) -> Seat:
@@ -199,9 +205,11 @@ class RecordedRun:
             return load_settings(project, named)
         return Settings(Config(), (), {}, None)
 
-    def _check(self, settings: PassStart) -> None:
+    def _check(self, start: RunStart, settings: PassStart, log: RunLog | None) -> None:
         self._check_trusted(settings.seats)
         check_priced(settings.seats, settings.budget)
+        budget = Budget(settings.budget, log.attempts("model") if log else ())
+        check_cost(cost_of(self._store, start, settings, log), budget)
 
     def _check_trusted(self, seats: Sequence[Seat]) -> None:
         """A file from elsewhere must not choose where keys go, or what is run."""

@@ -7,17 +7,17 @@ from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 from shutil import copytree
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from crossjudge.api.budgets import check_new
 from crossjudge.api.reports import document_of, render
 from crossjudge.api.runs import report_of
 from crossjudge.config.ledgers import locate, open_ledger
 from crossjudge.config.options import RunOptions, T
-from crossjudge.config.seats import check_priced, readiness
+from crossjudge.config.seats import readiness
 from crossjudge.config.settings import Settings
 from crossjudge.config.setup import Setup
 from crossjudge.config.sync import blocking
@@ -83,12 +83,11 @@ async def publish(ledger: Ledger, report: Report, start: RunStart, observer: Obs
 @contextmanager
 def launcher(setup: Setup, first: RunStart) -> Iterator[tuple[Ledger, Launch]]:
     """Opens the ledger for one run, or for several that share the first one's seats and budget."""
-    check_priced(first.seats, first.budget)
     options = setup.options
     if host := options.host:
         yield host.ledger, host.accept
         return
-    budget, observer = Budget(first.budget, Decimal()), options.observer or Observer()
+    budget, observer = Budget(first.budget), options.observer or Observer()
     with open_ledger(options.ledger, create=True, start=setup.project.folder) as ledger:
         for notice in readiness(first.seats):
             observer.notice(notice)
@@ -111,12 +110,15 @@ async def run_protocol(protocol: Protocol[Any, Any], options: RunOptions) -> Rep
     start = await intake(setup, options)
     with launcher(setup, start) as (ledger, launch):
         reuse = protocol.hooks.reuse(start, options, ledger)
-        return await launch(start.model_copy(update={"reuse": reuse}))
+        start = start.model_copy(update={"reuse": reuse})
+        await to_thread(check_new, ledger.store, [start])
+        return await launch(start)
 
 
 async def run_once(setup: Setup, start: RunStart, kind: type[T]) -> T:
     """For a protocol whose own function makes its start."""
-    with launcher(setup, start) as (_, launch):
+    with launcher(setup, start) as (ledger, launch):
+        await to_thread(check_new, ledger.store, [start])
         report = await launch(start)
     assert isinstance(report, kind)
     return report

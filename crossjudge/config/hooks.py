@@ -1,6 +1,7 @@
 """The few places where reuse, `resume`, `fork` and publishing depend on the protocol."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from crossjudge.config.options import RunOptions
@@ -24,6 +25,10 @@ class Hooks:
 
     def reuse(self, start: RunStart, options: RunOptions, ledger: Ledger) -> Reuse | None:
         """The earlier run whose answers a new one may copy."""
+        return None
+
+    def cost_of(self, start: RunStart) -> Decimal | None:
+        """What a whole new run should cost, if the protocol knows better than the engine."""
         return None
 
     def project_of(self, start: RunStart, *, trusted: bool) -> Project:

@@ -107,7 +107,8 @@ class RunOptions:
     ] = ()
     until: Annotated[str | None, Opt("Pause after this stage.", "STAGE")] = None
     budget: Annotated[
-        str | float | None, Opt("Make no call that could take the run past this.", "USD")
+        str | float | None,
+        Opt("The most that the run may cost. By default 10, for priced seats.", "USD"),
     ] = None
     timeout: Annotated[float | None, Opt("Each call's time limit.", "SECONDS")] = None
     config: Annotated[

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -13,6 +14,7 @@ from crossjudge.providers.files import read_bytes
 from crossjudge.state.base import Json
 from crossjudge.state.config import ROLE_KEYS, Config, Overrides
 from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.state.runs import DEFAULT_BUDGET
 from crossjudge.text.encoding import decode
 from crossjudge.text.nesting import DEEPEST_SETTING, load_toml
 
@@ -112,6 +114,11 @@ def named_config(config: Location | None) -> Path | None:
     return Path(name).expanduser().absolute() if name else None
 
 
+def lowered(own: Decimal | None, other: Decimal | None) -> Decimal | None:
+    """A budget from someone else's file can lower the user's, or the default, but not raise it."""
+    return own if other is None else min(other, DEFAULT_BUDGET if own is None else own)
+
+
 def load_settings(project: Project, named: Path | None) -> Settings:
     if named:
         layers = [(named, decode(read_bytes(named, "config", MAX_FILE_BYTES)).document(named))]
@@ -124,6 +131,9 @@ def load_settings(project: Project, named: Path | None) -> Settings:
     for path, text in layers:
         table = parse_toml(text, str(path))
         validated(Config, table, str(path))
+        if "budget" in table:
+            budget, own = Config(budget=table["budget"]).budget, path in (named, user_config_path())
+            table["budget"] = budget if own else lowered(merged.get("budget"), budget)
         if seats := table.get("seats"):
             default_seats = tuple(seats)
             folders |= dict.fromkeys(seats, path.parent)

@@ -128,7 +128,7 @@ class Setup:
     def text_or_file(self, text: str | None, file: Location | None, what: str) -> str:
         if (text is None) == (file is None):
             raise UsageError(f"Give the {what} once.", "Pass it as an argument, or with --file.")
-        text = self.read(file, what) if file else well_formed(text or "")
+        text = self.read(file, what) if file else within_limit(well_formed(text or ""), what)
         if not text.strip():
             raise UsageError(f"The {what} is empty.", "There is nothing to check.")
         return text
@@ -173,6 +173,13 @@ class Setup:
             config_file=str(self.settings.file) if self.settings.file else None,
             notices=(*self.project.notices, *self.notices, *contradictions(sitting)),
         )
+
+
+def within_limit(text: str, what: str) -> str:
+    """A text that is given directly is held to the limit of a file."""
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise UsageError(f"The {what} is larger than 1 MB.", "Check it in smaller pieces.")
+    return text
 
 
 def subject_of(original: str, shown: str) -> Subject:

@@ -1,7 +1,7 @@
 """Making a call for real: concurrency, budget, retries and fallbacks, each attempt recorded."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import TypeVar
@@ -11,12 +11,14 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from crossjudge.engine.replies import Answer, ModelRequest, fault_in
 from crossjudge.ledger.blobs import Raw
+from crossjudge.ledger.log import Attempt
 from crossjudge.ledger.recorder import Effect, Result
-from crossjudge.ledger.usage import charge
+from crossjudge.ledger.usage import charge, spent
 from crossjudge.providers.seats import SeatRequest, backend_for, price_of
 from crossjudge.providers.seats.backend import prompt_was_cut
 from crossjudge.state.base import Json
 from crossjudge.state.calls import Failure, Message, Reply, SeatError
+from crossjudge.state.runs import DEFAULT_BUDGET
 from crossjudge.state.seats import Seat
 from crossjudge.text.answers import MalformedReplyError, arguments_of
 from crossjudge.text.secrets import Masker
@@ -39,16 +41,23 @@ _lines: WeakValueDictionary[tuple[object, ...], asyncio.Semaphore] = WeakValueDi
 class Budget:
     """Each call reserves the most that it could cost, so calls in parallel cannot overspend."""
 
-    def __init__(self, limit: Decimal | None, spent: Decimal) -> None:
-        self.limit = limit
-        self.spent = spent
+    def __init__(self, limit: Decimal | None, earlier: Iterable[Attempt] = ()) -> None:
+        """The default, for want of a `limit`, counts only the calls that have a price."""
+        self.is_default = limit is None
+        self.limit = DEFAULT_BUDGET if limit is None else limit
+        self.spent = spent(
+            each for each in earlier if self._counts(Decimal(each.asked.ceiling_usd or 0))
+        )
         self._held = Decimal()
         self._settled = asyncio.Condition()
+
+    def __str__(self) -> str:
+        return f"the {'default ' * self.is_default}budget of ${self.limit}"
 
     async def reserve(self, amount: Decimal) -> bool:
         """Waits while calls in flight may yet leave room."""
         async with self._settled:
-            while self.limit is not None and self.spent + self._held + amount > self.limit:
+            while self._counts(amount) and self.spent + self._held + amount > self.limit:
                 if self.spent + amount > self.limit:
                     return False
                 await self._settled.wait()
@@ -58,8 +67,11 @@ class Budget:
     async def settle(self, reserved: Decimal, charged: Decimal) -> None:
         async with self._settled:
             self._held -= reserved
-            self.spent += charged
+            self.spent += charged if self._counts(reserved) else 0
             self._settled.notify_all()
+
+    def _counts(self, ceiling: Decimal) -> bool:
+        return bool(ceiling) or not self.is_default
 
 
 async def exchange(seat: Seat, request: ModelRequest[Answer], variant: Json) -> Json:

@@ -38,7 +38,8 @@ class EvalOptions(RunOptions):
     jobs: Annotated[int, Opt("Reviews to run at once.", "N")] = 4
     force: Annotated[bool, Opt("Review diffs past the size limit.")] = False
     budget: Annotated[
-        str | float | None, Opt("The most for all cases, earlier tries included.", "USD")
+        str | float | None,
+        Opt("The most for all cases, earlier tries included. By default 10.", "USD"),
     ] = None
     # It is refused, so it has no flag.
     until: str | None = None

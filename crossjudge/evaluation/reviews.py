@@ -12,6 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from crossjudge.api.budgets import check_cost, cost_of
 from crossjudge.api.resume import ON_RESUME
 from crossjudge.api.runs import report_of
 from crossjudge.config.ledgers import open_ledger
@@ -20,14 +21,15 @@ from crossjudge.config.project import Project
 from crossjudge.config.seats import check_priced
 from crossjudge.config.setup import Setup
 from crossjudge.engine.calls import Budget
+from crossjudge.engine.seal import start_of
 from crossjudge.evaluation.matchers import described_defect
 from crossjudge.evaluation.models import Case, LeftOut, Sighting, Trial
 from crossjudge.evaluation.options import EvalOptions
 from crossjudge.graphs.review import PROTOCOL
 from crossjudge.ledger.journal import Observer
-from crossjudge.ledger.log import RunLog
+from crossjudge.ledger.log import Attempt, RunLog
 from crossjudge.ledger.lookup import Ledger
-from crossjudge.ledger.usage import spent, usage_of
+from crossjudge.ledger.usage import usage_of
 from crossjudge.nodes.review.case import Review
 from crossjudge.nodes.review.intake import intake_for
 from crossjudge.nodes.review.intake.changes import Change
@@ -190,17 +192,22 @@ async def _review_all(
         for plan in plans
         for repeat in range(1, repeats + 1)
     }
-    runs, paid = _earlier_runs(ledger, starts), Decimal()
+    runs = _earlier_runs(ledger, starts)
+    paid: list[Attempt] = []
+    cost = sum((cost_of(ledger.store, starts[key]) for key in starts.keys() - runs), Decimal())
     for key, run in runs.items():
         log = ledger.log(run)
-        paid += spent(log.attempts("model"))
+        paid += log.attempts("model")
         if log.seal and not _gaps(report_of(log)):
             del starts[key]
+        else:
+            cost += cost_of(ledger.store, start_of(log), starts[key], log)
     if done := len(runs.keys() - starts.keys()):
         message = f"{plural(done, 'finished review')} will be read from the ledger, at no cost."
         cure = "To measure afresh, name another --ledger."
         observer.notice(Notice(code="already_reviewed", message=message, cure=cure))
     budget, waiting = Budget(plans[0].start.budget, paid), iter(starts.items())
+    check_cost(cost, budget)
     observer.expect(len(starts))
 
     async def work() -> None:

@@ -20,13 +20,12 @@ from crossjudge.engine.seal import is_current, seal_for, sealed_report, settings
 from crossjudge.graphs.registry import protocol_named, protocol_of
 from crossjudge.ledger.journal import Journal, Observer
 from crossjudge.ledger.log import RunLog, check_chain
-from crossjudge.ledger.recorder import ReuseSource
+from crossjudge.ledger.recorder import reuse_source
 from crossjudge.ledger.store import RequestKey, RunBusyError, Store
-from crossjudge.ledger.usage import spent
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UnsupportedRunError
 from crossjudge.state.report import Report
-from crossjudge.state.runs import PassStart, Reuse, RunStart
+from crossjudge.state.runs import PassStart, RunStart
 from crossjudge.version import source_digest
 
 
@@ -123,25 +122,14 @@ async def _execute(
     """Without a `budget` to share, the pass has what is left of its own."""
     _check_current(log := journal.log)
     protocol, start = protocol_of(log), start_of(log)
-    budget = budget or Budget(settings_of(log, start).budget, spent(log.attempts("model")))
-    reuse = _reuse_source(store, start.reuse) if start.reuse else None
+    budget = budget or Budget(settings_of(log, start).budget, log.attempts("model"))
+    reuse = reuse_source(store, start.reuse) if start.reuse else None
     execution = Execution(protocol, log, journal, reuse, observer, SeatCaller(budget, stop))
     # With LANGSMITH_TRACING set, the state would be uploaded.
     with tracing_context(enabled=False):
         await _graph(protocol, execution).compile().ainvoke(protocol.state())
     await journal.append("sealed", "", seal_for(execution.report()))
     return sealed_report(protocol, log)
-
-
-def _reuse_source(store: Store, reuse: Reuse) -> ReuseSource | None:
-    """If the earlier run has been pruned, what was not yet copied is simply asked again."""
-    source = RunLog.load(store, reuse.run)
-    for event in source.events:
-        if event.hash == reuse.head:
-            source = source.as_of(event.seq)
-            check_chain(source)
-            return ReuseSource(source, reuse.stages if reuse.kind == "fork" else None)
-    return None
 
 
 def _graph(protocol: Protocol[Any, Any], execution: Execution | None) -> StateGraph[Any]:

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 from crossjudge.ledger.blobs import pack
 from crossjudge.ledger.events import EffectEnded, EffectRequested, data_of, digest, payload_as
 from crossjudge.ledger.journal import Journal
-from crossjudge.ledger.log import Attempt, EffectKey, RunLog
+from crossjudge.ledger.log import Attempt, EffectKey, RunLog, check_chain
+from crossjudge.ledger.store import Store
 from crossjudge.state.base import Json
+from crossjudge.state.runs import Reuse
 
 # These depend on nothing but their request. Anything read from the world is read again.
 _REUSABLE_ANYWHERE = ("model", "seed")
@@ -39,6 +41,17 @@ class ReuseSource:
 
     def _slot(self, key: EffectKey) -> EffectKey:
         return key if self._by_step else key._replace(step="")
+
+
+def reuse_source(store: Store, reuse: Reuse) -> ReuseSource | None:
+    """If the earlier run has been pruned, what was not yet copied is simply asked again."""
+    source = RunLog.load(store, reuse.run)
+    for event in source.events:
+        if event.hash == reuse.head:
+            source = source.as_of(event.seq)
+            check_chain(source)
+            return ReuseSource(source, reuse.stages if reuse.kind == "fork" else None)
+    return None
 
 
 class NotRecordedError(Exception):
@@ -91,16 +104,19 @@ class Effect:
 
 class Recorder:
     def __init__(
-        self, log: RunLog, journal: Journal | None = None, reuse: ReuseSource | None = None
+        self, log: RunLog | None, journal: Journal | None = None, reuse: ReuseSource | None = None
     ) -> None:
-        """Without a journal it replays: failures stand, and nothing new may happen."""
+        """Without a journal it replays: failures stand, and nothing new may happen.
+
+        There is no log for a run that is only being estimated.
+        """
         self.log = log
-        self.pass_id = log.pass_starts[-1].hash[:16]
+        self.pass_id = log.pass_starts[-1].hash[:16] if log else ""
         # Every request that the steps made, packed as its intent would hold it.
         self.requested: dict[EffectKey, Json] = {}
         self._journal = journal
         self._reuse = reuse
-        self._history = log.effects()
+        self._history = log.effects() if log else {}
         self._occurrences: Counter[tuple[str, str]] = Counter()
 
     async def perform(
@@ -113,7 +129,7 @@ class Recorder:
         self.requested[key] = packed
         attempts = self._history.get(key, [])
         last = attempts[-1] if attempts else None
-        if last and last.result and (last.succeeded or not self._journal):
+        if self.log and last and last.result and (last.succeeded or not self._journal):
             value = self.log.unpack(last.value)
             return Result(last.succeeded, value, reused=last.asked.reused_from is not None)
         if not self._journal:
@@ -134,11 +150,15 @@ class Recorder:
 
     def knows(self, place: Place, kind: str, request: Json) -> bool:
         """Whether making this request next would be answered without performing it."""
-        key = self._next_key(place, kind, pack(request, {}))
+        return bool(self._known(self._next_key(place, kind, pack(request, {}))))
+
+    def _known(self, key: EffectKey) -> Result | None:
         attempts = self._history.get(key)
-        return bool(attempts and attempts[-1].succeeded) or bool(
-            self._reuse and self._reuse.find(key)
-        )
+        if self.log and attempts and attempts[-1].succeeded:
+            return Result(ok=True, value=self.log.unpack(attempts[-1].value))
+        if self._reuse and (found := self._reuse.find(key)):
+            return Result(ok=True, value=self._reuse.log.unpack(found.value), reused=True)
+        return None
 
     def _next_key(self, place: Place, kind: str, packed: Json) -> EffectKey:
         request_hash = digest({"kind": kind, "request": packed})

@@ -33,6 +33,7 @@ from crossjudge.service.guard import Refusal
 from crossjudge.service.queue import Queue, carry_on
 from crossjudge.state.base import Frozen
 from crossjudge.state.errors import UsageError, suggestion
+from crossjudge.state.runs import DEFAULT_BUDGET
 
 T = TypeVar("T")
 
@@ -188,8 +189,10 @@ class Dispatch:
     def _check_budget(self, limits: Limits) -> None:
         most = overrides().budget
         most = self.host.settings.config.budget if most is None else most
-        if most is not None and limits.budget is not None and limits.budget > most:
-            raise UsageError(f"The operator's budget is ${most} a run.", "Ask for that or less.")
+        most = DEFAULT_BUDGET if most is None else most
+        if limits.budget is not None and limits.budget > most:
+            cure = "Ask for that or less, or have the operator raise `budget`."
+            raise UsageError(f"The operator's budget is ${most} a run.", cure)
 
     @asynccontextmanager
     async def _admission(self) -> AsyncIterator[None]:

@@ -1,5 +1,6 @@
 """What a run is started with. The first event holds it."""
 
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from crossjudge.state.report import Notice, Question, Subject
 from crossjudge.state.seats import Dollars, Seat
 
 FORMAT_VERSION = 1
+DEFAULT_BUDGET = Decimal(10)
 
 
 class Reuse(Frozen):
@@ -28,6 +30,7 @@ class PassStart(Frozen):
     # Of the code that recorded the pass. It is set as the event is written.
     source_digest: str | None = Field(default=None, exclude_if=lambda digest: not digest)
     seats: tuple[Seat, ...]
+    # Without one, priced seats share DEFAULT_BUDGET.
     budget: Dollars | None = None
     until: str | None = None
     # Whether a service's queue is to execute this pass, and to take it up again after a crash.

@@ -59,7 +59,8 @@ async def _scope(step: Step, target: Target, state: ChallengeState) -> Json:
 
     return {
         "seed": await step.value("seed", {}, lambda: secrets.token_hex(16)),
-        "blast_radius": await step.value("blast_radius", {}, build),
+        # An estimate goes on without one.
+        "blast_radius": await step.value("blast_radius", {}, build) or unavailable("not built"),
     }
 
 

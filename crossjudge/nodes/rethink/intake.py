@@ -2,13 +2,14 @@
 
 from typing import get_args
 
-from crossjudge.config.setup import Setup, check_ready, subject_of
+from crossjudge.config.setup import Setup, check_ready, subject_of, within_limit
 from crossjudge.config.submission import RequestContext, Submission, offers
 from crossjudge.nodes.rethink.options import RethinkOptions
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Report
 from crossjudge.state.rethink import Lane, RethinkInput
 from crossjudge.state.runs import RunStart
+from crossjudge.text.encoding import well_formed
 
 
 async def take_in(setup: Setup, options: RethinkOptions) -> RunStart:
@@ -16,7 +17,7 @@ async def take_in(setup: Setup, options: RethinkOptions) -> RunStart:
         raise UsageError(
             f"There is no lane '{options.lane}'.", "Choose premise, approach or fresh."
         )
-    problem = (options.problem or "").strip()
+    problem = within_limit(well_formed(options.problem or ""), "problem").strip()
     if options.lane == "fresh" and not problem:
         raise UsageError("The fresh lane needs the problem alone.", "Give it with --problem.")
     text = setup.text_or_file(options.text, options.file, "text").strip()

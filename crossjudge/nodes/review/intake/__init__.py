@@ -4,6 +4,7 @@ import re
 from asyncio import to_thread
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from decimal import Decimal
 from itertools import filterfalse
 from pathlib import Path
 
@@ -171,6 +172,12 @@ class ReviewHooks(Hooks):
     def reuse(self, start: RunStart, options: RunOptions, ledger: Ledger) -> Reuse | None:
         assert isinstance(options, ReviewOptions)
         return _reuse_source(ledger, Review(start), options.reuse) if options.reuse else None
+
+    def cost_of(self, start: RunStart) -> Decimal:
+        """As `--dry-run` gives it, which includes judging."""
+        return sum(
+            (Decimal(str(s.cost_usd or 0)) for s in estimate(Review(start)).seats), Decimal()
+        )
 
     def project_of(self, start: RunStart, *, trusted: bool) -> Project:
         review, root = Review(start), find_root(Path.cwd())

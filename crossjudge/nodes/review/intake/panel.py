@@ -8,6 +8,7 @@ from pathlib import Path
 from crossjudge.config.project import Project
 from crossjudge.config.seats import Seating, readiness, unused_name
 from crossjudge.config.settings import Settings
+from crossjudge.engine.estimate import USUAL_BYTES_PER_TOKEN, USUAL_REPLY_TOKENS
 from crossjudge.nodes.review.case import Review
 from crossjudge.providers.seats import price_of
 from crossjudge.state.diffs import FileDiff
@@ -23,9 +24,7 @@ from crossjudge.text.wording import dollars, plural
 # The longest of our own prompts with its schemas, less the lens and the conventions.
 _PROMPT_TOKENS = 1_300
 
-_BYTES_PER_TOKEN = 3.5
 _USUAL_PROMPT_TOKENS = 1_200
-_USUAL_REPLY_TOKENS = 1_500
 
 
 @dataclass
@@ -183,9 +182,9 @@ def _for_seat(review: Review, seat: Seat) -> SeatEstimate:
     readings = sum(finder.seat == seat.name for finder in finders) + judging
     calls = readings * len(review.parts)
     size = sum(len(part.text.encode()) for part in review.parts)
-    tokens = int(readings * size / _BYTES_PER_TOKEN) + calls * _USUAL_PROMPT_TOKENS
+    tokens = int(readings * size / USUAL_BYTES_PER_TOKEN) + calls * _USUAL_PROMPT_TOKENS
     price = price_of(seat, seat.model or seat.label)
-    replies = calls * min(_USUAL_REPLY_TOKENS, seat.max_tokens)
+    replies = calls * min(USUAL_REPLY_TOKENS, seat.max_tokens)
     cost = round(float(price.of(tokens, replies)), 4) if price else None
     return SeatEstimate(
         seat=seat.name, model=seat.label, calls=calls, input_tokens=tokens, cost_usd=cost
