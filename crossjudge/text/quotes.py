@@ -1,7 +1,8 @@
 """Holding a quote, and the path and line that come with it, against its source.
 
 Code is matched line by line. Prose is matched as one flow of whole words and numbers, since a
-sentence wraps and a reader drops or adds emphasis and quotation marks.
+sentence wraps and a reader drops or adds emphasis and quotation marks. It may be quoted as it is
+written or as it is rendered.
 """
 
 import hashlib
@@ -16,6 +17,7 @@ from unicodedata import category, east_asian_width, normalize
 
 from crossjudge.state.diffs import Side
 from crossjudge.state.findings import Draft, Grounded, SourceLine
+from crossjudge.text.markup import without_marks, without_unseen
 
 Lines = Mapping[int, str]
 
@@ -84,7 +86,7 @@ def ground(draft: Draft, file: FileText | None, *, nearest: bool = False) -> Gro
     if file.prose is None:
         standing = find_quote(draft.quote, file.new)
     else:
-        standing = list(dict.fromkeys(_prose(file.prose).spans(draft.quote, _SHORTEST_PROSE)))
+        standing = list(dict.fromkeys(_in_prose(draft.quote, file.prose, _SHORTEST_PROSE)))
     sides: list[tuple[Side, Lines, list[range]]] = [
         ("new", file.new, standing),
         ("old", file.old, removals),
@@ -107,7 +109,7 @@ def is_quoted_from(quote: str | None, file: FileText) -> bool:
 
 def is_quoted_in(quote: str, prose: str) -> bool:
     """Never across an ellipsis, nor into part of a word or number: 100 is not in 1,000."""
-    return any(_prose(prose).spans(quote, _SHORTEST_EVIDENCE))
+    return any(_in_prose(quote, prose, _SHORTEST_EVIDENCE))
 
 
 def find_quote(quote: str, lines: Lines) -> list[range]:
@@ -217,7 +219,26 @@ class _Prose:
         return end - start <= 2 * len(wanted) and self._flow[start:end].strip("#-.,;:") == wanted
 
 
-_prose = lru_cache(maxsize=16)(_Prose)
+@lru_cache(maxsize=16)
+def _readings(text: str) -> list[_Prose]:
+    """As written, without its marks, and as displayed."""
+    text = _with_whole_numbers(text)
+    forms = (text, without_marks(text), without_marks(without_unseen(text)))
+    return [_Prose(form) for form in dict.fromkeys(forms)]
+
+
+def _in_prose(quote: str, text: str, shortest: int) -> Iterator[range]:
+    # An address in a quote is kept, so that a wrong one does not match.
+    quote = _with_whole_numbers(quote)
+    for wanted in dict.fromkeys((quote, without_marks(quote))):
+        for reading in _readings(text):
+            yield from reading.spans(wanted, shortest)
+
+
+def _with_whole_numbers(text: str) -> str:
+    """Markup that groups thousands ends no number."""
+    text = re.sub(r"(?<=\d)\{([,.])\}(?=\d)", r"\1", text)
+    return re.sub(r"(?<=\d)(?:\\,|&nbsp;|&thinsp;)(?=\d{3}(?!\d))", "\u2009", text)
 
 
 def _phrase(quote: str) -> str:

@@ -11,6 +11,7 @@ from tests.support.reviews import finding
 
 WORDS = ["limit", "unsupported", "société", "невозможно", "περιορισμός", "non-toxic", "Größe"]
 NUMBERS = ["100", "1000", "1,000", "12,345.67", "0.5", ".75", "-15", "+3", "1e-5", "10:30", "-$40"]
+DRESSES = ["{}", "**{}**", "“{}”", "`{}`", "[{}](a.md)", "<em>{}</em>", r"\textbf{{{}}}"]
 
 
 def grounded(quote, text, line=1):
@@ -54,6 +55,47 @@ def test_numbers_and_words_stay_whole(quote, source, counts):
     assert holds(quote, source) is counts
 
 
+@pytest.mark.parametrize(
+    ("quote", "source", "counts"),
+    [
+        ("see the full results for more", "see [the full results](a_(b).md 'T') for more", True),
+        ("see the results(a.md) for more", "see [the results](a.md) for more", True),
+        ("see [the results](b.md) for more", "see [the results](a.md) for more", False),
+        ("see the results for more", "see [the **results**][r] for more", True),
+        ("it rose to 66% in May", "it rose[^1] to [66%](#t) in May", True),
+        ("at https://a.example/b today", "at <https://a.example/b> today", True),
+        ("see the results for more", "see `the results <https://a.example>`_ for more", True),
+        ("R&D cost < 5 ms", "R&amp;D cost &lt; 5&nbsp;ms", True),
+        ("it is much faster now", 'it is <a href="x>y"><B>much</B></a><br/>faster now', True),
+        ("heron 0.91 0.77", "<tr><td>heron</td><td>0.91</td><td>0.77</td></tr>", True),
+        ("name score heron 0.91", "| name | score |\n|:--|--:|\n| heron | 0.91 |", True),
+        ("gains 66.0% on Table 3", r"gains \textbf{66.0\,\%}~\cite{a} on Table~3", True),
+        (r"gains 66.0\% overall", r"\emph{gains} $66.0\%$ overall", True),
+        ("is 4.2 ± 0.3 at p ≤ 0.05", r"is $4.2 \pm 0.3$ at \(p \leq 0.05\)", True),
+        ("heron 0.91 0.77", r"heron & \textbf{0.91} & 0.77 \\", True),
+        ("over 1,000 rows", "over $1{,}000$ rows", True),
+        ("the limit is 1", "the limit is 1{,}000", False),
+        ("the limit is 10", r"the limit is 10\,500", False),
+        ("the limit is 100", "the limit is [1000](a.md)", False),
+        ("supported here", "[unsupported](a.md) here", False),
+        ("the area is 102", "the area is 10<sup>2</sup>", False),
+        ("it rose to 5.1", "it rose to 5.[1]", False),
+        ("it rose to 0.51", "it rose to 0.5[1](a.md)", False),
+        ("it costs 5 or 6", "it costs $5 or $6", False),
+        ("it is safe here", "it is <not> safe here", False),
+        ("it is safe here", r"it is $\neg$ safe here", False),
+    ],
+)
+def test_prose_may_be_quoted_as_it_is_rendered(quote, source, counts):
+    assert holds(quote, source) is counts
+    assert holds(source, source)
+
+
+def test_markup_that_spans_lines_keeps_their_numbers():
+    text = '<a\nhref="x">one</a> [two](a.md\n"title") &#10;\n\nthe [last](b.md) words\n'
+    assert grounded("the last words", text).line == 5
+
+
 def sentence(chance):
     return [chance.choice(kind) for _ in range(3) for kind in (WORDS, NUMBERS)]
 
@@ -63,7 +105,7 @@ def test_a_run_of_whole_words_is_found_at_its_line_however_it_is_dressed():
     for _ in range(300):
         words = [*sentence(chance), "landmark", *sentence(chance)]
         start, stop = chance.randint(0, 6), chance.randint(7, len(words))
-        dressed = [chance.choice(["{}", "**{}**", "“{}”", "`{}`"]).format(each) for each in words]
+        dressed = [chance.choice(DRESSES).format(each) for each in words]
         pieces = [each + chance.choice([" ", "  ", "\n", "\r\n", "\n\n"]) for each in dressed]
         quote, text = " ".join(words[start:stop]), "".join(pieces)
         assert holds(quote.upper(), text), (quote, text)
