@@ -22,6 +22,8 @@ Signal = Literal["scope", "root_cause", "fix"]
 AuditStatus = Literal["done", "failed", "pending", "not_needed", "unavailable"]
 MatchStatus = Literal["done", "failed", "pending", "skipped"]
 Bias = Literal["low", "medium", "high"]
+# A severity holds for every bucket. "agreed" is the default: those findings, from important up.
+Gate = Literal[Threshold, "agreed"]
 
 
 class Reviewer(Frozen):
@@ -87,7 +89,7 @@ class BlindspotInput(Frozen):
     part_tokens: int
     tool_turns: int
     tool_bytes: int
-    fail_on: Threshold
+    fail_on: Gate
 
 
 class Circularity(Frozen):
@@ -202,7 +204,7 @@ class BlindspotReport(Report):
     target: Target
     reviewer: Reviewer
     focus: str
-    fail_on: Threshold
+    fail_on: Gate
     parts: int
     coverage: tuple[FileCoverage, ...]
     circularity: Circularity | None
@@ -225,6 +227,6 @@ class BlindspotSettings(ReadingSettings):
     reviewers: tuple[str, ...] = ()
     built_in_reviewers: bool = True
     templates: dict[str, str] = {}
-    fail_on: Threshold = "never"
+    fail_on: Threshold | None = None
     exclude: tuple[str, ...] = ()
     max_bytes: Annotated[int, Field(gt=0, le=50_000_000)] = 20_000_000

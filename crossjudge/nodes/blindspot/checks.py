@@ -132,6 +132,13 @@ def _verdict(within: Pass) -> Expected:
         if not reading["failure"]:
             tables.require_findings(within, step, reading["findings"])
     partners, fail_on = _partners(within, audits), record.input["fail_on"]
+
+    def blocks(alias: str) -> bool:
+        if fail_on != "agreed":
+            return tables.reaches(audits.found[alias].finding["severity"], fail_on)
+        pair = (alias, partners[alias]) if alias in partners else ()
+        return any(tables.reaches(audits.found[a].finding["severity"], "important") for a in pair)
+
     expected = {
         id: finding
         | {
@@ -139,7 +146,7 @@ def _verdict(within: Pass) -> Expected:
             "family": record.roles[auditor]["family"],
             "bucket": "agreed" if alias in partners else f"{auditor}_only",
             "same_as": [audits.found[partners[alias]].id] if alias in partners else [],
-            "blocks": tables.reaches(finding["severity"], fail_on),
+            "blocks": blocks(alias),
         }
         for alias, (id, auditor, finding) in audits.found.items()
     }

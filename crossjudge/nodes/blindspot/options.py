@@ -48,7 +48,12 @@ class BlindspotOptions(RunOptions):
         ),
     ] = False
     fail_on: Annotated[
-        FailOn | None, Opt("The least severity that blocks. By default, never.", http=Offer())
+        FailOn | None,
+        Opt(
+            "The least severity that blocks, in any bucket. By default only agreed findings"
+            " block, from important up.",
+            http=Offer(),
+        ),
     ] = None
     exclude: Annotated[Sequence[str], Opt("Leave these files out. Repeatable.", "GLOB")] = ()
     # It changes nothing here, so it has no flag.

@@ -11,6 +11,7 @@ from crossjudge.state.blindspot import (
     BlindspotFinding,
     BlindspotState,
     FileCoverage,
+    Gate,
     Matching,
     MatchStatus,
     Pair,
@@ -60,10 +61,13 @@ def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
     paired = pairing(case, state)
     findings = _in_reading_order(list(_findings(case, found, paired)))
     transparency, unread = _transparency(case, state), list(_unread_files(case))
+    matching = _matching(state, found, paired)
+    # The default gate rests on the matcher, so not even --allow-degraded passes without it.
+    undecided = given.fail_on == "agreed" and (matching.status == "failed" or paired.ignored > 0)
     return Conclusion(
         finished=state.counts is not None,
         blocks=any(finding.blocks for finding in findings),
-        subject_read=not unread and any(audit.status == "done" for audit in audits),
+        subject_read=not (unread or undecided) and any(audit.status == "done" for audit in audits),
         notices=[*_failures(case, state), *unread, *_remarks(case, paired, transparency)],
         fields={
             "findings": findings,
@@ -75,7 +79,7 @@ def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
             "coverage": _coverage(case, state),
             "circularity": state.circularity,
             "audits": audits,
-            "matching": _matching(state, found, paired),
+            "matching": matching,
             "counts": paired.counts,
             "independent": transparency.residual_bias != "high",
             "residual_bias": transparency.residual_bias,
@@ -142,8 +146,17 @@ def _findings(
             same_as=(found[partner[0]].id,) if partner else (),
             signals=partner[1].signals if partner else (),
             notes=tuple(notes.get(alias, ())),
-            blocks=reaches(each.finding.severity, case.input.fail_on),
+            blocks=_blocks(case.input.fail_on, each, found[partner[0]] if partner else None),
         )
+
+
+def _blocks(gate: Gate, own: Found, partner: Found | None) -> bool:
+    """An agreed pair is as grave as its graver half."""
+    if gate != "agreed":
+        return reaches(own.finding.severity, gate)
+    return partner is not None and any(
+        reaches(each.finding.severity, "important") for each in (own, partner)
+    )
 
 
 def _both_ways(pair: Pair) -> tuple[tuple[str, str], ...]:

@@ -73,11 +73,18 @@ def _summary(report: BlindspotReport) -> str:
     else:
         found = f"Findings: {tallied({'inside': counts.inside, 'external': counts.external})}."
     if blocking := len(defects(finding for finding in report.findings if finding.blocks)):
+        if report.fail_on == "agreed":
+            return (
+                f"{plural(blocking, 'agreed defect')} at or above important. {found}"
+                " To report without blocking, pass --fail-on never."
+            )
         return f"{plural(blocking, 'defect')} at or above {report.fail_on}. {found}"
     if not report.complete:
         return f"The check is not whole. {found}"
     if report.fail_on == "never" and counts.raw:
-        return f"{found} Findings block only under --fail-on."
+        return f"{found} Nothing blocks under --fail-on never."
+    if report.fail_on == "agreed" and counts.inside_only + counts.external_only:
+        return f"{found} A finding of one audit alone blocks only under --fail-on."
     return f"Nothing blocks. {found}"
 
 

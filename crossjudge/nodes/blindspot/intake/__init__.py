@@ -90,7 +90,7 @@ async def take_in(setup: Setup, options: BlindspotOptions) -> RunStart:
         part_tokens=part_tokens(roles, templates, instructions, focus, most),
         tool_turns=settings.tool_turns,
         tool_bytes=settings.tool_bytes,
-        fail_on=fail_on,
+        fail_on=fail_on or "agreed",
     )
     subject = Subject(sha256=captured.sha256, shown_sha256=hash_of(texts))
     title = listed(list(texts), 3) if given.target.path == "." else given.target.path
