@@ -3,7 +3,7 @@
 from crossjudge.engine.protocol import Flow, Parts, Protocol
 from crossjudge.nodes.audit.checks import TABLES
 from crossjudge.nodes.audit.outcome import conclude, lay_out
-from crossjudge.nodes.audit.steps import READ, RENDER, TRACE, Audit, audit_templates
+from crossjudge.nodes.audit.steps import READ, RENDER, REREAD, TRACE, Audit, audit_templates
 from crossjudge.state.audit import AuditReport, AuditState
 from crossjudge.state.runs import Role
 
@@ -12,7 +12,8 @@ def _wire(graph: Flow) -> None:
     graph.start(TRACE)
     graph.then(TRACE, RENDER)
     graph.then(RENDER, READ)
-    graph.end(READ)
+    graph.then(READ, REREAD)
+    graph.end(REREAD)
 
 
 def _parts() -> Parts:
@@ -27,7 +28,7 @@ def _parts() -> Parts:
 PROTOCOL = Protocol(
     name="audit",
     version=2,
-    nodes=(TRACE, RENDER, READ),
+    nodes=(TRACE, RENDER, READ, REREAD),
     wire=_wire,
     open=Audit,
     state=AuditState,

@@ -69,6 +69,8 @@ class AuditState(Frozen):
     trace_findings: tuple[AuditFinding, ...] = ()
     render: tuple[Rendered, ...] | None = None
     read: tuple[AuditFinding, ...] | None = None
+    # What the reader said when it was asked again about the grave findings that had no place.
+    reread: tuple[AuditFinding, ...] | None = None
     failure: Failure | None = None
 
 

@@ -9,6 +9,8 @@ from crossjudge.state.base import Json
 
 # Of the title and the preface, which stand around the brief.
 _PACKET_WORDING = "8ec7f0a75d609326"
+_DRAFT = ("path", "line", "quote", "severity", "category", "title", "rationale", "fix")
+_PLACE = ("path", "line", "quote", "grounded", "grounding", "excerpt", "fingerprint")
 
 
 def _reader_view(call: Call) -> tuple[str, Json]:
@@ -26,6 +28,20 @@ def _reader_view(call: Call) -> tuple[str, Json]:
     brief = (templates.get("own_brief") or templates["brief"]).strip()
     call.require(tables.short_hash(opening.removesuffix(brief) + preface) == _PACKET_WORDING)
     return call.record.roles["reader"]["name"], {"packet": f"{opening}\n\n{preface}{files}"}
+
+
+def _unplaced_view(call: Call) -> tuple[str, Json]:
+    seat, view = _reader_view(call)
+    loose = filter(_is_unplaced, call.within.state["read"])
+    return seat, view | {"unplaced": [tables.picked(each, *_DRAFT) for each in loose]}
+
+
+def _is_unplaced(finding: Json) -> bool:
+    return not finding["grounded"] and tables.reaches(finding["severity"], "important")
+
+
+def _blocks(finding: Json) -> bool:
+    return bool(finding["grounded"]) and tables.reaches(finding["severity"], "important")
 
 
 def _fenced(label: str, text: str) -> str:
@@ -54,14 +70,35 @@ def _is_independent(record: Record) -> bool | None:
     return author["family"] != record.roles["reader"]["family"] if author else None
 
 
-def _verdict(within: Pass) -> Expected:
-    state, read = within.state, within.state.get("read")
-    if read is not None:
-        tables.require_findings(within, "read", read)
+def _reading(within: Pass, step: str) -> list[Json] | None:
+    findings: list[Json] | None = within.state.get(step)
+    if findings is not None:
+        tables.require_findings(within, step, findings)
+    return findings
+
+
+def _verdict_of_two_readings(within: Pass) -> Expected:
+    if (first := _reading(within, "read")) is None:
+        return _verdict(within, None)
+    placed, read = list(filter(_blocks, _reading(within, "reread") or ())), []
+    for each in first:
+        again = next((f for f in placed if f["title"] == each["title"]), None)
+        if again and _is_unplaced(each):
+            placed.remove(again)
+            read.append(each | tables.picked(again, *_PLACE))
+        else:
+            read.append(each)
+    known = {each["title"] for each in read if _blocks(each)}
+    read += [each for each in placed if each["title"] not in known]
+    blocks, whole = _verdict(within, read)
+    return Expected(blocks, whole and not any(map(_is_unplaced, read)))
+
+
+def _verdict(within: Pass, read: list[Json] | None) -> Expected:
+    state = within.state
     expected = {each["id"]: each | {"blocks": True} for each in state["trace_findings"]}
     for each in read or ():
-        blocks = each["grounded"] and tables.reaches(each["severity"], "important")
-        expected[each["id"]] = each | {"blocks": blocks}
+        expected[each["id"]] = each | {"blocks": _blocks(each)}
     broken = [
         s["script"] for s in state.get("render", ()) for _ in {p["rule"] for p in s["problems"]}
     ]
@@ -76,11 +113,17 @@ def _verdict(within: Pass) -> Expected:
     return Expected(any(each["blocks"] for each in expected.values()), whole)
 
 
+_FIRST = Table(
+    views={"read": _reader_view},
+    instructions=["packet"],
+    verdict=lambda within: _verdict(within, _reading(within, "read")),
+    checks={"same_subject": _same_subject, "independent": _independent},
+)
 TABLES = (
-    Table(
-        views={"read": _reader_view},
-        instructions=["packet"],
-        verdict=_verdict,
-        checks={"same_subject": _same_subject, "independent": _independent},
+    _FIRST,
+    _FIRST._replace(
+        views={"read": _reader_view, "reread": _unplaced_view},
+        verdict=_verdict_of_two_readings,
+        since=2,
     ),
 )

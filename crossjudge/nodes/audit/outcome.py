@@ -6,7 +6,7 @@ from crossjudge.doccheck import BLIND_SPOTS
 from crossjudge.doccheck.numbers.report import trace_summary, unchecked_blocks
 from crossjudge.engine.outcomes import NOT_INDEPENDENT, failed_seats, one_family
 from crossjudge.engine.protocol import Conclusion
-from crossjudge.nodes.audit.rules import render_findings
+from crossjudge.nodes.audit.rules import after_both_readings, render_findings, unplaced
 from crossjudge.nodes.audit.steps import Audit
 from crossjudge.reports.compose import finding_card
 from crossjudge.state.audit import AuditFinding, AuditReport, AuditState, Layer
@@ -21,7 +21,11 @@ _LABELS = {True: (), False: ("not independent",), None: ("independence unverifie
 
 def conclude(audit: Audit, state: AuditState) -> Conclusion:
     given = audit.input
-    findings = [*(state.read or ()), *state.trace_findings, *render_findings(state.render or ())]
+    findings = [
+        *after_both_readings(state),
+        *state.trace_findings,
+        *render_findings(state.render or ()),
+    ]
     return Conclusion(
         finished=state.read is not None or state.failure is not None,
         blocks=any(finding.blocks for finding in findings),
@@ -59,11 +63,13 @@ def _about_the_reader(audit: Audit, state: AuditState) -> Iterator[Notice]:
     elif not audit.is_independent:
         # Intake refuses this, but a fork can seat the author's family.
         yield NOT_INDEPENDENT if audit.input.single_family else one_family("the document")
-    if loose := [f for f in state.read or () if not f.grounded and f.severity != "minor"]:
+    if loose := unplaced(after_both_readings(state)):
         yield Notice(
             code="ungrounded",
             message=f"{plural(len(loose), 'grave finding')} of the reader's could not be placed in"
-            f" the files, and so cannot block: {listed([each.id for each in loose])}.",
+            f" the files: {listed([each.id for each in loose])}.",
+            cure="Read what it says and mend the document, or ask another reader:"
+            " crossjudge fork RUN --from read --seat SEAT",
             prominent=True,
         )
 

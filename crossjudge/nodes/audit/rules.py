@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from crossjudge.doccheck.numbers.records import Material, Outcome, Traced
 from crossjudge.engine.outcomes import reaches
-from crossjudge.state.audit import AuditFinding, AuditInput, Layer, Rendered
+from crossjudge.state.audit import AuditFinding, AuditInput, AuditState, Layer, Rendered
 from crossjudge.state.doccheck import CURES
 from crossjudge.state.findings import Draft, Grounded
 from crossjudge.state.seats import Seat
@@ -16,6 +16,7 @@ from crossjudge.text.wording import listed, plural
 
 # The report's `trace` still lists every number.
 _MOST_TRACE_FINDINGS = 200
+_PLACE = ("path", "line", "quote", "grounded", "grounding", "excerpt", "fingerprint", "blocks")
 
 
 class ReaderReply(FindingReply):
@@ -41,13 +42,13 @@ def render_findings(scripts: Sequence[Rendered]) -> list[AuditFinding]:
 
 
 def reader_findings(
-    given: AuditInput, seat: Seat, said: Sequence[ReaderReply]
+    given: AuditInput, seat: Seat, said: Sequence[ReaderReply], first: int = 1
 ) -> list[AuditFinding]:
     files = {file.name: n for n, file in enumerate(given.files)}
     files = {path: n for n, path in enumerate(given.paths)} | files
     prose: dict[int, FileText] = {}
     findings = []
-    for number, each in enumerate(said, 1):
+    for number, each in enumerate(said, first):
         draft = each.draft
         if (index := _file_named(draft.path, files)) is None:
             found = ground(draft, None)
@@ -68,6 +69,25 @@ def reader_findings(
             )
         )
     return findings
+
+
+def unplaced(findings: Sequence[AuditFinding]) -> list[AuditFinding]:
+    return [f for f in findings if not f.grounded and reaches(f.severity, "important")]
+
+
+def after_both_readings(state: AuditState) -> list[AuditFinding]:
+    """The second reply can give a finding its place, or add one. It takes nothing back."""
+    placed = [each for each in state.reread or () if each.blocks]
+    findings = []
+    for each in state.read or ():
+        again = next((f for f in placed if f.title == each.title), None)
+        if again and unplaced([each]):
+            placed.remove(again)
+            findings.append(each.model_copy(update={key: getattr(again, key) for key in _PLACE}))
+        else:
+            findings.append(each)
+    known = {each.title for each in findings if each.blocks}
+    return findings + [each for each in placed if each.title not in known]
 
 
 def _file_named(path: str, files: Mapping[str, int]) -> int | None:

@@ -13,10 +13,11 @@ from crossjudge.engine.ask import ask
 from crossjudge.engine.prompts import Prompt, View, load_templates
 from crossjudge.engine.protocol import Node, Step
 from crossjudge.engine.replies import findings_form
-from crossjudge.nodes.audit.rules import ReaderReply, reader_findings, trace_findings
+from crossjudge.nodes.audit.rules import ReaderReply, reader_findings, trace_findings, unplaced
 from crossjudge.state.audit import AuditInput, AuditState, Rendered
 from crossjudge.state.base import Json
 from crossjudge.state.doccheck import Drawing
+from crossjudge.state.findings import Draft
 from crossjudge.state.runs import RunStart
 
 # The template that holds the user's brief, if there is one.
@@ -51,6 +52,10 @@ class PacketView(View):
     packet: str
 
 
+class UnplacedView(PacketView):
+    unplaced: tuple[Draft, ...]
+
+
 async def _trace(step: Step, audit: Audit, state: AuditState) -> Json:
     material = Material.loads(audit.input.material)
     outcome = decide(material)
@@ -75,6 +80,20 @@ async def _read(step: Step, audit: Audit, state: AuditState) -> Json:
     return {"read": reader_findings(audit.input, seat, asked.answer)}
 
 
+async def _reread(step: Step, audit: Audit, state: AuditState) -> Json:
+    if not state.read or not (loose := unplaced(state.read)):
+        return {}
+    seat = step.playing("reader")
+    drafts = tuple(Draft(**each.model_dump(include=set(Draft.model_fields))) for each in loose)
+    view = UnplacedView(packet=audit.packet, unplaced=drafts)
+    prompt = Prompt(view, "system", "packet", ("unplaced", "reply"))
+    asked = await ask(step, seat, prompt, findings_form(ReaderReply))
+    if asked.answer is None:
+        return {"failure": asked.failure}
+    return {"reread": reader_findings(audit.input, seat, asked.answer, len(state.read) + 1)}
+
+
 TRACE = Node("trace", "trace", _trace)
 RENDER = Node("render", "render", _render)
 READ = Node("read", "read", _read)
+REREAD = Node("reread", "read", _reread)

@@ -97,6 +97,36 @@ def test_a_minor_or_ungrounded_finding_is_shown_and_does_not_block(audit, said):
     assert ("ungrounded" in ran.codes) == (said["severity"] == "important")
 
 
+def test_a_quote_that_drops_a_links_brackets_blocks_at_once(audit, bench):
+    bench.repo.write("report.md", "# Yield\n\n[Orchards](sites.md) gained <b>the most</b>.\n")
+    ran = audit(says={"findings": [remark()]})
+    assert (ran.code, len(bench.servers["beta"].requests)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("second", "code", "complete"),
+    [
+        ({"findings": [remark()]}, 1, True),
+        ({"findings": [remark(title="Another fault")]}, 1, False),
+        ({"findings": [remark(quote="Orchards did best")]}, 3, False),
+        ({"findings": [remark(severity="minor")]}, 3, False),
+        ({"findings": []}, 3, False),
+        (Answer("no", status=401), 3, False),
+    ],
+)
+def test_a_grave_finding_with_no_place_is_asked_about_once_more(
+    audit, bench, second, code, complete
+):
+    first = {"findings": [remark(severity="critical", quote="Orchards did best")]}
+    reader = bench.servers["beta"]
+    reader.respond = lambda request: second if "did best" in request.prompt else first
+    ran = audit()
+    assert (ran.code, ran.json["complete"], len(reader.requests)) == (code, complete, 2)
+    kept = ran.json["findings"][0]
+    assert (kept["id"], kept["severity"], kept["blocks"]) == ("read-1", "critical", complete)
+    bench.assert_sound(ran)
+
+
 def test_the_reader_gets_the_packet_alone(audit, bench):
     ran = audit()
     packet = crossjudge("packet", "report.md", "--data", "data", "-o", "-", cwd=bench.repo.path).out
