@@ -48,7 +48,7 @@ def test_this_repositorys_skill_is_audited_blind_and_side_by_side(audits):
     )
     ran = audits.audit("SKILL.md")
     report = ran.json
-    assert (ran.code, report["circularity"]["verdict"]) == (0, "strong")
+    assert (ran.code, report["circularity"]["verdict"]) == (1, "strong")
     sorted_into = {"agreed": 1, "inside_only": 1, "external_only": 1}
     assert report["counts"] == {"raw": 4, "inside": 2, "external": 2} | sorted_into
     assert [each["bucket"] for each in report["findings"]] == [
@@ -83,7 +83,7 @@ def test_a_real_package_of_hundreds_of_files_is_read_whole(audits):
 
     inside, external, _ = audits.sit(first_file, first_file)
     report = audits.audit(package).json
-    assert (report["outcome"], len(files) > 300, report["parts"] > 5) == ("pass", True, True)
+    assert (report["outcome"], len(files) > 300, report["parts"] > 5) == ("blocked", True, True)
     read = [each for each in report["coverage"] if each["status"] != "skipped"]
     assert [each["path"] for each in read] == files
     assert all(each["read_by"] == ["claude", "gpt"] for each in read)
@@ -189,7 +189,7 @@ def test_a_seat_reads_other_parts_and_a_failed_part_is_resumed_alone(audits):
     paid = len(inside.requests), len(external.requests)
     inside.respond = auditor()
     resumed = audits.run("resume", "last")
-    assert (resumed.code, resumed.json["counts"]["agreed"]) == (0, 1)
+    assert (resumed.code, resumed.json["counts"]["agreed"]) == (1, 1)
     assert (len(inside.requests) - 1, len(external.requests)) == paid
     audits.assert_sound(resumed)
 
@@ -238,7 +238,7 @@ def test_a_confused_or_failed_matcher_loses_nothing_and_can_be_replaced(audits):
         "Near miss with inside-2: only the scope is the same."
     ]
     assert (ran.code, ran.codes, ran.json["residual_bias"]) == (
-        3,
+        1,
         ["pairs_ignored", "self_matched"],
         "medium",
     )
@@ -255,7 +255,7 @@ def test_each_stage_can_be_paused_and_inspected_and_each_format_shown(audits):
         assert "blind spot" not in audits.run("show", "last", format="text").out
         assert audits.run("inspect", "last", "--after", stage, format="text").code == 0
     ran = audits.run("resume", "last")
-    assert (ran.code, ran.codes) == (0, ["self_matched"])
+    assert (ran.code, ran.codes) == (1, ["self_matched"])
     assert external.requests[1].body["response_format"]["json_schema"]["name"] == "matches"
     assert "Tax is rounded" in audits.run("inspect", "last", "--step", "converge").out
     audits.assert_sound(ran)
@@ -271,9 +271,37 @@ def test_each_stage_can_be_paused_and_inspected_and_each_format_shown(audits):
     assert (gated.code, blocking) == (1, ["Tax is rounded"])
 
 
+@pytest.mark.parametrize(
+    ("inside", "external", "flag", "code"),
+    [
+        ("critical", "critical", None, 1),
+        ("minor", "important", None, 1),
+        ("minor", "minor", None, 0),
+        ("critical", "critical", "never", 0),
+        ("important", "important", "critical", 0),
+    ],
+)
+def test_an_agreed_pair_blocks_by_its_graver_half(audits, inside, external, flag, code):
+    audits.sit(
+        [finding("Division by zero", severity=inside, quote="words that are not in the file")],
+        [finding("Division fails", severity=external), finding("Tax is rounded")],
+    )
+    ran = audits.audit("prices.py", *(("--fail-on", flag) if flag else ()))
+    assert (ran.code, ran.json["fail_on"]) == (code, flag or "agreed")
+    blocking = [each["bucket"] for each in ran.json["findings"] if each["blocks"]]
+    assert blocking == ["agreed"] * 2 * code
+    audits.assert_sound(ran)
+
+
+def test_the_default_gate_is_never_passed_without_its_matcher(audits):
+    audits.sit(INSIDE, EXTERNAL, lambda _: REFUSED)
+    assert audits.audit("prices.py", "--allow-degraded").code == 3
+
+
 def test_the_demo_needs_no_key_and_verifies():
     ran = crossjudge("demo", "blindspot", "--format", "json")
     assert (ran.code, ran.codes, ran.json["counts"]["agreed"]) == (0, ["scripted"], 1)
+    assert ran.json["outcome"] == "blocked"
     assert all(each["grounded"] for each in ran.json["findings"])
     assert {
         each["status"] for each in crossjudge("verify", "last", "--format", "json").json["checks"]
@@ -294,7 +322,7 @@ def test_the_service_takes_text_and_no_path_or_model(audits, claude):
     files = {"prices.py": (audits.repo.path / "prices.py").read_text()}
     with serving(audits.config, audits.ledger) as service:
         report = service.finished(service.start("blindspot", files=files, yes=True))
-        assert (report["outcome"], report["target"]["path"]) == ("pass", "prices.py")
+        assert (report["outcome"], report["target"]["path"]) == ("blocked", "prices.py")
         assert all(each["grounded"] for each in report["findings"])
         assert service.get(f"/api/runs/{report['run']}/verify")["ok"]
         for wrong in (

@@ -24,7 +24,7 @@ from tests.support.reviews import config_text
 PROTOCOLS = [name for name in BUILT_IN if name != "walk"]
 ROUNDS = 3
 # What the other demos find blocks, so for them any pass is a false one.
-PASSING = ("rethink", "blindspot")
+PASSING = ("rethink",)
 RETHINK = {
     "rethink": {"points": [], "factual_claims": [], "summary": "Sound.", "verdict": "proceed"}
 }
