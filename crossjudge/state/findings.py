@@ -64,6 +64,8 @@ class Verdict(Frozen):
     quote: str | None = None
     confidence: float | None = None
     strict: bool = False
+    # A strict confirmation whose quote was not found, which is recorded as an abstention.
+    unquoted: bool = False
 
 
 class Waiver(Frozen):

@@ -204,7 +204,9 @@ def _verdict(within: Pass, by_code: Mapping[str, Json] = {}) -> Expected:
         verdicts = review.verdicts_on(id)
         votes = Counter(each["verdict"] for each in verdicts if converged)
         margin = votes["confirm"] - votes["refute"]
-        status = "confirmed" if margin > 0 else "rejected" if margin else "unconfirmed"
+        # Version 1 marks no verdict so.
+        unquoted = sum(each.get("unquoted", False) for each in verdicts)
+        status = "confirmed" if margin > 0 else "rejected" if margin < -unquoted else "unconfirmed"
         grave = tables.reaches(lead.finding["severity"], given["fail_on"])
         counts = grave and lead.finding["fingerprint"] not in waived
         undecided |= counts and status == "unconfirmed"

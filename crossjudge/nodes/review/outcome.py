@@ -19,7 +19,7 @@ from crossjudge.engine.protocol import Conclusion, Node, Step
 from crossjudge.nodes.review.case import Found, Review, family_digests, judge_summaries, verdicts_on
 from crossjudge.state.base import Json
 from crossjudge.state.diffs import FileDiff
-from crossjudge.state.findings import SEVERITIES, Finding, Grounded, Vote, Waiver
+from crossjudge.state.findings import SEVERITIES, Finding, Grounded, Status, Verdict, Vote, Waiver
 from crossjudge.state.report import Notice
 from crossjudge.state.review import Coverage, Decoy, DecoyResult, Finder, JudgeSummary, ReviewState
 from crossjudge.text.similarity import Candidate, same_defects
@@ -39,14 +39,18 @@ async def _converge(step: Step, review: Review, state: ReviewState) -> Json:
     ids = state.ids or {}
     found = {ids[each.lead.id]: each for each in review.found(state)}
     return {
-        "statuses": {
-            id: status_of(verdict.verdict for verdict in verdicts_on(review, state, each))
-            for id, each in found.items()
-        },
+        "statuses": {id: _status(verdicts_on(review, state, each)) for id, each in found.items()},
         "same_as": same_defects(
             [Candidate(id, each.finder.name, each.lead.finding) for id, each in found.items()]
         ),
     }
+
+
+def _status(verdicts: Sequence[Verdict]) -> Status:
+    """A quote that was not found confirms nothing, and must not tip a finding into `rejected`."""
+    counted = status_of(each.verdict for each in verdicts)
+    as_said = status_of("confirm" if each.unquoted else each.verdict for each in verdicts)
+    return counted if counted == as_said else "unconfirmed"
 
 
 CONVERGE = Node("converge", "converge", _converge)

@@ -237,7 +237,7 @@ async def _held_to_quote(verdict: Verdict, cited: str, part: Part, sources: Sour
         if (file := await sources.file(path)) and is_quoted_from(verdict.quote, file):
             return verdict
     reason = f"Confirmed without quoting a line of the source, so not counted. {verdict.reason}"
-    return verdict.model_copy(update={"verdict": "abstain", "reason": reason})
+    return verdict.model_copy(update={"verdict": "abstain", "reason": reason, "unquoted": True})
 
 
 def _with_findings(review: Review, state: ReviewState) -> list[str]:

@@ -280,6 +280,14 @@ class TestEscalation:
         assert "FIRST-REASON" in bench.run("inspect", "last", "--step", "r2/beta").out
         bench.assert_sound(ran)
 
+    def test_a_quote_that_is_not_found_does_not_hand_a_tie_to_the_refuter(self, bench):
+        misquoting = reviewer(verdict=lambda _: {"verdict": "confirm", "quote": "an invented line"})
+        bench.pair(reviewer(many(5)), misquoting)
+        bench.seat("gamma", "gemini", reviewer(verdict="refute"))
+        ran = bench.review()
+        assert (ran.code, {each["status"] for each in ran.json["findings"]}) == (3, {"unconfirmed"})
+        bench.assert_sound(ran)
+
     def test_the_flag_alone_changes_no_status(self, bench):
         bench.pair(reviewer(many(5)), reviewer(verdict="refute"))
         ran = bench.review()
