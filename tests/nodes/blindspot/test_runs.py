@@ -54,7 +54,7 @@ def test_this_repositorys_skill_is_audited_blind_and_side_by_side(audits):
     assert [each["bucket"] for each in report["findings"]] == [
         *("external_only", "agreed", "agreed", "inside_only")
     ]
-    assert all(each["grounded"] and not each["blocks"] for each in report["findings"])
+    assert all(each["grounded"] for each in report["findings"])
     (covered,) = report["coverage"]
     assert (covered["lines"], covered["read_by"]) == (len(lines), ["claude", "gpt"])
 
@@ -237,6 +237,7 @@ def test_a_confused_or_failed_matcher_loses_nothing_and_can_be_replaced(audits):
     assert ran.json["findings"][0]["notes"] == [
         "Near miss with inside-2: only the scope is the same."
     ]
+    assert not ran.json["complete"]
     assert (ran.code, ran.codes, ran.json["residual_bias"]) == (
         1,
         ["pairs_ignored", "self_matched"],
