@@ -15,7 +15,8 @@ from crossjudge.doccheck.briefs.lint import as_text, neutral_brief
 from crossjudge.doccheck.numbers.noise import PACKET_TITLE, is_own_report
 from crossjudge.doccheck.numbers.tables import read_workbook, sheets_of
 from crossjudge.doccheck.numbers.values import UnreadableError, Values
-from crossjudge.providers.files import check_not_input, read_bytes, walk
+from crossjudge.providers.files import check_not_input, read_bytes
+from crossjudge.providers.ignores import files_in
 from crossjudge.state.base import Json
 from crossjudge.state.doccheck import Packet, PacketFile
 from crossjudge.state.document import Block, Document, Paragraph
@@ -64,6 +65,8 @@ class _Source(NamedTuple):
     # How many of the path's last parts make its name.
     depth: int = 1
     in_folder: bool = False
+    # Why the walk of its folder left it out.
+    skip: str = ""
 
     @property
     def name(self) -> str:
@@ -99,7 +102,7 @@ def gather_packet(
     room = MOST_BYTES - sum(map(len, printed))
     for source in _sources(docs, data, {path.resolve() for path in skipped}):
         name = masker.text(source.name)
-        if why := _reason_to_leave_out(source):
+        if why := source.skip or _reason_to_leave_out(source):
             left_out.append(f"{name}: {why}")
             continue
         text, gaps, encoding = _shown(source)
@@ -115,7 +118,10 @@ def gather_packet(
         name = f"(output of command {number})"
         originals[name] = PacketFile(role="data", name=name, text=text)
     if data and not any(file.role == "data" for file in originals.values()):
-        raise UsageError("The data paths hold no file that a reader can be shown.", "Check them.")
+        cure = (
+            f"Name the files outright. Left out: {listed(left_out)}." if left_out else "Check them."
+        )
+        raise UsageError("The data paths hold no file that a reader can be shown.", cure)
     brief, files = masker.text(brief), []
     for file in originals.values():
         masked = masker.masked(file.text)
@@ -197,16 +203,20 @@ def _sources(docs: list[Path], data: list[Path], skipped: set[Path]) -> list[_So
         raise UsageError("A packet needs a document.", "Name one.")
     found = [_Source("document", _absolute(path)) for path in docs]
     found += [_Source("data", _absolute(path)) for path in data if not path.is_dir()]
+    folders = {path.resolve() for path in data if path.is_dir()}
     for folder in sorted(_absolute(path) for path in data if path.is_dir()):
         # The checkout's own name differs from one clone to the next.
         own_name = not Path.cwd().is_relative_to(folder)
-        found += [
-            _Source("data", path, len(path.relative_to(folder).parts) + own_name, in_folder=True)
-            for path in walk(folder, _may_be_data, follow_links=True)
-            if path.resolve() not in skipped
-        ]
+        skips: dict[Path, str] = {}
+        files = list(files_in(folder, _may_be_data, on_skip=skips.__setitem__))
+        for path in (*files, *skips):
+            real = Path(os.path.realpath(path))
+            if real not in skipped and not (path in skips and real in folders):
+                depth = len(path.relative_to(folder).parts) + own_name
+                found.append(_Source("data", path, depth, True, skips.get(path, "")))
     unique: dict[str, _Source] = {}
-    for source in found:
+    # What one folder leaves out, another argument may name.
+    for source in sorted(found, key=lambda source: bool(source.skip)):
         unique.setdefault(os.path.realpath(source.path), source)
     named = _told_apart(list(unique.values()))
     return sorted(named, key=lambda source: source.name if source.role == "data" else "")
@@ -217,7 +227,7 @@ def _absolute(path: Path) -> Path:
 
 
 def _may_be_data(path: Path, is_folder: bool) -> bool:
-    return not path.name.startswith((".", "~$")) and path.name not in _NEVER_DATA
+    return not path.name.startswith("~$") and path.name not in _NEVER_DATA
 
 
 def _told_apart(sources: list[_Source]) -> list[_Source]:
@@ -234,7 +244,7 @@ def _reason_to_leave_out(source: _Source) -> str:
         if not source.in_folder:
             raise UsageError(f"{source.path} is named like a credentials file.", "Leave it out.")
         return "files of this name usually hold credentials"
-    if source.in_folder and source.path.exists() and not source.path.is_file():
+    if source.in_folder and not source.path.is_file():
         return "not a regular file"
     is_picture = source.path.suffix.lower() in _PICTURES
     return "a picture or PDF" if source.in_folder and is_picture else ""

@@ -67,25 +67,23 @@ def walk(
     keep: Callable[[Path, bool], bool],
     *,
     on_error: Callable[[Path, OSError], None] | None = None,
-    follow_links: bool = False,
 ) -> Iterator[Path]:
     """Whatever is under `root` and is no folder, in the order of its names.
 
     `keep` is asked about each path, and told whether it is a folder. A folder that cannot be
-    listed is an error unless there is `on_error`. Through links, no folder is entered twice.
+    listed is an error unless there is `on_error`. No link is followed.
     """
-    waiting, entered = [(root, True)], set()
+    waiting = [(root, True)]
     while waiting:
         path, is_folder = waiting.pop()
         if path is not root and not keep(path, is_folder):
             continue
         if not is_folder:
             yield path
-        elif (real := os.path.realpath(path) if follow_links else path) not in entered:
-            entered.add(real)
+        else:
             try:
                 waiting += [
-                    (each, each.is_dir() if follow_links else stat.S_ISDIR(each.lstat().st_mode))
+                    (each, stat.S_ISDIR(each.lstat().st_mode))
                     for each in sorted(path.iterdir(), reverse=True)
                 ]
             except OSError as error:

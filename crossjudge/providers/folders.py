@@ -1,23 +1,21 @@
-"""Capturing a file or a folder as it is on disk, in git or not, and what git would ignore."""
+"""Capturing a file or a folder as it is on disk, in git or not."""
 
 import hashlib
 import os
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from crossjudge.providers.files import walk
 from crossjudge.providers.git.objects import LARGEST_FILE, path_text
 from crossjudge.providers.git.repository import Git, GitMissingError, records
+from crossjudge.providers.ignores import Ignores
 from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import Exemption, Skipped, Unread
 from crossjudge.text.diffs.formats import decode_source, is_true_binary
 from crossjudge.text.documents import joint_hash
-from crossjudge.text.encoding import UNMARKED, decode, lacks_mark, split_lines, well_formed
+from crossjudge.text.encoding import UNMARKED, lacks_mark, split_lines, well_formed
 from crossjudge.text.secrets import is_secret_path
 
 MOST_FILES = 20_000
@@ -25,9 +23,6 @@ MOST_BYTES = 50_000_000
 RECORDS = (".git", ".hg", ".svn", ".crossjudge")
 _DEPENDENCIES = ("node_modules", "__pycache__")
 _SAMPLE_BYTES = 100_000
-
-# Patterns, with the folder that they are relative to.
-_Layer = tuple[Path, GitIgnoreSpec]
 
 
 @dataclass
@@ -69,23 +64,6 @@ def capture_texts(
     captured.skipped.sort(key=lambda each: each.path)
     captured.unread.sort(key=lambda each: each.path)
     return captured
-
-
-class Ignores:
-    """What `.gitignore` files say of the paths under `root`, inside a repository or not."""
-
-    def __init__(self, root: Path, personal: Path | None = None) -> None:
-        """`personal` is git's core.excludesFile."""
-        self._layers = {root: (*_layers_above(root, personal), *_layer(root))}
-
-    def hide(self, path: Path, is_folder: bool) -> bool:
-        """Must be asked about a folder before what is in it."""
-        layers = self._layers.get(path.parent)
-        if layers is None or _matches(layers, path, is_folder):
-            return True
-        if is_folder:
-            self._layers[path] = (*layers, *_layer(path))
-        return False
 
 
 @dataclass
@@ -188,40 +166,3 @@ def _with_line_feeds(text: str) -> str:
     text = "".join(line.removesuffix("\r") + "\n" for line in split_lines(text))
     # Only in a file with no other line break does a carriage return end a line.
     return text.replace("\r", "\n") if text.count("\n") == 1 else text
-
-
-def _layers_above(root: Path, personal: Path | None) -> list[_Layer]:
-    layers: list[_Layer] = []
-    for folder in (root, *root.parents):
-        if folder != root:
-            layers[:0] = _layer(folder)
-        if os.path.lexists(folder / ".git"):
-            for file in filter(None, (folder / ".git/info/exclude", personal)):
-                layers[:0] = _layer(folder, file)
-            # Whoever names an ignored folder, such as built documentation, means it to be read.
-            return [each for each in layers if not _matches([each], root, True)]
-    return []
-
-
-def _matches(layers: Sequence[_Layer], path: Path, is_folder: bool) -> bool:
-    """The innermost layer, which is the last, decides."""
-    for base, patterns in reversed(layers):
-        if path != base:
-            name = path.relative_to(base).as_posix() + ("/" if is_folder else "")
-            if (verdict := patterns.check_file(name).include) is not None:
-                return verdict
-    return False
-
-
-def _layer(folder: Path, file: Path | None = None) -> list[_Layer]:
-    file = file or folder / ".gitignore"
-    try:
-        lines = decode(file.read_bytes()).normalized.split("\n") if file.is_file() else []
-    except OSError:
-        return []
-    valid = []
-    for line in lines:
-        with suppress(ValueError, re.error):  # Git, too, passes over a pattern that is not valid.
-            GitIgnoreSpec.from_lines([line])
-            valid.append(line)
-    return [(folder, GitIgnoreSpec.from_lines(valid))] if valid else []

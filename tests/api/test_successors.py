@@ -84,6 +84,15 @@ def test_a_fork_starts_from_the_input_whichever_name_its_stage_had(
     assert bench.run("fork", paused, "--from", "nowhere").code == 2
 
 
+def test_reuse_copies_an_earlier_version_s_answers_to_identical_requests(
+    bench, paused, monkeypatch
+):
+    bench.run("resume", paused)
+    raise_version(monkeypatch, "review")
+    report = bench.review("--reuse").json
+    assert (report["reused_from"]["run"], report["usage"]["calls"]) == (paused, 0)
+
+
 def test_a_complete_run_is_only_published(bench, paused, monkeypatch):
     whole = bench.run("resume", paused)
     (saved := bench.ledger.parent / "runs" / paused / "report.json").unlink()

@@ -68,6 +68,13 @@ EXPECTED = {
 }
 
 
+def test_a_credential_that_code_found_is_scored_for_no_seat(bench, cases):
+    leaky = case("a.py")
+    leaky["diff"] = leaky["diff"].replace("step_9()", "ghp_" + "a1B2c3D4e5F6" * 3)
+    ran = bench.run("eval", jsonl([leaky, case("b.py")]))
+    assert (ran.code, figures(ran.json)) == (0, EXPECTED)
+
+
 def test_every_row_comes_from_one_set_of_calls(bench, cases):
     saved, plot = bench.folder / "panel.jsonl", bench.folder / "plot.svg"
     ran = bench.run("eval", cases, "--save-panel", saved, "--plot", plot)

@@ -20,13 +20,10 @@ def root():
     return Path("root")
 
 
-@pytest.mark.parametrize(
-    ("follow_links", "linked"), [(False, ["loop", "out"]), (True, ["out/f.txt"])]
-)
-def test_files_come_once_and_in_order(root, follow_links, linked):
-    found = walk(root, lambda path, _: path.name != "skipped", follow_links=follow_links)
+def test_files_come_once_and_in_order(root):
+    found = walk(root, lambda path, _: path.name != "skipped")
     names = [path.relative_to(root).as_posix() for path in found]
-    assert names == ["a/b/c.txt", "a/d.txt", *linked, "z.txt"]
+    assert names == ["a/b/c.txt", "a/d.txt", "loop", "out", "z.txt"]
 
 
 def test_a_folder_that_cannot_be_listed_is_never_passed_over_in_silence():

@@ -28,7 +28,8 @@ from crossjudge.doccheck.numbers.values import (
     read_yaml,
     stored,
 )
-from crossjudge.providers.files import read_bytes, walk
+from crossjudge.providers.files import read_bytes
+from crossjudge.providers.ignores import files_in
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import UNMARKED, decode, lacks_mark, well_formed
 from crossjudge.text.wording import listed
@@ -119,9 +120,10 @@ def _data_files(
     files, warnings = [], []
     # By their real place, since the folders that were named may overlap.
     unknown: dict[Path, Path] = {}
+    skipped: dict[Path, str] = {}
     for given in paths:
         is_folder = given.is_dir()
-        for path in _files_in(given) if is_folder else [given]:
+        for path in _files_in(given, skipped.__setitem__) if is_folder else [given]:
             identity = _identity(path)
             if identity in barred or path.name.startswith("."):
                 if not is_folder:
@@ -140,27 +142,35 @@ def _data_files(
         names = listed([well_formed(path.as_posix()) for path in unknown.values()], len(unknown))
         message = f"Not read, as in no data format or named like credentials: {names}."
         warnings.append(Caution("unread_data", message))
+    elsewhere = (seen | barred | set(map(_identity, paths))) - {None}
+    missed = [
+        f"{p.as_posix()} ({why})" for p, why in skipped.items() if _identity(p) not in elsewhere
+    ]
+    if missed:
+        message = f"Not read unless you name them: {listed(missed, len(missed))}."
+        warnings.append(Caution("unread_data", well_formed(message)))
     return files, warnings
 
 
 def _is_data(path: Path) -> bool:
     from crossjudge.text.secrets import is_secret_path
 
-    # A broken link is read, and so reported. A pipe would wait for ever.
-    is_plain = path.is_file() or not path.exists()
-    return is_plain and path.suffix.lower() in _SUFFIXES and not is_secret_path(path.as_posix())
+    # A pipe would wait for ever.
+    return (
+        path.is_file() and path.suffix.lower() in _SUFFIXES and not is_secret_path(path.as_posix())
+    )
 
 
-def _files_in(root: Path) -> Iterator[Path]:
+def _files_in(root: Path, on_skip: Callable[[Path, str], None]) -> Iterator[Path]:
     def keep(path: Path, is_folder: bool) -> bool:
         # `~$` marks the lock file of an open workbook.
-        if path.name.startswith((".", "~$")):
+        if path.name.startswith("~$"):
             return False
         if is_folder and len(path.parts) - len(root.parts) > DEEPEST_FOLDER:
             raise UsageError(f"{path} is over {DEEPEST_FOLDER} folders deep.", "That is the limit.")
         return True
 
-    return walk(root, keep, follow_links=True)
+    return files_in(root, keep, on_skip=on_skip)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -7,7 +7,7 @@ import posixpath
 import re
 import stat
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from crossjudge.providers.evidence.documents import (
     UnreadableError,
     read_document,
 )
-from crossjudge.providers.files import walk
+from crossjudge.providers.ignores import files_in
 from crossjudge.state.claim import EvidenceError, Hit, Page
 from crossjudge.text.secrets import Masker, is_secret_path
 from crossjudge.text.wording import listed
@@ -156,7 +156,9 @@ class _Contents:
             raise EvidenceError(cause, "Check the path.") from None
         if is_folder:
             named = named.resolve()
-            return named, list(islice(_files_in(named, self._note), MOST_FILES + 1))
+            return named, list(
+                islice(files_in(named, _is_wanted, on_error=self._note), MOST_FILES + 1)
+            )
         named = named.parent.resolve() / named.name
         return named, [named]
 
@@ -201,20 +203,9 @@ class _Contents:
         raise EvidenceError(f"The evidence {name} cannot be read: {why}.", _NAME_ANOTHER)
 
 
-def _files_in(root: Path, on_error: Callable[[Path, OSError], None]) -> Iterator[Path]:
-    """No link is followed: what it leads to is outside, or is found anyway."""
-    from crossjudge.providers.folders import Ignores
-
-    ignores = Ignores(root)
-
-    def keep(path: Path, is_folder: bool) -> bool:
-        if path.name.startswith(".") or ignores.hide(path, is_folder):
-            return False
-        is_regular = not path.is_symlink() and path.is_file()
-        is_wanted = not _WORDLESS.search(path.name) and not is_secret_path(path.as_posix())
-        return is_folder or (is_regular and is_wanted)
-
-    return walk(root, keep, on_error=on_error)
+def _is_wanted(path: Path, is_folder: bool) -> bool:
+    has_words = not _WORDLESS.search(path.name) and not is_secret_path(path.as_posix())
+    return is_folder or (path.is_file() and has_words)
 
 
 def _bytes_of(file: Path) -> bytes:

@@ -39,6 +39,32 @@ def audit(bench):
     return run
 
 
+@pytest.mark.parametrize("ignored", ["*.local.yaml\n", "data/\n*.local.yaml\n"])
+def test_a_folder_s_ignored_files_and_links_out_are_named_and_not_read(bench, audit, ignored):
+    bench.repo.write(".gitignore", ignored)
+    bench.repo.write("data/db.local.yaml", "CANARY: 7731\n")
+    (outside := bench.folder / "outside").mkdir()
+    (outside / "pay.csv").write_text("CANARY\n7731\n")
+    links = {"out": outside, "out.csv": outside / "pay.csv", "inner.yaml": "db.local.yaml"}
+    for name, target in links.items():
+        (bench.repo.path / "data" / name).symlink_to(target)
+    ran = audit()
+    assert (ran.code, ran.json["complete"]) == (0, True)
+    packet, trace = (
+        crossjudge(command, "report.md", "--data", "data", *more, cwd=bench.repo.path)
+        for command, *more in (["packet", "-o", "sent.md"], ["trace"])
+    )
+    assert (packet.code, trace.code) == (0, 0)
+    sent = [bench.servers["beta"].requests[0].prompt, (bench.repo.path / "sent.md").read_text()]
+    for text in (*sent, ran.out, trace.out + trace.err):
+        assert all(f"data/{name}" in text for name in ("db.local.yaml", "out", "out.csv"))
+    assert "CANARY" not in "".join([*sent, bench.run("export", "last", format=None).out])
+
+    named = audit("--data", "data/db.local.yaml", "--data", "data/out")
+    assert bench.servers["beta"].requests[1].prompt.count("CANARY") == 2
+    assert not {"not_shown", "unread_data"} & set(named.codes)
+
+
 def blocking(ran):
     return [each["layer"] for each in ran.json["findings"] if each["blocks"]]
 

@@ -62,6 +62,17 @@ def test_400_files_are_reviewed_and_posted_once_though_the_code_moves(bench, for
     assert moved.json["head"] in forge.summary
 
 
+def test_a_credential_is_posted_on_its_line_without_its_value(bench, forge, upstream):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    upstream.write("settings.py", f'DEBUG = False\nclient = Client("{secret}")\n')
+    upstream.commit()
+    bench.pair()
+    assert bench.review("--pr", NUMBER, "--post").code == 1
+    assert [(note.path, note.line) for note in forge.inline] == [("settings.py", 2)]
+    assert "adds a GitHub token" in forge.summary
+    assert not any(secret in note.body for note in forge.notes)
+
+
 def test_a_failed_post_loses_no_report_and_resume_posts_once(bench, forge):
     bench.pair(reviewer([finding()]))
     forge.after = lambda request: HANG_UP if request.method == "POST" else None
