@@ -1,8 +1,9 @@
 """Verifies an export from docs/log.md and docs/signing.md alone, with none of crossjudge's code.
 
-Usage: python verify_export.py EXPORT [ED25519_PUBLIC_KEY.pem [DIFF]]
+Usage: python verify_export.py EXPORT [ED25519_PUBLIC_KEY.pem [SUBJECT]]
 
-It prints the run's head and outcome, or exits 1. Checking a signature needs `cryptography`.
+It prints the run's head and outcome, or exits 1. With SUBJECT, the run must be a check of that
+file which passed. Checking a signature needs `cryptography`.
 """
 
 import json
@@ -72,24 +73,54 @@ def check_blobs(blobs, events):
         require(len(blob) == 2 and sha256(body).hexdigest() == blob["blob"], "blobs match names")
 
 
-def check_signature(envelope, key_file, events):
+def subjects_of(events):
+    start = events[0]["data"]
+    return list(dict.fromkeys([start["subject"]["sha256"], *start.get("file_digests", [])]))
+
+
+def decoded(text):
+    """In either alphabet, padded or not."""
+    return b64decode(text + "=" * (-len(text) % 4), altchars="-_", validate=True)
+
+
+def signs(key, signature, message):
     from cryptography.exceptions import InvalidSignature
+
+    try:
+        key.verify(decoded(signature["sig"]), message)
+    except (InvalidSignature, KeyError, TypeError, ValueError):
+        return False
+    return True
+
+
+def check_signature(envelope, key_file, events):
     from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
     require(envelope and envelope["payloadType"] == "application/vnd.in-toto+json", "it is signed")
-    kind, payload = envelope["payloadType"].encode(), b64decode(envelope["payload"])
+    kind, payload = envelope["payloadType"].encode(), decoded(envelope["payload"])
     message = b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
-    try:
-        key = load_pem_public_key(Path(key_file).read_bytes())
-        key.verify(b64decode(envelope["signatures"][0]["sig"]), message)
-    except InvalidSignature:
-        require(False, "this key signed the statement")
-    statement, first, seal = parse(payload), events[0], events[-1]
+    key = load_pem_public_key(Path(key_file).read_bytes())
+    signed = any(signs(key, each, message) for each in envelope["signatures"])
+    require(signed, "this key signed the statement")
+    statement, seal = parse(payload), events[-1]
     require(statement["predicateType"] == "urn:crossjudge:run:v1", "it is about a run")
     require(statement["predicate"]["head"] == seal["hash"], "the signed head is the log's")
     require(statement["predicate"]["outcome"] == seal["data"]["outcome"], "so is the outcome")
-    digest = statement["subject"][0]["digest"]["sha256"]
-    require(digest == first["data"]["subject"]["sha256"], "so is the subject")
+    digests = [each["digest"]["sha256"] for each in statement["subject"]]
+    require(digests == subjects_of(events), "so are the subjects")
+
+
+def check_passed(events, blobs):
+    protocol, seal = events[0]["data"]["protocol"], events[-1]["data"]
+    require(seal["outcome"] == "pass", "the run passed")
+    require(protocol not in ("rethink", "walk"), "the run is a check")
+    answers = [event["data"] for event in events if event["type"] == "effect_succeeded"]
+    require(any(answer["kind"] == "model" for answer in answers), "a seat answered")
+    if protocol == "claim":
+        report = seal["report"]
+        if isinstance(report, dict):
+            report = next(blob["text"] for blob in blobs if blob["blob"] == report["$blob"])
+        require(json.loads(report)["gate"] == "PASS", "somebody checked the claim")
 
 
 def main(export, key_file=None, subject=None):
@@ -104,7 +135,8 @@ def main(export, key_file=None, subject=None):
         check_signature(envelope, key_file, events)
     if subject:
         digest = sha256(Path(subject).read_bytes()).hexdigest()
-        require(digest == events[0]["data"]["subject"]["sha256"], "the run checked this subject")
+        require(digest in subjects_of(events), "the run checked this subject")
+        check_passed(events, blobs)
     print(events[-1]["hash"], events[-1]["data"]["outcome"])
 
 

@@ -1,9 +1,11 @@
 """What a signed export says of its run, and holding a record against that."""
 
 import base64
+import json
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +26,9 @@ PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:crossjudge:run:v1"
 _TYPES = (PAYLOAD_TYPE, STATEMENT_TYPE, PREDICATE_TYPE)
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
+# Their runs end in `pass` whatever the subject is like.
+_NO_CHECKS = ("rethink", "walk")
 # Git abbreviates these ids by the size of the clone, so two clones spell one diff differently.
 _BLOB_IDS = re.compile(rb"^(index [0-9a-f]{7})[0-9a-f]*(\.\.[0-9a-f]{7})[0-9a-f]*", re.M)
 
@@ -54,13 +59,17 @@ def envelope_for(
         cure = f"Finish it with: crossjudge resume {log.run}"
         raise UsageError(f"Run {log.run} has no final seal to sign.", cure)
     facts = predicate_of(log) | {"checks": {check.name: check.status for check in checks}}
-    name = f"{facts['protocol']} subject"
-    return signing.signed(PAYLOAD_TYPE, name, subject_hash(log), PREDICATE_TYPE, facts, signer)
+    whole, *files = subject_hashes(log)
+    names = {whole: f"{facts['protocol']} subject"}
+    names |= {digest: f"file {number}" for number, digest in enumerate(files, 1)}
+    return signing.signed(PAYLOAD_TYPE, names, PREDICATE_TYPE, facts, signer)
 
 
-def subject_hash(log: RunLog) -> str:
+def subject_hashes(log: RunLog) -> list[str]:
+    """That of the whole subject, then those of its files."""
     with well_formed(log):
-        return str(log.start.subject["sha256"])
+        files = log.unpack(log.events[0].data.get("file_digests", []))
+        return list(dict.fromkeys(map(str, (log.start.subject["sha256"], *files))))
 
 
 def predicate_of(log: RunLog) -> Json:
@@ -118,21 +127,22 @@ def signature_check(signed: Signed | None, keys: Sequence[Location]) -> Check:
     return Check(name="signature", status="failed", detail=detail)
 
 
-def stated(signed: Signed) -> tuple[str, Json]:
-    """The subject's hash and the predicate."""
+def stated(signed: Signed) -> tuple[list[str], Json]:
+    """The subjects' hashes and the predicate."""
     match parse_json(signed.payload):
         case {
             "_type": kind,
-            "subject": [{"digest": {"sha256": str(digest)}}],
+            "subject": [_, *_] as subjects,
             "predicateType": predicate_type,
             "predicate": dict(predicate),
         } if (signed.payload_type, kind, predicate_type) == _TYPES:
-            return digest, predicate
+            with suppress(KeyError, TypeError):
+                return [str(each["digest"]["sha256"]) for each in subjects], predicate
     raise DamagedLogError("The envelope holds no statement about a crossjudge run.")
 
 
 def statement_check(signed: Signed, log: RunLog) -> Check:
-    digest, predicate = stated(signed)
+    digests, predicate = stated(signed)
     # They are the signer's word on its own checks, which other code may not be able to repeat.
     checks = predicate.pop("checks", None)
     if not log.seal:
@@ -140,7 +150,7 @@ def statement_check(signed: Signed, log: RunLog) -> Check:
     else:
         facts = predicate_of(log)
         wrong = [name for name in facts | predicate if facts.get(name) != predicate.get(name)]
-        wrong += ["subject"] * (digest != subject_hash(log))
+        wrong += ["subject"] * (digests != subject_hashes(log))
     if wrong:
         detail = f"The log is not the one that was signed. They differ in: {', '.join(wrong)}."
         return Check(name="statement", status="failed", detail=detail)
@@ -152,11 +162,34 @@ def statement_check(signed: Signed, log: RunLog) -> Check:
     return Check(name="statement", status="held", detail=detail)
 
 
-def subject_check(data: bytes, digest: str, log: RunLog | None) -> Check:
-    if digest == sha256(data).hexdigest() or (log and _is_respelt(data, digest, log)):
+def subject_check(data: bytes, digests: Sequence[str], log: RunLog | None) -> Check:
+    given = sha256(data).hexdigest()
+    if given in digests or (log and _is_respelt(data, digests[0], log)):
         return Check(name="subject", status="held", detail="The run checked this very subject.")
-    detail = f"The run checked {digest}, and this is {sha256(data).hexdigest()}."
+    detail = f"The run checked {listed(digests)}, and this is {given}."
     return Check(name="subject", status="failed", detail=detail)
+
+
+def passed_check(protocol: str, outcome: str | None, log: RunLog | None) -> Check:
+    """A sound record of the right bytes is no gate until this holds too."""
+    if outcome != "pass":
+        detail = f"The outcome is {outcome or 'not sealed'}."
+    elif protocol in _NO_CHECKS:
+        detail = f"A {protocol} run checks nothing. Give the record of the check itself."
+    elif log and not _was_checked(log):
+        detail = "Nobody checked it: no seat was asked, or it is a claim in quick mode."
+    else:
+        return Check(name="passed", status="held", detail=f"The {protocol} run passed.")
+    detail += " To verify the record alone, leave out --subject."
+    return Check(name="passed", status="failed", detail=detail)
+
+
+def _was_checked(log: RunLog) -> bool:
+    assert log.seal
+    with well_formed(log):
+        if log.start.protocol == "claim":
+            return bool(json.loads(log.unpack(log.seal.data["report"]))["gate"] == "PASS")
+        return any(attempt.succeeded for attempt in log.attempts("model"))
 
 
 def _is_respelt(data: bytes, digest: str, log: RunLog) -> bool:
@@ -164,6 +197,8 @@ def _is_respelt(data: bytes, digest: str, log: RunLog) -> bool:
     with well_formed(log):
         start = log.start
         if start.protocol != "review":
+            if "file_digests" in log.events[0].data:
+                return False
             return digest == sha256(decode(data).normalized.encode()).hexdigest()
         diff: bytes = log.unpack(start.input["diff"]).encode()
     # A masked diff is not the original, and nothing but the ids tells binary files apart.
@@ -174,13 +209,17 @@ def _is_respelt(data: bytes, digest: str, log: RunLog) -> bool:
 
 def _opened(envelope: Json) -> Signed:
     try:
-        signatures = [_decoded(each["sig"]) for each in envelope["signatures"]]
+        signatures = []
+        for each in envelope["signatures"]:
+            # Another signer's entry, whatever it holds, takes nothing from ours.
+            with suppress(*_MALFORMED):
+                signatures.append(_decoded(each["sig"]))
         kind = envelope["payloadType"].encode().decode()
         return Signed(kind, _decoded(envelope["payload"]), signatures)
-    except (KeyError, TypeError, ValueError, AttributeError):
+    except _MALFORMED:
         raise DamagedLogError("The signature's envelope is malformed.") from None
 
 
 def _decoded(text: Any) -> bytes:
-    """DSSE allows both of base64's alphabets."""
-    return base64.b64decode(text.replace("-", "+").replace("_", "/"), validate=True)
+    """DSSE allows both of base64's alphabets. The URL-safe one often comes without padding."""
+    return base64.b64decode(text + "=" * (-len(text) % 4), altchars="-_", validate=True)

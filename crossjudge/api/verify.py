@@ -35,7 +35,8 @@ def verify(
     ledger: Location | None = None,
 ) -> Verification:
     """Needs no network or repository. `head` is a seal's hash that was noted earlier. One of
-    the public `keys` must have signed it, and the run must be of `subject`: bytes or a file."""
+    the public `keys` must have signed it, and the run must be a check of `subject`, bytes or a
+    file, that passed."""
     if head is not None and not re.fullmatch(r"[0-9a-f]{64}", head := head.strip().lower()):
         raise UsageError("The head is not a whole hash.", "Give all 64 hex digits.")
     name = str(run_or_file)
@@ -124,15 +125,24 @@ def _verified(
         if signed:
             checks.append(signatures.statement_check(signed, log))
         if subject is not None:
-            checks.append(signatures.subject_check(subject, signatures.subject_hash(log), log))
-    return verification.model_copy(update={"checks": tuple(checks)})
+            checks.append(signatures.subject_check(subject, signatures.subject_hashes(log), log))
+            checks.append(signatures.passed_check(log.start.protocol, verification.outcome, log))
+    return _with_checks(verification, checks)
+
+
+def _with_checks(verification: Verification, checks: Sequence[Check]) -> Verification:
+    """A script that reads `outcome` must not find a pass that is not one of its subject."""
+    is_gate = any(check.name == "passed" for check in checks)
+    refused = is_gate and any(check.status == "failed" for check in checks)
+    outcome = None if refused and verification.outcome == "pass" else verification.outcome
+    return verification.model_copy(update={"checks": tuple(checks), "outcome": outcome})
 
 
 def _envelope_alone(
     signed: signatures.Signed, head: str | None, keys: Sequence[Location], subject: bytes | None
 ) -> Verification:
     """The signer's word can be checked. Whether it is true cannot, so this never exits 0."""
-    digest, predicate = signatures.stated(signed)
+    digests, predicate = signatures.stated(signed)
     run, said_head, outcome = (str(predicate.get(name)) for name in ("run", "head", "outcome"))
     detail = f"The file has the envelope and no log. It states the outcome {outcome}."
     checks = [Check(name=n, status="unprovable", detail=detail) for n in ("chain", "verdict")]
@@ -140,5 +150,6 @@ def _envelope_alone(
         checks[0] = Check(name="chain", status="failed", detail=f"Its head is {said_head}.")
     checks.append(signatures.signature_check(signed, keys))
     if subject is not None:
-        checks.append(signatures.subject_check(subject, digest, None))
-    return Verification(run=run, head=said_head, outcome=outcome, checks=tuple(checks))
+        checks.append(signatures.subject_check(subject, digests, None))
+        checks.append(signatures.passed_check(str(predicate.get("protocol")), outcome, None))
+    return _with_checks(Verification(run=run, head=said_head, outcome=outcome, checks=()), checks)

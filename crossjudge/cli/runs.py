@@ -268,7 +268,7 @@ def verify(
     ] = None,
     subject: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The diff or text it must be about; - is standard input."),
+        Option(metavar="FILE", help="A file that the run must have passed; - is stdin."),
     ] = None,
     ledger: shared.Ledger = None,
 ) -> None:

@@ -65,6 +65,8 @@ class Setup:
         self.project = Project(self.root or self.here, in_git=bool(self.root))
         # Warnings for the report.
         self.notices: list[Notice] = []
+        # Of each file that `read` has read, as it was saved.
+        self.digests: dict[Location, str] = {}
 
     def guard_against(self, source: Source, files: Sequence[FileDiff]) -> None:
         """Call this before anything reads the config, so that a change cannot write its own."""
@@ -107,7 +109,8 @@ class Setup:
         return next((seat for seat in self.panel if seat.family not in taken), self.panel[-1])
 
     def read(self, path: Location, what: str, limit: int = MAX_FILE_BYTES) -> str:
-        decoded = decode(read_bytes(Path(path), what, limit))
+        decoded = decode(data := read_bytes(Path(path), what, limit))
+        self.digests[path] = sha256(data).hexdigest()
         text = decoded.document(f"The {what} {path}")
         if "\0" in text:
             raise UsageError(f"The {what} {path} is not text.", "Give a text file.")
@@ -150,6 +153,7 @@ class Setup:
         *,
         roles: Mapping[str, Seat] | None = None,
         seats: Iterable[Seat] = (),
+        file_digests: Iterable[str] = (),
     ) -> RunStart:
         parts = dict(roles or {})
         parts |= {r.name: parts[r.follows] for r in self.protocol.roles if r.follows in parts}
@@ -164,6 +168,7 @@ class Setup:
             protocol_version=self.protocol.version,
             title=clipped(words, 90),
             subject=subject,
+            file_digests=tuple(dict.fromkeys(file_digests)),
             seats=sitting,
             roles={role: seat.name for role, seat in parts.items()},
             budget=budget,

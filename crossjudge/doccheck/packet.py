@@ -45,6 +45,7 @@ _BRACE = re.compile(r"\\.|[{}]")
 _LONGEST_MACRO = 4000
 
 MOST_BYTES = 50 * 10**6
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".xlsx", ".xlsm"}
 _PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".ico", ".pdf"}
 # An allow file holds the author's excuses, and the rest are the system's litter.
 _NEVER_DATA = {"crossjudge-allow.txt", "doubleblind-allow.txt", "__pycache__", "__MACOSX"}
@@ -72,6 +73,16 @@ class _Source(NamedTuple):
     def name(self) -> str:
         return "/".join(self.path.parts[1:][-self.depth :])
 
+    @property
+    def noun(self) -> str:
+        return "document" if self.role == "document" else "data file"
+
+    @property
+    def is_subject(self) -> bool:
+        """Prose that came as data was not audited, and must not pass for a document that was."""
+        is_table = self.path.suffix.lower() in _TABLES
+        return self.role == "document" or (is_table and not self.in_folder)
+
 
 def packet(
     docs: Paths, data: Paths = (), brief: str | Path | None = None, *, output: Path | None = None
@@ -98,14 +109,15 @@ def gather_packet(
     """`skipped` files do not count in a data folder. `printed` is the output of commands."""
     originals: dict[str, PacketFile] = {}
     left_out: list[str] = []
-    encodings = {}
+    encodings, digests = {}, []
     room = MOST_BYTES - sum(map(len, printed))
     for source in _sources(docs, data, {path.resolve() for path in skipped}):
         name = masker.text(source.name)
         if why := source.skip or _reason_to_leave_out(source):
             left_out.append(f"{name}: {why}")
             continue
-        text, gaps, encoding = _shown(source)
+        content = read_bytes(source.path, source.noun, MOST_BYTES)
+        text, gaps, encoding = _shown(source, content)
         if source.in_folder and is_own_report(text):
             continue
         if (room := room - len(text)) < 0:
@@ -113,6 +125,8 @@ def gather_packet(
             raise UsageError(limit, "Nothing is cut to fit: name fewer files, or summaries.")
         originals[source.path.as_posix()] = PacketFile(role=source.role, name=name, text=text)
         encodings[name] = encoding
+        if source.is_subject:
+            digests.append(hashlib.sha256(content).hexdigest())
         left_out += [f"{name}: {gap}" for gap in gaps]
     for number, text in enumerate(printed, 1):
         name = f"(output of command {number})"
@@ -138,6 +152,7 @@ def gather_packet(
         paths=tuple(originals),
         left_out=tuple(left_out),
         encodings=encodings,
+        digests=tuple(digests),
     )
 
 
@@ -250,9 +265,8 @@ def _reason_to_leave_out(source: _Source) -> str:
     return "a picture or PDF" if source.in_folder and is_picture else ""
 
 
-def _shown(source: _Source) -> _Shown:
-    what = "document" if source.role == "document" else "data file"
-    content = read_bytes(source.path, what, MOST_BYTES)
+def _shown(source: _Source, content: bytes) -> _Shown:
+    what = source.noun
     if source.path.suffix.lower() in (".xlsx", ".xlsm"):
         return _workbook(source.path, content)
     if content.startswith(b"version https://git-lfs"):

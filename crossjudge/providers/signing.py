@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -67,9 +67,11 @@ def public_key_from(path: Path) -> SSlibKey:
 
 
 def signed(
-    payload_type: str, name: str, digest: str, kind: str, predicate: Json, signer: CryptoSigner
+    payload_type: str, names: Mapping[str, str], kind: str, predicate: Json, signer: CryptoSigner
 ) -> Json:
-    statement = Statement([ResourceDescriptor(name, digest={"sha256": digest}).pb], kind, predicate)
+    """`names` are those of the subjects, by their SHA-256."""
+    subjects = [ResourceDescriptor(name, digest={"sha256": d}).pb for d, name in names.items()]
+    statement = Statement(subjects, kind, predicate)
     statement.validate()
     payload = json.dumps(MessageToDict(statement.pb), sort_keys=True, separators=(",", ":"))
     envelope = Envelope(payload.encode(), payload_type, {})

@@ -48,6 +48,8 @@ def verification_document(result: Verification) -> Document:
     run = f"run {result.run}" if result.run else "the record"
     rows = [(check.name, check.status, check.detail) for check in result.checks]
     blocks: list[Block] = [Table(("check", "result", "detail"), rows)]
+    if [check.name for check in result.checks if check.status == "failed"] == ["passed"]:
+        return Document(blocks, f"FAILED: {run} is no passed check of this subject.", "bad")
     if result.exit_code == 1:
         return Document(blocks, f"FAILED: {run} does not verify.", "bad")
     if result.exit_code:

@@ -101,6 +101,8 @@ class Packet(Frozen):
     left_out: tuple[str, ...] = ()
     # By name. Left out of the JSON, which is the same however the files were saved.
     encodings: dict[str, str] = Field(default={}, exclude=True)
+    # As they were saved: the documents, and the data files that were named and are no prose.
+    digests: tuple[str, ...] = Field(default=(), exclude=True)
 
 
 class Line(Frozen):

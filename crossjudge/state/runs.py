@@ -47,6 +47,8 @@ class RunStart(PassStart):
     edges: tuple[tuple[str, str], ...] = Field(default=(), exclude_if=lambda edges: not edges)
     title: str
     subject: Subject
+    # The SHA-256, as it was saved, of each file that the run checks whole.
+    file_digests: tuple[str, ...] = Field(default=(), exclude_if=lambda digests: not digests)
     templates: dict[str, str]
     # The seat that plays each of the protocol's roles.
     roles: dict[str, str] = {}

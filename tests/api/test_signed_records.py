@@ -170,8 +170,9 @@ def test_the_subject_must_be_this_very_diff(run):
         code, results = checks(run.export, "--key", run.public, "--subject", "-", stdin=diff)
         return code, results["subject"]
 
+    # The run is incomplete, so even its own diff does not exit 0.
     diff = run.repo.git("diff", "main...change")
-    assert subject(diff) == subject(run.repo.git("diff", "--full-index", "main")) == (0, "held")
+    assert subject(diff) == subject(run.repo.git("diff", "--full-index", "main")) == (1, "held")
     for other in (diff.replace(b"item.count", b"item.total"), diff.replace(b"\n", b"\r\n"), b""):
         assert subject(other) == (1, "failed")
 
@@ -230,9 +231,9 @@ def test_the_independent_verifier_agrees_on_a_sound_record(run, tmp_path):
     assert by_example(run.export, run.public).stdout == expected
     assert by_example(written(run.lines[:-1])).stdout == expected
     assert "this key" in by_example(run.export, make_keys(tmp_path)[1]).stderr
-    for base, code in (("main", 0), ("change", 1)):
+    for base, check in (("main", "the run passed"), ("change", "this subject")):
         Path("change.diff").write_bytes(run.repo.git("diff", base))
-        assert by_example(run.export, run.public, "change.diff").returncode == code
+        assert check in by_example(run.export, run.public, "change.diff").stderr
 
 
 def test_a_signature_is_not_taken_on_trust(run):
@@ -241,7 +242,7 @@ def test_a_signature_is_not_taken_on_trust(run):
     Path("envelope.json").write_text(json.dumps(run.lines[-1], indent=2))
     diff = run.repo.git("diff", "main")
     code, results = checks("envelope.json", "--key", run.public, "--subject", "-", stdin=diff)
-    assert (code, results["signature"], results["subject"]) == (3, "held", "held")
+    assert (code, results["signature"], results["subject"]) == (1, "held", "held")
 
 
 def test_a_signed_export_imports_and_an_unfinished_run_is_not_signed(run):

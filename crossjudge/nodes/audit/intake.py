@@ -68,7 +68,14 @@ async def take_in(setup: Setup, options: AuditOptions) -> RunStart:
     if packet.brief != templates["brief"]:
         templates[OWN_BRIEF] = packet.brief
     subject = Subject(sha256=packet.unmasked_sha256, shown_sha256=packet.sha256)
-    return setup.start(given.document, subject, given, templates, roles={"reader": reader})
+    return setup.start(
+        given.document,
+        subject,
+        given,
+        templates,
+        roles={"reader": reader},
+        file_digests=packet.digests,
+    )
 
 
 def _reader(setup: Setup, author: Author | None, *, single: bool) -> Seat:

@@ -252,8 +252,9 @@ def _start(setup: Setup, options: ChallengeOptions) -> RunStart:
         **pin_code(setup, given, text, options.code, exclude),
     )
     subject = Subject(sha256=given.sha256, shown_sha256=sha256(text.encode()).hexdigest())
+    saved = [given.sha256] if options.target else []
     fitting = fitted(unfitted, roles.values(), templates)
-    start = setup.start(given.name, subject, fitting, templates, roles=roles)
+    start = setup.start(given.name, subject, fitting, templates, roles=roles, file_digests=saved)
     check_whole(start)
     check_ready(roles["attacker"])
     return start

@@ -60,12 +60,17 @@ def starts_of(setup: Setup, options: ClaimOptions, *, each: bool) -> list[RunSta
         key_names=tuple(setup.settings.config.key_names),
         homeless=bool(options.host and not options.host.has_repository),
     )
+    # A run of one line among several does not speak for the file.
+    whole = [setup.digests[options.file]] if options.file and len(claims) == 1 else []
     starts, notices = [], list(setup.notices)
     for line, text in claims:
         setup.notices = list(notices)
         shown = setup.masked(text, "the claim")
         claim = common.model_copy(update={"claim": shown, "line": line})
-        starts.append(setup.start(shown, subject_of(text, shown), claim, templates, roles=roles))
+        subject = subject_of(text, shown)
+        starts.append(
+            setup.start(shown, subject, claim, templates, roles=roles, file_digests=whole)
+        )
     return starts
 
 

@@ -93,8 +93,9 @@ async def take_in(setup: Setup, options: BlindspotOptions) -> RunStart:
         fail_on=fail_on or "agreed",
     )
     subject = Subject(sha256=captured.sha256, shown_sha256=hash_of(texts))
+    saved = sorted(captured.hashes.values())
     title = listed(list(texts), 3) if given.target.path == "." else given.target.path
-    return setup.start(title, subject, given, templates, roles=roles)
+    return setup.start(title, subject, given, templates, roles=roles, file_digests=saved)
 
 
 def _reviewer(
