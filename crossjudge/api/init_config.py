@@ -54,7 +54,7 @@ def init(path: Path | None = None, *, force: bool = False) -> Started:
             "Set two of ANTHROPIC_API_KEY, OPENAI_API_KEY and GEMINI_API_KEY, or"
             " OPENROUTER_API_KEY; or sign in to claude, codex or gemini; or start Ollama.",
         )
-    write_text(path, _config(started))
+    write_text(path, _config(started), private=False)
     return started
 
 

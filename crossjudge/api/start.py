@@ -5,7 +5,7 @@ Publishing follows the seal. It happens outside the graph, and its failure loses
 
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from shutil import copytree
@@ -68,6 +68,10 @@ class Host:
 async def publish(ledger: Ledger, report: Report, start: RunStart, observer: Observer) -> None:
     try:
         if folder := ledger.folder_of(report.run):
+            # If these cannot be made, the first write says why.
+            with suppress(OSError):
+                folder.parent.mkdir(0o700, exist_ok=True)
+                folder.mkdir(0o700, exist_ok=True)
             write_text(folder / "report.json", [render(report, "json")])
             write_text(folder / "report.md", [render(report, "markdown")])
     except UsageError as error:

@@ -105,15 +105,16 @@ def packet(
     no_color: shared.NoColour = False,
     format: Format = "text",
     output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE", help="Write the packet here; - for stdout.")
-    ] = Path("packet.md"),
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Not to packet.md but here; - for stdout."),
+    ] = None,
 ) -> None:
     """Bundle a brief, documents and data for a cold reader."""
-    from crossjudge.doccheck.packet import packet_document, packet_summary
+    from crossjudge.doccheck.packet import default_output, packet_document, packet_summary
     from crossjudge.reports import written
     from crossjudge.reports.text import TextStyle
 
-    check_output(output)
+    check_output(output := output or default_output())
     documents, more_data = _told_apart(documents) if data else (documents, [])
     made = crossjudge.packet(documents, [*(data or ()), *more_data], brief, output=output)
     emit(made.text, output)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from crossjudge.ledger.lookup import Ledger, Location, is_meant_as_url, without_password
@@ -44,7 +44,23 @@ def _open_file(path: Path, create: bool) -> Store:
     ignore = path.with_name(".gitignore")
     if create and path.parent.name == FOLDER and not os.path.lexists(ignore):
         ignore.write_text("*\n")
+    if path.parent.name == FOLDER:
+        _close_to_others(path)
     return store
+
+
+def _close_to_others(ledger: Path) -> None:
+    """Its rows hold files that others may not read. Another user's files stay as they are."""
+    folder = ledger.parent
+    with suppress(OSError):
+        if not (folder.stat().st_mode | ledger.stat().st_mode) & 0o077:
+            return
+    ours = [*folder.glob(f"{ledger.name}*"), folder / "runs"]
+    inside = (path for each in ours if not each.is_symlink() for path in each.rglob("*"))
+    for path in (*inside, *ours, folder):
+        with suppress(OSError):
+            if not path.is_symlink():
+                path.chmod(path.stat().st_mode & 0o700)
 
 
 def _open_database(url: str, create: bool) -> Store:

@@ -15,7 +15,7 @@ from crossjudge.doccheck.briefs.lint import as_text, neutral_brief
 from crossjudge.doccheck.numbers.noise import PACKET_TITLE, is_own_report
 from crossjudge.doccheck.numbers.tables import read_workbook, sheets_of
 from crossjudge.doccheck.numbers.values import UnreadableError, Values
-from crossjudge.providers.files import check_not_input, read_bytes
+from crossjudge.providers.files import check_not_input, check_ours, read_bytes
 from crossjudge.providers.ignores import files_in
 from crossjudge.state.base import Json
 from crossjudge.state.doccheck import Packet, PacketFile
@@ -96,6 +96,13 @@ def packet(
     if output:
         check_not_input(output, [*made.paths, *skipped])
     return made
+
+
+def default_output() -> Path:
+    path, title = Path("packet.md"), PACKET_TITLE.encode()
+    cure = f"Name another file with -o, or replace it with -o {path}."
+    check_ours(path, lambda start: start.startswith(title), cure)
+    return path
 
 
 def gather_packet(

@@ -119,6 +119,9 @@ class SqliteStore(Store):
         with self._explained():
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)
+                # SQLite gives its -wal and -shm files this one's mode.
+                with suppress(FileExistsError):
+                    Path(os.path.realpath(path)).touch(0o600, exist_ok=False)
             self._db = Database(_connect(path, create), execute_plugins=False)
             try:
                 self._migrate()
@@ -149,9 +152,11 @@ class SqliteStore(Store):
     def writer(self, run: str) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self._lock_file(run), blocking=False)
         with self._explained():
-            self._lock_file(run).parent.mkdir(exist_ok=True)
+            # Whoever may use the ledger may lock it, and so enter the folder of locks.
+            mode = self.path.stat().st_mode & 0o666
+            lock = FileLock(self._lock_file(run), blocking=False, mode=mode)
+            self._lock_file(run).parent.mkdir(mode | (mode & 0o444) >> 2, exist_ok=True)
             try:
                 lock.acquire()
             except Timeout:

@@ -5,10 +5,13 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from crossjudge.state.errors import UsageError
+
+_START_BYTES = 4096
 
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
@@ -41,15 +44,35 @@ def check_not_input(output: Path, inputs: Iterable[str | Path]) -> None:
                 raise UsageError(cause, "Write to another file.")
 
 
-def write_text(path: Path, pieces: Iterable[str]) -> None:
-    """An existing file is replaced whole or not at all."""
+def check_ours(path: Path, is_ours: Callable[[bytes], bool], cure: str) -> None:
+    """For an output that the user did not name. `is_ours` is given the start of what is there."""
+    if not os.path.lexists(path):
+        return
+    with suppress(OSError):
+        if stat.S_ISREG(path.lstat().st_mode):
+            with path.open("rb") as file:
+                if is_ours(file.read(_START_BYTES)):
+                    return
+    raise UsageError(f"{path} exists, and crossjudge did not write it.", cure)
+
+
+def write_text(path: Path, pieces: Iterable[str], *, private: bool = True) -> None:
+    """An existing file is replaced whole or not at all, and keeps its mode. A new one is its
+    owner's alone if `private`, since a result quotes files that others may not read."""
     # Devices, pipes and links, such as /dev/stdout, must be written through.
     through = path.is_symlink() or (path.exists() and not path.is_file())
-    scratch = path if through else path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    scratch = path if through else path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        earlier = path.stat() if path.exists() and not through else None
+        opener = partial(os.open, mode=0o600 if private or earlier else 0o666)
+        mode = "w" if through else "x"
+        with open(
+            scratch, mode, encoding="utf-8", errors="replace", newline="", opener=opener
+        ) as file:
             file.writelines(pieces)
+        if earlier:
+            _give_access_of(earlier, scratch)
         if not through:
             scratch.replace(path)
     except OSError as error:
@@ -97,3 +120,16 @@ def _within(file: BinaryIO, subject: str, limit: int) -> bytes:
     if len(data := file.read(limit + 1)) > limit:
         raise UsageError(f"{subject} is larger than {limit // 10**6} MB.", "That is the limit.")
     return data
+
+
+def _give_access_of(earlier: os.stat_result, path: Path) -> None:
+    mode, now = stat.S_IMODE(earlier.st_mode), path.stat()
+    if (now.st_uid, now.st_gid) != (earlier.st_uid, earlier.st_gid):
+        try:
+            os.chown(path, earlier.st_uid if os.geteuid() == 0 else -1, earlier.st_gid)
+        except OSError:
+            # What one group could read is not for another.
+            mode &= ~stat.S_IRWXG
+    # Some file systems have no modes.
+    with suppress(OSError):
+        path.chmod(mode)

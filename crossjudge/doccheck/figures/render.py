@@ -12,7 +12,7 @@ from crossjudge.config.sync import blocking
 from crossjudge.doccheck import blind_spot
 from crossjudge.doccheck.figures.rules import Fault, bounds, corners, faults_in, problems_in
 from crossjudge.doccheck.options import MIN_RATIO, SCALE, TIMEOUT
-from crossjudge.providers.files import check_writable, read_bytes
+from crossjudge.providers.files import check_ours, check_writable, read_bytes
 from crossjudge.providers.process import Finished, StartError, allowed_environment, run_process
 from crossjudge.state.doccheck import CURES, Drawing, Label, Problem, RenderResult, Rule
 from crossjudge.state.document import Block, Document, Heading, Paragraph, Table
@@ -21,6 +21,8 @@ from crossjudge.text.encoding import decode
 from crossjudge.text.secrets import Masker
 from crossjudge.text.wording import listed, plural
 
+# A text chunk of the PNG, by which a later run knows that it may replace it.
+_MADE_BY = ("Software", "crossjudge outline")
 _LOUD, _QUIET, _MAT = "#d0006f", "#e69f00", "#e4e4e4"
 
 # The child leaves one of these in its folder, beside a JSON file for each drawing.
@@ -125,6 +127,9 @@ def write_outlines(
     if not first:
         return ()
     paths = [first, *(first.with_stem(f"{first.stem}-{n + 1}") for n in range(1, len(drawings)))]
+    for path in paths[1:]:
+        cure = "Move it, or give --outline another name."
+        check_ours(path, lambda start: "\0".join(_MADE_BY).encode() in start, cure)
     for drawing, path in zip(drawings, paths, strict=True):
         _write_outline(drawing, faults_in(drawing, scale=scale, min_ratio=min_ratio), path)
     return tuple(map(str, paths))
@@ -147,7 +152,7 @@ def check_options(scale: float, min_ratio: float, timeout: float, outline: Path 
 def _write_outline(drawing: Drawing, faults: Sequence[Fault], path: Path) -> None:
     """The figure lies on a mat, so that the boxes of clipped text show."""
     # Pillow comes with matplotlib.
-    from PIL import Image, ImageDraw, ImageFont
+    from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
     unit = max(1, round(drawing.dpi / 100))
     margin, font = 40 * unit, ImageFont.load_default(12 * unit)
@@ -171,9 +176,10 @@ def _write_outline(drawing: Drawing, faults: Sequence[Fault], path: Path) -> Non
             pen.text((x, y), tag, _LOUD, font, stroke_width=2 * unit, stroke_fill="white")
     if any(fault.rule == "legibility" for fault in faults):
         pen.text((4 * unit, 2 * unit), "thin orange box: legibility", "black", font)
+    (info := PngImagePlugin.PngInfo()).add_text(*_MADE_BY)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        sheet.save(path, "PNG")
+        sheet.save(path, "PNG", pnginfo=info)
     except OSError as error:
         raise UsageError(f"{path} cannot be written: {error.strerror}.") from None
 
