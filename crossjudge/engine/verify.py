@@ -131,7 +131,7 @@ class Verifier:
         self._current = protocol if protocol and is_current(protocol, log) else None
         self._again = Reexecution(self._current, self._record) if self._current else None
         self._is_same = bool(self._again and self._again.is_same)
-        self._unknown = f"This crossjudge has no version {number} of {name}"
+        self._unknown = f"Another crossjudge made this run, with version {number} of {name}"
 
     def results(self) -> Iterator[Check]:
         reexecuted = _guarded("reexecuted", self._reexecuted)
@@ -145,7 +145,7 @@ class Verifier:
 
     def _reexecuted(self) -> CheckResult:
         if not self._again:
-            return "not_applicable", f"{self._unknown} to execute."
+            return "not_applicable", f"{self._unknown}, so its steps were not executed."
         return self._again.result()
 
     def _own_checks(self, reexecuted: Check) -> Iterator[Check]:
@@ -154,7 +154,9 @@ class Verifier:
                 yield _guarded(name, partial(from_data, self._record))
         elif self._protocol and self._protocol.tables:
             names = tuple(self._protocol.tables[-1].checks)
-            yield from _alike(names, "unprovable", f"{self._unknown} in its tables.")
+            yield from _alike(
+                names, "unprovable", f"{self._unknown}, for which this one has no table."
+            )
         if self._current and (again := self._again) and reexecuted.status != "not_applicable":
             for check in self._current.checks:
                 yield _guarded(check.__name__, lambda: check(again.evidence()))  # noqa: B023
