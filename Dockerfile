@@ -22,4 +22,5 @@ USER 10001
 WORKDIR /data
 EXPOSE 8787
 ENTRYPOINT ["crossjudge"]
+# With no token in the config, it prints a link that signs in.
 CMD ["serve", "--host", "0.0.0.0"]

@@ -31,6 +31,7 @@ services:
 
   serve:
     <<: *crossjudge
+    # With no token in the config, `docker compose logs serve` shows a link that signs in.
     command: [serve, --host, 0.0.0.0, --config, /etc/crossjudge.toml]
     configs:
       - source: crossjudge

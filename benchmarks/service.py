@@ -20,7 +20,7 @@ from benchmarks.overhead import CALL_SECONDS, slow_reviewer
 from benchmarks.processes import PYTHON
 from tests.support.models import Answer
 from tests.support.reviews import Bench, finding, reviewer
-from tests.support.service import Service, until
+from tests.support.service import Service, signed_in, until
 
 AT_ONCE, SEAT_SECONDS = 200, 20
 
@@ -98,9 +98,9 @@ def _serving(bench: Bench, ledger: Path) -> Iterator[tuple[Service, list[resourc
             stderr=errors,
         )
     try:
-        until(lambda: "Serving on" in log.read_text() or process.poll() is not None)
+        until(lambda: "#token=" in log.read_text() or process.poll() is not None)
         assert process.returncode is None, log.read_text()
-        yield Service(log.read_text().partition("Serving on ")[2].split()[0]), usage
+        yield signed_in(log.read_text()), usage
     finally:
         if process.returncode is None:
             process.terminate()
@@ -111,7 +111,9 @@ def _serving(bench: Bench, ledger: Path) -> Iterator[tuple[Service, list[resourc
 def _durations(service: Service, diff: str, count: int) -> list[float]:
     async def start_all() -> list[httpx.Response]:
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-        async with httpx.AsyncClient(limits=limits, timeout=300, trust_env=False) as client:
+        async with httpx.AsyncClient(
+            limits=limits, headers=service.client.headers, timeout=300, trust_env=False
+        ) as client:
             bodies = (
                 {"protocol": "review", "input": {"diff": diff + _new_file(os.urandom(8).hex())}}
                 for _ in range(count)

@@ -14,19 +14,26 @@ from crossjudge.state.errors import missing_extra
 
 def serve(
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8787,
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Where to listen. Beyond loopback it needs tokens.")
-    ] = "127.0.0.1",
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     new_token: Annotated[
         Literal["read", "write"] | None,
         Option(help="Print a new token and the lines that configure it, and do not serve."),
     ] = None,
+    no_token: Annotated[
+        bool,
+        Option(
+            "--no-token",
+            envvar="CROSSJUDGE_NO_TOKEN",
+            help="If none is configured, let in anyone on this machine. For loopback only.",
+        ),
+    ] = False,
     config: shared.Config = None,
     ledger: shared.Ledger = None,
 ) -> None:
     """Serve the HTTP API and the web viewer.
 
-    On SQLite it executes the runs itself. On PostgreSQL, workers do.
+    On SQLite it executes the runs itself. On PostgreSQL, workers do. With no token
+    configured it makes one, and prints a link that signs in.
     """
     import asyncio
 
@@ -37,7 +44,7 @@ def serve(
         from crossjudge.service.server import open_server
 
     async def listen() -> None:
-        async with open_server(host, port, config, ledger) as server:
+        async with open_server(host, port, config, ledger, no_token=no_token) as server:
             await server.until_stopped()
 
     with _logging(), suppress(KeyboardInterrupt):

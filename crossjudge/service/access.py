@@ -12,7 +12,7 @@ from crossjudge.state.config import Access, ServiceSettings, TokenSettings
 
 
 class Caller(Frozen):
-    # The token's name. None if the service has no tokens.
+    # The token's name. None under --no-token.
     name: str | None
     access: Access
 

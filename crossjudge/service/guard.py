@@ -95,7 +95,10 @@ class Guard:
     def _caller(self, request: Request) -> Caller:
         caller = caller_of(request.headers.get("authorization", ""), self._settings.tokens)
         if not caller:
-            cure = "Send it as `Authorization: Bearer TOKEN`."
+            cure = (
+                "Send it as `Authorization: Bearer TOKEN`. With none configured, `serve` prints"
+                " one as it starts, and `serve --no-token` asks for none on loopback."
+            )
             raise Refusal(401, "no_token", "This needs a token that the service knows.", cure)
         if caller.access != "write" and request.method not in ("GET", "HEAD"):
             cure = "Use one with write access."

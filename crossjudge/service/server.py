@@ -5,6 +5,7 @@ import socket
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +26,7 @@ from crossjudge.ledger.lookup import Location
 from crossjudge.providers.git.repository import find_root
 from crossjudge.providers.seats import backend_for
 from crossjudge.service import webhooks
-from crossjudge.service.access import is_loopback
+from crossjudge.service.access import is_loopback, new_token
 from crossjudge.service.bodies import Refused
 from crossjudge.service.dispatch import Dispatch
 from crossjudge.service.guard import Guard, explain_errors
@@ -35,7 +36,7 @@ from crossjudge.service.routes import EventFeed, api_router, status_router
 from crossjudge.service.telemetry import log, masked, tracing
 from crossjudge.service.viewer import routes as viewer
 from crossjudge.state.base import Json
-from crossjudge.state.config import ServiceSettings
+from crossjudge.state.config import ServiceSettings, TokenSettings
 from crossjudge.state.errors import UsageError
 from crossjudge.version import __version__
 
@@ -44,25 +45,35 @@ _SECONDS_TO_STOP = 5
 
 
 class Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, listener: socket.socket) -> None:
+    def __init__(self, config: uvicorn.Config, listener: socket.socket, token: str | None) -> None:
         super().__init__(config)
         self._listener = listener
+        # The one that was made for want of any in the config.
+        self.token = token
         address, port = listener.getsockname()[:2]
         self.url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
 
     async def until_stopped(self) -> None:
         log.info("Serving on %s", self.url)
+        if self.token:
+            # A browser sends a fragment to no server, in the request or as a Referer.
+            url = self.url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+            log.info("Sign in at %s/#token=%s", url, self.token)
         await self.serve([self._listener])
 
 
 @asynccontextmanager
 async def open_server(
-    address: str, port: int, config: Location | None, ledger: Location | None
+    address: str, port: int, config: Location | None, ledger: Location | None, *, no_token: bool
 ) -> AsyncIterator[Server]:
     """The config is read once, here, so nothing that a request sends can change it."""
     root = find_root(Path.cwd())
     project = Project(root or Path.cwd(), in_git=bool(root))
     settings = load_settings(project, named_config(config))
+    token = None
+    if not (no_token or settings.config.service.tokens):
+        token, digest = new_token()
+        settings = _with_token(settings, digest)
     _check_exposure(address, settings.config.service)
     with _listening(address, port) as listener, open_ledger(ledger, create=True) as opened:
         _try_seats(settings, project)
@@ -76,7 +87,7 @@ async def open_server(
                 server_header=False,
                 timeout_graceful_shutdown=_SECONDS_TO_STOP,
             )
-            yield Server(options, listener)
+            yield Server(options, listener, token)
 
 
 @asynccontextmanager
@@ -147,11 +158,17 @@ def _describe_inputs(openapi: Json, offered: Mapping[str, type[Submission]]) -> 
     schemas["NewRun"]["properties"]["input"]["anyOf"] = choices
 
 
+def _with_token(settings: Settings, digest: str) -> Settings:
+    tokens = {"local": TokenSettings(sha256=digest, access="write")}
+    service = settings.config.service.model_copy(update={"tokens": tokens})
+    return replace(settings, config=settings.config.model_copy(update={"service": service}))
+
+
 def _check_exposure(address: str, settings: ServiceSettings) -> None:
     if not settings.tokens and (settings.hosts or not is_loopback(address)):
         raise UsageError(
-            "Without tokens, the service is for this machine alone.",
-            "Make one with `crossjudge serve --new-token write`, or drop --host and hosts.",
+            "--no-token is for loopback only.",
+            "Drop it and CROSSJUDGE_NO_TOKEN, or drop --host and hosts.",
         )
 
 

@@ -22,10 +22,15 @@ def until(condition):
     return met
 
 
+def signed_in(printed: str) -> "Service":
+    """By the link that `serve` prints."""
+    return Service(*printed.partition("Sign in at ")[2].split()[0].split("/#token="))
+
+
 class Service:
     def __init__(self, url: str, token: str | None = None) -> None:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.url = url
+        self.url, self.token = url, token
         # Plain HTTP needs no certificates, and loading them is slow.
         self.client = httpx.Client(
             base_url=url, headers=headers, timeout=PATIENCE, trust_env=False, verify=False
@@ -60,12 +65,12 @@ class Service:
 
 
 @contextlib.contextmanager
-def serving(config, ledger, token: str | None = None):
+def serving(config, ledger, token: str | None = None, *, no_token=True):
     opened = Future()
 
     async def listen():
         try:
-            async with open_server("127.0.0.1", 0, config, ledger) as server:
+            async with open_server("127.0.0.1", 0, config, ledger, no_token=no_token) as server:
                 opened.set_result(server)
                 await server.until_stopped()
         except Exception as error:
@@ -74,7 +79,7 @@ def serving(config, ledger, token: str | None = None):
     thread = threading.Thread(target=asyncio.run, args=[listen()], daemon=True)
     thread.start()
     server = opened.result(PATIENCE)
-    service = Service(server.url, token)
+    service = Service(server.url, token or server.token)
     try:
         with service.client:
             until(lambda: server.started)

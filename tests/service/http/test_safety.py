@@ -37,9 +37,9 @@ def new_token(access):
 @pytest.mark.parametrize(
     ("service", "arguments", "said"),
     [
-        ("", ["--host", "0.0.0.0"], "Without tokens"),
-        ("", ["--host", ""], "Without tokens"),
-        ('hosts = ["judge.example"]', [], "Without tokens"),
+        ("", ["--no-token", "--host", "0.0.0.0"], "loopback only"),
+        ("", ["--no-token", "--host", ""], "loopback only"),
+        ('hosts = ["judge.example"]', ["--no-token"], "loopback only"),
         ('tokens.ci = { sha256 = "the-token-itself" }', [], "sha256"),
         ("max_queud = 5", [], "max_queued"),
         ("repositories.a = {}", [], "neither a path nor a url"),

@@ -8,13 +8,14 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.resources import files
 
+import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.cli import COMMAND, crossjudge
 from tests.support.models import Answer
 from tests.support.reviews import reviewer
-from tests.support.service import Service
+from tests.support.service import Service, signed_in
 
 
 @contextlib.contextmanager
@@ -70,7 +71,10 @@ def test_serve_needs_no_set_up_holds_its_port_and_stops_cleanly(tmp_path):
     command = [*COMMAND, "serve", "--port", "0", "--config", demo / "seats.toml"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         try:
-            server = Service(process.stderr.readline().removeprefix("Serving on ").strip())
+            server = signed_in(process.stderr.readline() + process.stderr.readline())
+            for stranger in (Service(server.url), Service(server.url, "cj_guess")):
+                refused = stranger.client.get("/api/runs")
+                assert (refused.status_code, "--no-token" in refused.text) == (401, True)
             run = server.start("review", diff=(demo / "refunds.diff").read_text())
             assert server.finished(run)["outcome"] == "blocked"
             taken = crossjudge("serve", "--port", server.url.rpartition(":")[2])
@@ -79,6 +83,21 @@ def test_serve_needs_no_set_up_holds_its_port_and_stops_cleanly(tmp_path):
             process.send_signal(signal.SIGTERM)
         assert (process.stderr.read(), process.wait()) == (f"Run {run}: blocked\n", 0)
     assert crossjudge("verify", run, cwd=tmp_path).code == 0
+    kept = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert server.token.encode() not in kept
+
+
+@pytest.mark.slow
+def test_the_variable_lets_in_anyone_on_loopback(tmp_path, monkeypatch):
+    monkeypatch.setenv("CROSSJUDGE_NO_TOKEN", "true")
+    command = [*COMMAND, "serve", "--port", "0"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            line = next(line for line in process.stderr if line.startswith("Serving on "))
+            assert Service(line.split()[-1]).get("/api/session")["tokens"] is False
+        finally:
+            process.send_signal(signal.SIGTERM)
+        assert "token" not in process.stderr.read()
 
 
 def test_a_missing_extra_is_named(monkeypatch):

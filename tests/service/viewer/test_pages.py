@@ -295,6 +295,25 @@ def test_a_reader_signs_in_and_can_change_nothing(bench, page):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("already_open", [False, True])
+def test_the_printed_link_signs_in_and_leaves_no_trace(bench, page, already_open):
+    bench.pair(reviewer([DIVISION]))
+    bench.arguments("serve")
+    service = bench.enter_context(serving(bench.config, bench.ledger, no_token=False))
+    service.finished(run := start_review(bench, service))
+    sent = []
+    page.on("request", lambda asked: sent.extend([asked.url, asked.headers.get("referer", "")]))
+    if already_open:
+        page.goto(service.url)
+        expect(page.get_by_label("Token")).to_be_visible()
+
+    page.goto(f"{service.url}/#token={service.token}")
+
+    expect(page.locator(f'a[href*="{run}"]').first).to_be_visible()
+    assert not [each for each in (page.url, *sent) if service.token in each]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("damaged", [True, False])
 def test_an_altered_or_unknown_run_shows_no_report(bench, page, damaged):
     bench.pair(reviewer([DIVISION]))

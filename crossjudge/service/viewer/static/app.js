@@ -41,6 +41,15 @@ function signIn() {
   token.focus();
 }
 
+// Keeps the token of the link that `serve` prints, and takes it out of the address.
+function takeToken() {
+  const token = /^#token=([\w-]+)$/.exec(location.hash)?.[1];
+  if (!token) return false;
+  sessionStorage.setItem("token", token);
+  history.replaceState(null, "", location.pathname + location.search);
+  return true;
+}
+
 async function start() {
   const [, kind, ...names] = location.pathname.split("/").map(decodeURIComponent);
   try {
@@ -61,5 +70,7 @@ addEventListener("unhandledrejection", (event) => {
   showProblem(event.reason);
   if (event.reason instanceof Refusal) event.preventDefault();
 });
+addEventListener("hashchange", () => takeToken() && location.reload());
 setUpTheme();
+takeToken();
 start();
