@@ -142,16 +142,16 @@ def _resolve(seat: Seat) -> tuple[Program, Path, Access]:
     if unknown := sorted(seat.params.keys() - set(program.params)):
         cure = "Remove it, or use a seat with a model and no agent."
         raise SeatError.not_ready(f"{program.name} cannot be given params.{unknown[0]}.", cure)
-    if seat.api_base or seat.api_key_env:
-        return program, executable, _named_access(seat, program)
     try:
-        access = program.usual_access(executable)
+        named = seat.api_base or seat.api_key_env
+        access = _named_access(seat, program) if named else program.usual_access(executable)
     except ProgramError as error:
         raise SeatError(_failure_of(error, seat, program, Access("none", ""))) from None
     except OSError as error:
         raise _could_not_start(program, error) from None
     if access.credential == "none":
-        raise SeatError.not_ready(f"{program.name}: {access.detail}.", program.how_to_sign_in)
+        cure = access.cure or program.how_to_sign_in
+        raise SeatError.not_ready(f"{program.name}: {access.detail}.", cure)
     return program, executable, access
 
 
@@ -160,6 +160,9 @@ def _named_access(seat: Seat, program: Program) -> Access:
     endpoint = SeatSettings(api_base=seat.api_base, api_key_env=seat.api_key_env)
     if problem := target.not_ready(endpoint, "openai/any"):
         raise SeatError(problem)
+    if not seat.api_base and (switches := program.switches()):
+        detail = f"{switches[0]} chooses a provider, and the seat names a key but no endpoint"
+        return Access("none", detail, cure="Give the seat an api_base, or remove its api_key_env.")
     named = program.key_in(seat.api_key_env) if seat.api_key_env else None
     # Given no key at all, a program would fall back on its login.
     key = named.key if named else PLACEHOLDER_KEY
@@ -206,7 +209,7 @@ def _failure_of(error: ProgramError, seat: Seat, program: Program, access: Acces
     return Failure(
         code=code,
         message=masker.line(f"{program.name}: {error.said}"),
-        cure=_cure(code, seat, program, access),
+        cure=error.cure or _cure(code, seat, program, access),
         retry_after=retry_after,
     )
 

@@ -14,10 +14,12 @@ from crossjudge.providers.seats.agents.program import (
     Launch,
     Program,
     ProgramError,
+    among,
     fresh_workspace,
     json_lines,
     reply_of,
     unexplained,
+    users_file,
     variables,
 )
 from crossjudge.state.base import Json, dig
@@ -52,11 +54,22 @@ _API_KEY, _BEARER, _SUBSCRIPTION = (
     "CLAUDE_CODE_OAUTH_TOKEN",
 )
 _USUAL = r"ANTHROPIC_(MODEL|DEFAULT_\w+_MODEL|CUSTOM_HEADERS)|CLAUDE_CODE_CLIENT_(CERT|KEY\w*)"
+_SWITCH, _TRUE = "CLAUDE_CODE_USE_", ("1", "true", "yes", "on")
+_AWS = r"AWS_\w+|ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION"
+_GOOGLE = r"CLOUDSDK_\w+|GCLOUD_PROJECT|GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_\w+)"
+# The variables that each provider needs, by its switch.
 _CLOUDS = {
-    "BEDROCK": r"AWS_\w+",
-    "VERTEX": r"CLOUD_ML_REGION|VERTEX_REGION_\w+|GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_PROJECT)",
-    "FOUNDRY": r"AZURE_(CLIENT_\w+|TENANT_ID)",
+    "BEDROCK": rf"{_AWS}|ANTHROPIC_BEDROCK_\w+",
+    "MANTLE": rf"{_AWS}|ANTHROPIC_BEDROCK_\w+",
+    "ANTHROPIC_AWS": rf"{_AWS}|ANTHROPIC_AWS_\w+",
+    "VERTEX": rf"{_GOOGLE}|ANTHROPIC_VERTEX_\w+|CLOUD_ML_REGION|VERTEX_REGION_\w+",
+    "ANTHROPIC_GOOGLE_CLOUD": rf"{_GOOGLE}|ANTHROPIC_GOOGLE_CLOUD_\w+",
+    "FOUNDRY": r"ANTHROPIC_FOUNDRY_\w+"
+    r"|AZURE_(CLIENT_\w+|TENANT_ID|AUTHORITY_HOST|FEDERATED_TOKEN_FILE|CONFIG_DIR)",
 }
+# Any other name of this form may be a provider's.
+_NO_PROVIDERS = ("CCR_V2", "COWORK_PLUGINS", "NATIVE_FILE_SEARCH", "POWERSHELL_TOOL")
+_SOCKET = "ANTHROPIC_UNIX_SOCKET"
 _ANSWER_TOOL = "StructuredOutput"
 _WHOLE = ("end_turn", "tool_use")
 
@@ -71,12 +84,18 @@ class Claude(Program):
     params = ("reasoning_effort",)
 
     def usual_access(self, executable: Path) -> Access:
-        usual = variables(_USUAL)
-        for cloud, needs in _CLOUDS.items():
-            switch = f"CLAUDE_CODE_USE_{cloud}"
-            if os.getenv(switch, "").lower() in ("1", "true"):
-                own = variables(rf"{needs}|(ANTHROPIC|CLAUDE_CODE_(USE|SKIP))_{cloud}\w*")
-                return Access("headless", f"the cloud account chosen by {switch}", env=usual | own)
+        known = self.environment()
+        if switches := self.switches():
+            # A gateway in front of a cloud takes the bearer token.
+            needs = [_USUAL, _BEARER, *switches]
+            for switch in switches:
+                if (cloud := switch.removeprefix(_SWITCH)) not in _CLOUDS:
+                    return Access.unfollowed(switch)
+                needs += [_CLOUDS[cloud], f"CLAUDE_CODE_SKIP_{cloud}_AUTH"]
+            # Given them all, claude chooses among several as it always does.
+            detail = f"the cloud account chosen by {' and '.join(switches)}"
+            return Access("headless", detail, env=among(known, "|".join(needs)))
+        usual = variables(_USUAL) | among(known, "ANTHROPIC_CUSTOM_HEADERS")
         if access := self.key_in(_BEARER, _API_KEY, _SUBSCRIPTION):
             return replace(access, env=usual)
         folder = os.getenv("CLAUDE_CONFIG_DIR")
@@ -84,6 +103,23 @@ class Claude(Program):
         if _is_signed_in(executable, Path.home(), tuple(place.items())):
             return Access("login", "an interactive login", self.base_url(), env=usual | place)
         return Access("none", "not signed in")
+
+    def switches(self) -> list[str]:
+        known = self.environment()
+        return [
+            name
+            for name, text in among(known, rf"{_SWITCH}\w+").items()
+            if text.strip().lower() in _TRUE and name.removeprefix(_SWITCH) not in _NO_PROVIDERS
+        ] + list(among(known, _SOCKET))
+
+    def environment(self) -> dict[str, str]:
+        path = Path(os.getenv("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
+        try:
+            written = dict(json.loads(users_file(path).strip() or "{}").get("env") or {})
+        except (ValueError, TypeError, AttributeError):
+            raise ProgramError.unreadable(path) from None
+        known = super().environment() | {name: str(value) for name, value in written.items()}
+        return {name: text for name, text in known.items() if text}
 
     def prepare(self, job: Job) -> Launch:
         seat, access = job.seat, job.access

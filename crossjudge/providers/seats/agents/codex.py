@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tomllib
 from functools import cache
 from pathlib import Path
 
@@ -18,8 +19,10 @@ from crossjudge.providers.seats.agents.program import (
     json_lines,
     reply_of,
     unexplained,
+    users_file,
     variables,
 )
+from crossjudge.providers.seats.litellm.target import PLACEHOLDER_KEY
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply
 
@@ -62,6 +65,18 @@ _WITHOUT_TOOLS: Json = {
 # codex finds skills under HOME, so it gets another; version managers' shims still need these.
 _SHIM_FILES = (".asdf", ".config/mise", ".local/share/mise", ".nodenv", ".tool-versions", ".volta")
 _KEY = "CODEX_API_KEY"
+_USUAL_ROUTE = {"model_provider": "openai", "chatgpt_base_url": "https://chatgpt.com/backend-api"}
+# A provider with no other keys than these is an endpoint and a key.
+_PLAIN_PROVIDER = {
+    "name",
+    "base_url",
+    "env_key",
+    "env_key_instructions",
+    "wire_api",
+    "request_max_retries",
+    "stream_max_retries",
+    "stream_idle_timeout_ms",
+}
 _HARMLESS_ITEMS = ("agent_message", "reasoning", "error")
 _REFUSED_TOOL = b"ERROR codex_core::tools::router"
 _INCOMPLETE = re.compile(r"Incomplete response returned, reason: (\w+)")
@@ -80,6 +95,8 @@ class Codex(Program):
     params = ("reasoning_effort",)
 
     def usual_access(self, executable: Path) -> Access:
+        if switches := self.switches():
+            return self._by_provider(switches[0])
         if access := self.key_in(_KEY):
             return access
         # OPENAI_BASE_URL is often set for other tools, so a login is never sent there.
@@ -89,6 +106,27 @@ class Codex(Program):
             return access
         missing = f"{self.base_url_variable} is set, but no key for it"
         return Access("none", missing if self.base_url() else "not signed in")
+
+    def switches(self) -> list[str]:
+        settings = _users_settings()
+        return [
+            f"{key} in codex's config.toml"
+            for key, usual in _USUAL_ROUTE.items()
+            if str(settings.get(key, usual)).rstrip("/") != usual
+        ]
+
+    def base_url(self) -> str | None:
+        return _users_settings().get("openai_base_url") or super().base_url()
+
+    def _by_provider(self, switch: str) -> Access:
+        settings = _users_settings()
+        provider = dig(settings, "model_providers", str(settings.get("model_provider")))
+        if not (dig(provider, "base_url") and provider.keys() <= _PLAIN_PROVIDER):
+            return Access.unfollowed(switch)
+        variable = provider.get("env_key")
+        if not (key := os.getenv(variable, "").strip() if variable else PLACEHOLDER_KEY):
+            return Access("none", f"{switch} needs {variable}", cure=f"Set {variable}.")
+        return Access("headless", f"the {switch}", provider["base_url"], variable, key)
 
     def prepare(self, job: Job) -> Launch:
         seat, access, workspace = job.seat, job.access, job.workspace
@@ -152,6 +190,19 @@ class Codex(Program):
 
 def _login_file() -> Path:
     return Path(os.getenv("CODEX_HOME") or Path.home() / ".codex").absolute() / "auth.json"
+
+
+def _users_settings() -> Json:
+    """With those of the profile that they choose."""
+    path = _login_file().with_name("config.toml")
+    try:
+        settings = tomllib.loads(users_file(path))
+        if profile := settings.get("profile"):
+            settings |= dig(settings, "profiles", profile) or {}
+            settings |= tomllib.loads(users_file(path.with_name(f"{profile}.config.toml")))
+    except (ValueError, TypeError):
+        raise ProgramError.unreadable(path) from None
+    return settings
 
 
 def _own_home(workspace: Workspace) -> dict[str, str]:

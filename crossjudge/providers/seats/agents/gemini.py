@@ -14,10 +14,11 @@ from crossjudge.providers.seats.agents.program import (
     Launch,
     Program,
     ProgramError,
+    among,
     json_lines,
     reply_of,
     unexplained,
-    variables,
+    users_file,
 )
 from crossjudge.state.base import Json, dig
 from crossjudge.state.calls import Reply
@@ -64,6 +65,10 @@ _DEFAULT_MODEL = "pro"
 _RESPONSES = "responses.jsonl"
 _KEY = "GEMINI_API_KEY"
 _BY_KEY, _BY_LOGIN, _BY_VERTEX = "gemini-api-key", "oauth-personal", "vertex-ai"
+_SWITCH = r"(GOOGLE_GENAI|GEMINI_CLI)_USE_\w+"
+# In gemini's own order. It heeds the last resort only for want of a key.
+_SWITCHES = {"GOOGLE_GENAI_USE_GCA": _BY_LOGIN, "GOOGLE_GENAI_USE_VERTEXAI": _BY_VERTEX}
+_LAST_RESORT = "GEMINI_CLI_USE_COMPUTE_ADC"
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
 _PROJECT = r"GOOGLE_CLOUD_PROJECT(_ID)?"
 _VERTEX = (
@@ -84,29 +89,35 @@ class Gemini(Program):
     longest_prompt_bytes = 8 * 1024 * 1024
 
     def usual_access(self, executable: Path) -> Access:
-        known = dict(_ASSIGNMENT.findall(_users_file(".env"))) | variables(r".*")
+        known = self.environment()
         base_url, key = known.get(self.base_url_variable), known.get(_KEY, "").strip()
-        selected = (
-            found[1] if (found := _SELECTED_TYPE.search(_users_file("settings.json"))) else ""
-        )
-
-        def among(pattern: str) -> dict[str, str]:
-            return {name: text for name, text in known.items() if re.fullmatch(pattern, name)}
-
-        if selected == _BY_VERTEX or (
-            not selected and known.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
+        selected, setting = _chosen(known)
+        if selected not in ("", _BY_KEY, _BY_LOGIN, _BY_VERTEX) and not (
+            selected == "gateway" and base_url and key
         ):
-            env = among(_VERTEX) | {"GOOGLE_GENAI_USE_VERTEXAI": "true"}
+            return Access.unfollowed(setting)
+        if selected == _BY_VERTEX:
+            env = among(known, _VERTEX) | {"GOOGLE_GENAI_USE_VERTEXAI": "true"}
             return Access("headless", "a Vertex AI account", env=env)
         has_login = (_users_folder() / _LOGIN_FILES[0]).is_file()
-        if key and (base_url or selected != _BY_LOGIN or not has_login):
+        if key and (base_url or selected != _BY_LOGIN):
             return Access("headless", f"the key in {_KEY}", base_url, _KEY, key)
         if selected == _BY_KEY:
             return Access("login", "a key that gemini has saved", base_url)
         if has_login:
-            env = among(rf"{_PROJECT}|CODE_ASSIST_ENDPOINT") | {"GOOGLE_GENAI_USE_GCA": "true"}
+            env = among(known, rf"{_PROJECT}|CODE_ASSIST_ENDPOINT") | {
+                "GOOGLE_GENAI_USE_GCA": "true"
+            }
             return Access("login", "an interactive login", env=env)
         return Access("none", "not signed in")
+
+    def switches(self) -> list[str]:
+        selected, setting = _chosen(self.environment())
+        return [] if selected in ("", _BY_KEY, _BY_LOGIN) else [setting]
+
+    def environment(self) -> dict[str, str]:
+        written = _ASSIGNMENT.findall(users_file(_users_folder() / ".env"))
+        return dict(written) | super().environment()
 
     def prepare(self, job: Job) -> Launch:
         seat, access, workspace = job.seat, job.access, job.workspace
@@ -212,8 +223,12 @@ def _users_folder() -> Path:
     return Path(os.getenv("GEMINI_CLI_HOME") or Path.home()).absolute() / ".gemini"
 
 
-def _users_file(name: str) -> str:
-    try:
-        return (_users_folder() / name).read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""
+def _chosen(known: dict[str, str]) -> tuple[str, str]:
+    """The way in that the user chose, if any, and the setting that chose it."""
+    if found := _SELECTED_TYPE.search(users_file(_users_folder() / "settings.json")):
+        return found[1], f"selectedType {found[1]} in gemini's settings.json"
+    on = [name for name, text in among(known, _SWITCH).items() if text == "true"]
+    for name in (*sorted(set(on) - {*_SWITCHES, _LAST_RESORT}), *_SWITCHES):
+        if name in on:
+            return _SWITCHES.get(name, name), name
+    return (_LAST_RESORT, _LAST_RESORT) if _LAST_RESORT in on and _KEY not in known else ("", "")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
@@ -104,6 +105,14 @@ class Access:
     key: str | None = field(default=None, repr=False)
     # Further variables that this way in needs.
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # For "none", where signing in is not the cure.
+    cure: str | None = None
+
+    @classmethod
+    def unfollowed(cls, setting: str) -> "Access":
+        """Going to the vendor instead would send the code where the user chose not to."""
+        detail = f"{setting} may choose a provider in a way that crossjudge cannot follow"
+        return cls("none", detail, cure="Give the seat an api_base, or remove that setting.")
 
 
 @dataclass(frozen=True)
@@ -126,10 +135,20 @@ class ProgramError(Exception):
     """The program gave no reply. Its words are not yet masked."""
 
     def __init__(
-        self, said: str, *, status: int | None = None, code: FailureCode | None = None
+        self,
+        said: str,
+        *,
+        status: int | None = None,
+        code: FailureCode | None = None,
+        cure: str = "",
     ) -> None:
         super().__init__(said)
-        self.said, self.status, self.code = said, status, code
+        self.said, self.status, self.code, self.cure = said, status, code, cure
+
+    @classmethod
+    def unreadable(cls, settings: Path) -> "ProgramError":
+        said = f"{settings} is not valid, and may choose a provider"
+        return cls(said, code="not_ready", cure="Correct that file.")
 
 
 class Program(ABC):
@@ -147,6 +166,10 @@ class Program(ABC):
         """What the program would use if the user ran it. Spends nothing."""
 
     @abstractmethod
+    def switches(self) -> list[str]:
+        """The user's settings that choose another provider than the vendor, known or not."""
+
+    @abstractmethod
     def prepare(self, job: Job) -> Launch:
         """Writes the program's settings into the workspace. May block."""
 
@@ -159,12 +182,17 @@ class Program(ABC):
         return False
 
     def base_url(self) -> str | None:
-        return os.getenv(self.base_url_variable) or None
+        return self.environment().get(self.base_url_variable)
+
+    def environment(self) -> dict[str, str]:
+        """The variables that the program would see, those from its own files included."""
+        return variables(r".*")
 
     def key_in(self, *variables: str) -> Access | None:
         """Access by the first of these variables that is set."""
+        known = self.environment()
         for variable in variables:
-            if key := os.getenv(variable, "").strip():
+            if key := known.get(variable, "").strip():
                 return Access("headless", f"the key in {variable}", self.base_url(), variable, key)
         return None
 
@@ -193,6 +221,17 @@ def find_executable(name: str) -> Path | None:
 def variables(pattern: str) -> dict[str, str]:
     """The variables that are set and whose whole name matches."""
     return {name: text for name, text in inherited(pattern).items() if text}
+
+
+def among(known: Mapping[str, str], pattern: str) -> dict[str, str]:
+    return {name: text for name, text in known.items() if re.fullmatch(pattern, name)}
+
+
+def users_file(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return ""
 
 
 def json_lines(output: bytes) -> list[Json]:
