@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from crossjudge.state.calls import Failure
 from crossjudge.state.findings import SEVERITIES, Severity, Status, Threshold, Vote
 from crossjudge.state.report import Notice, Outcome
+from crossjudge.text.wording import listed
 
 _FEWEST_FOR_SIGNAL = 5
 
@@ -22,6 +23,20 @@ def outcome_of(*, blocks: bool, complete: bool, paused: bool) -> Outcome:
     if paused:
         return "paused"
     return "pass" if complete else "incomplete"
+
+
+def shortfall(asked: Sequence[str], checked: Sequence[str]) -> Notice | None:
+    """None only if something was asked, and exactly that was checked."""
+    due, done = set(asked), set(checked)
+    if due and due == done:
+        return None
+    if missing := [each for each in dict.fromkeys(asked) if each not in done]:
+        message = f"Asked for, but not checked: {listed(missing)}."
+    elif done:
+        message = f"What was checked is not what was asked for: {listed(sorted(done - due))}."
+    else:
+        message = "Nothing was asked, so nothing was checked."
+    return Notice(code="unchecked", message=message, cure="Start a new run.")
 
 
 def status_of(votes: Iterable[Vote]) -> Status:

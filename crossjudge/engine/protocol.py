@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from crossjudge.engine.harmless import graded
+from crossjudge.engine.outcomes import shortfall
 from crossjudge.engine.record import Record
 from crossjudge.engine.tables import END, START, Table
 from crossjudge.ledger.recorder import Effect, Place, Recorder, Result
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 # A node's name, and its branch. The branch is empty for a node that runs once.
 NextStep = tuple[str, str]
+
+_SUBJECT = "the whole subject, by one seat"
 
 
 # The protocol's reading of the first event: the subject, and who plays which role.
@@ -183,6 +186,17 @@ class Conclusion(NamedTuple):
     fields: Json
     # What an unfinished run waits for a person to answer.
     questions: Sequence[Question] = ()
+    # Each piece of work that the input calls for, and each that the state shows done, in words
+    # for the user. A pass needs the same pieces in both. By default the subject is the only one.
+    asked: Sequence[str] = (_SUBJECT,)
+    checked: Sequence[str] | None = None
+
+    @property
+    def shortfall(self) -> Notice | None:
+        """Why a pass is not earned, whatever the warnings say."""
+        read = [_SUBJECT] if self.subject_read else []
+        checked = read if self.checked is None else self.checked
+        return shortfall(self.asked, checked) or shortfall([_SUBJECT], read)
 
 
 @dataclass(frozen=True)
@@ -262,9 +276,13 @@ class Protocol(Generic[Case, State]):
         return list(dict.fromkeys(node.stage for node in self.nodes))
 
     def conclusion(self, case: Case, state: State) -> Conclusion:
-        """What `conclude` says, with each warning graded."""
+        """What `conclude` says, with its warnings graded, and one for a gap that none reports."""
         said = self.conclude(case, state)
-        return said._replace(notices=graded(said.notices, self.harmless))
+        notices = graded(said.notices, self.harmless)
+        is_explained = not said.finished or any(notice.degrades for notice in notices)
+        if not is_explained and (gap := said.shortfall):
+            notices = [*graded([gap]), *notices]
+        return said._replace(notices=notices)
 
     def flow(self, until: str | None = None) -> Flow:
         """The graph, as far as the stage `until`."""

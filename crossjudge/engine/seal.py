@@ -110,7 +110,10 @@ def report_at(
 
 
 def conclusion_text(conclusion: Conclusion) -> Raw:
-    return Raw(to_json(conclusion._asdict()).decode())
+    """The lists of work are left out: they can be long, and a gap in them is a warning by now."""
+    held = conclusion._asdict()
+    del held["asked"], held["checked"]
+    return Raw(to_json(held).decode())
 
 
 def report_fields(

@@ -5,6 +5,7 @@ import runpy
 
 import pytest
 
+from crossjudge.api import extending as x
 from crossjudge.graphs import registry
 from tests.support import ROOT
 from tests.support.forgeries import Forgery, verify
@@ -74,3 +75,31 @@ def test_it_is_verified_by_executing_it_again(bench, clarity):
     assert (code, checks["verdict"]) == (1, "failed")
     code, checks = verify(forgery.as_older().lines())
     assert (code, checks["verdict"]) == (3, "unprovable")
+
+
+@pytest.mark.parametrize(
+    ("said", "outcome", "codes"),
+    [
+        ({}, "pass", []),
+        ({"subject_read": False}, "incomplete", ["unchecked"]),
+        ({"subject_read": False, "asked": ["a"], "checked": ["a"]}, "incomplete", ["unchecked"]),
+        ({"asked": ["a", "b"], "checked": ["a"]}, "incomplete", ["unchecked"]),
+        ({"asked": [], "checked": []}, "incomplete", ["unchecked"]),
+        ({"notices": [x.Notice(code="wordy", message="")]}, "pass", ["wordy"]),
+        ({"notices": [x.Notice(code="novel", message="")]}, "incomplete", ["novel"]),
+        ({"notices": [x.Notice(code="wordy", message="", degrades=True)]}, "incomplete", ["wordy"]),
+    ],
+)
+def test_it_earns_its_pass_and_declares_its_own_harmless_warnings(
+    bench, monkeypatch, said, outcome, codes
+):
+    monkeypatch.setattr(registry, "_registered", {})
+    example = runpy.run_path(str(EXAMPLE))
+    parts = vars(example["PROTOCOL"])
+    parts["conclude"] = lambda *known: example["conclude"](*known)._replace(**said)
+    parts["harmless"] = {"wordy": "The text was still read."}
+    bench.pair(lambda _: {"clear": True}, lambda _: {"clear": True})
+    bench.arguments("clarity")
+    report = asyncio.run(example["clarity"]("Fix it", config=bench.config, ledger=bench.ledger))
+    assert (report.outcome, [each.code for each in report.warnings]) == (outcome, codes)
+    assert bench.run("verify", "last").code == 0

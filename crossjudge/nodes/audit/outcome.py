@@ -15,6 +15,7 @@ from crossjudge.state.report import Notice
 from crossjudge.text.wording import listed, plural, tallied
 
 _TOO_LARGE = "Name summary files with --data, or use a model with a larger context."
+_TRACING, _FIGURES, _READING = "the numbers", "the figures of {}", "the reasoning"
 _TITLES: dict[Layer, str] = {"trace": "Numbers", "render": "Figures", "read": "Reasoning"}
 _LABELS = {True: (), False: ("not independent",), None: ("independence unverified",)}
 
@@ -30,6 +31,8 @@ def conclude(audit: Audit, state: AuditState) -> Conclusion:
         finished=state.read is not None or state.failure is not None,
         blocks=any(finding.blocks for finding in findings),
         subject_read=state.read is not None,
+        asked=[_TRACING, *(_FIGURES.format(each.script) for each in given.figures), _READING],
+        checked=list(_checked(state)),
         notices=[*_about_the_reader(audit, state), *_about_the_files(audit, state)],
         fields={
             "findings": findings,
@@ -48,6 +51,14 @@ def conclude(audit: Audit, state: AuditState) -> Conclusion:
             "blind_spots": BLIND_SPOTS,
         },
     )
+
+
+def _checked(state: AuditState) -> Iterator[str]:
+    if state.trace and state.trace.complete:
+        yield _TRACING
+    yield from (_FIGURES.format(each.script) for each in state.render or () if each.figures)
+    if state.read is not None:
+        yield _READING
 
 
 def _about_the_reader(audit: Audit, state: AuditState) -> Iterator[Notice]:

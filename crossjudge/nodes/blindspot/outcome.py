@@ -6,6 +6,7 @@ from crossjudge.engine.outcomes import failed_seats, reaches
 from crossjudge.engine.protocol import Conclusion
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot, Found, pairing, why_unmatched
 from crossjudge.nodes.blindspot.rules import Pairing, barred_families, is_match
+from crossjudge.nodes.blindspot.steps import comparisons
 from crossjudge.state.blindspot import (
     Bias,
     BlindspotFinding,
@@ -31,6 +32,8 @@ _OBSTACLES: dict[Obstacle, tuple[str, str]] = {
         "If it is generated, --exclude it. Otherwise raise part_tokens.",
     ),
 }
+
+_PART, _COMPARISON = "part {} by the {} seat", "the two audits' findings by {}"
 
 _BUCKET_ORDER = ("external_only", "agreed", "inside_only")
 
@@ -68,6 +71,8 @@ def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
         finished=state.counts is not None,
         blocks=any(finding.blocks for finding in findings),
         subject_read=not (unread or undecided) and any(audit.status == "done" for audit in audits),
+        asked=list(_asked(case, state)),
+        checked=list(_checked(case, state)),
         notices=[*_failures(case, state), *unread, *_remarks(case, paired, transparency)],
         fields={
             "findings": findings,
@@ -86,6 +91,24 @@ def conclude(case: Blindspot, state: BlindspotState) -> Conclusion:
             "transparency": transparency,
         },
     )
+
+
+def _asked(case: Blindspot, state: BlindspotState) -> Iterator[str]:
+    yield from (*case.texts, *(each.path for each in case.input.unread))
+    for auditor in AUDITORS if case.is_circular else AUDITORS[:1]:
+        # A target of which no part could be made is not thereby audited.
+        yield from (_PART.format(n + 1, auditor) for n in range(len(case.parts) or 1))
+    yield from map(_COMPARISON.format, comparisons(case, state))
+
+
+def _checked(case: Blindspot, state: BlindspotState) -> Iterator[str]:
+    shown = {path for part in case.parts for path in part.lines}
+    yield from (path for path in case.texts if path in shown and path not in case.split.overlong)
+    for branch, reading in state.readings.items():
+        if not reading.failure:
+            auditor, part = case.readings[branch]
+            yield _PART.format(part + 1, auditor)
+    yield from (_COMPARISON.format(name) for name, m in state.matches.items() if not m.failure)
 
 
 def _coverage(case: Blindspot, state: BlindspotState) -> list[FileCoverage]:
@@ -238,7 +261,6 @@ def _remarks(case: Blindspot, paired: Pairing, transparency: Transparency) -> It
             message=f"{plural(paired.ignored, 'pair')} from the matcher did not join an inside"
             " finding to an external one, so the audits may agree on more than is shown.",
             cure="Fork the run from converge with another matcher.",
-            prominent=True,
         )
     if not case.is_circular:
         why = " ".join(case.circularity.reasons)

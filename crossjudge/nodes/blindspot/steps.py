@@ -127,7 +127,7 @@ AUDIT = Node("audit", "audit", _audit, branches=lambda case, _: list(case.readin
 COLLECT = Node("collect", "audit", _collect, digest=_audits_digest)
 
 
-def _comparisons(case: Blindspot, state: BlindspotState) -> dict[str, list[Found]]:
+def comparisons(case: Blindspot, state: BlindspotState) -> dict[str, list[Found]]:
     """The matcher's requests. Each inside finding meets each external one in exactly one."""
     if why_unmatched(case.audits(state)):
         return {}
@@ -140,7 +140,7 @@ def _comparisons(case: Blindspot, state: BlindspotState) -> dict[str, list[Found
 
 
 async def _match(step: Step, case: Blindspot, state: BlindspotState) -> Json:
-    shuffled = sorted(_comparisons(case, state)[step.branch], key=lambda each: each.alias)
+    shuffled = sorted(comparisons(case, state)[step.branch], key=lambda each: each.alias)
     view = MatcherView(findings=tuple(_anonymous(case, each) for each in shuffled))
     prompt = Prompt(view, "matcher_system", "findings", ("match",))
     description = "Give your answer: the pairs of findings that have something in common."
@@ -187,5 +187,5 @@ def _blocks(findings: Sequence[Found], matcher: Seat) -> list[Sequence[Found]]:
     return list(groups(findings, room, size, lambda found: found.alias))
 
 
-MATCH = Node("match", "converge", _match, branches=lambda *known: list(_comparisons(*known)))
+MATCH = Node("match", "converge", _match, branches=lambda *known: list(comparisons(*known)))
 CONVERGE = Node("converge", "converge", _converge)

@@ -63,6 +63,7 @@ class Target:
     def __init__(self, start: RunStart) -> None:
         self.input = ChallengeInput.model_validate(start.input)
         self.roles = start.seats_by_role
+        self.notices = start.notices
 
     @cached_property
     def changed(self) -> list[FileDiff]:

@@ -171,7 +171,7 @@ def pin_code(
         return _working_tree(setup, setup.root, exclude)
     except UsageError as error:
         message = f"Seats read HEAD, without the uncommitted work. {error.cause}"
-        notice = Notice(code="code_unread", message=message, cure=error.cure, prominent=True)
+        notice = Notice(code="code_unread", message=message, cure=error.cure)
         setup.notices.append(notice)
         return _committed(setup.root)
 
@@ -212,7 +212,8 @@ def _captured(setup: Setup, folder: Path, is_hidden: Callable[[str], bool]) -> t
     captured = capture_texts(folder, base, excluded=excluded, most_bytes=MAX_FOLDER_BYTES)
     if unread := [each.path for each in captured.unread]:
         message = f"Seats could not read {listed(unread)}."
-        setup.notices.append(Notice(code="code_unread", message=message))
+        cure = "Make them readable, or give --code a folder without them."
+        setup.notices.append(Notice(code="code_unread", message=message, cure=cure))
     setup.note_encodings(captured.encodings)
     texts = captured.texts.items()
     return tuple(TextFile(path=path, text=setup.masker.text(text)) for path, text in texts)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from crossjudge.engine.cross_examine import Unruled, missing_rulings
-from crossjudge.engine.outcomes import NEVER_ASKED, NOT_INDEPENDENT, failed_seats
+from crossjudge.engine.outcomes import NEVER_ASKED, NOT_INDEPENDENT, failed_seats, shortfall
 from crossjudge.engine.protocol import Conclusion, Node, Step
 from crossjudge.nodes.challenge.case import Target, ruling_on, sorted_out, tested
 from crossjudge.nodes.challenge.rules.checklists import symptom_statuses
@@ -35,6 +35,8 @@ from crossjudge.text.diffs import is_binary_format
 from crossjudge.text.wording import listed, plural
 
 _ONE_FAMILY = "no seat is of another family than the attacker's"
+_PART, _SYMPTOM, _SECTION = "part {} by the {}", "symptom {}", "section {} of the grammar"
+_PROBES = "the filter, with test inputs"
 
 
 async def _converge(step: Step, target: Target, state: ChallengeState) -> Json:
@@ -52,11 +54,16 @@ def conclude(target: Target, state: ChallengeState) -> Conclusion:
     faults = [_unsupported(declined)] if declined else [*_gaps(target, state), *unanswered]
     attacks = [] if declined else target.attacks(state).values()
     read_by_one = any(not _failures_of(target, state, side) for side in target.sides)
+    asked, checked = list(_asked(target, state)), list(_checked(target, state, variant_fields))
+    gap = shortfall(asked, checked) if state.converged and not faults else None
+    limits = [*faults, *filter(None, [gap]), *(each for each in target.notices if each.degrades)]
     return Conclusion(
         finished=state.converged,
         blocks=state.converged and any(each.blocks for each in standing),
         # No flag may turn a missing row or an unverified symptom into a pass.
         subject_read=read_by_one and not (declined or unanswered or _unread(target)),
+        asked=asked,
+        checked=checked,
         notices=[*faults, *([] if declined else _remarks(target, state, results))],
         fields={
             "target": target.input.target,
@@ -70,13 +77,46 @@ def conclude(target: Target, state: ChallengeState) -> Conclusion:
             "decisions": results.decisions,
             "cross_check": cross_check,
             "tiers": {tier: sum(f.tier == tier for f in results.findings) for tier in TIERS},
-            "confidence": _confidence(target, state, faults),
+            "confidence": _confidence(target, state, limits),
             "independent": target.is_independent,
             "parts": len(target.parts),
             "blast_radius": state.blast_radius,
             **variant_fields,
         },
     )
+
+
+def _asked(target: Target, state: ChallengeState) -> Iterator[str]:
+    given = target.input
+    for side in ("attacker", "cross_check") if "cross_check" in target.roles else ("attacker",):
+        # A target of which no part could be made is not thereby attacked.
+        yield from (_PART.format(n + 1, side) for n in range(len(target.parts) or 1))
+    for attack in state.attacks.values():
+        yield from (_test(state, each.id) for each in attack.challenges)
+    if given.symptoms:
+        yield from (_SYMPTOM.format(each.id) for each in given.symptoms.entries)
+    if given.grammar:
+        yield from (_PROBES, *(_SECTION.format(each.id) for each in given.grammar.entries))
+
+
+def _checked(target: Target, state: ChallengeState, variants: Json) -> Iterator[str]:
+    for branch, attack in state.attacks.items():
+        if not (attack.failure or attack.declined):
+            side, part = target.attack_branches[branch]
+            yield _PART.format(part + 1, side)
+    for result in state.refutations.values():
+        yield from (_test(state, id) for id in result.rulings)
+    symptoms = variants["symptoms"] or ()
+    yield from (_SYMPTOM.format(each.id) for each in symptoms if each.status != "unverified")
+    if coverage := variants["coverage"]:
+        covered = (each.id for each in coverage.sections if each.id not in coverage.missing)
+        yield from map(_SECTION.format, covered)
+    if state.probing and state.probing.answered:
+        yield _PROBES
+
+
+def _test(state: ChallengeState, id: str) -> str:
+    return f"challenge {(state.ids or {}).get(id, id)} by its refuter"
 
 
 def _unsupported(declined: Decline) -> Notice:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from crossjudge.engine.harmless import graded
 from crossjudge.engine.outcomes import (
     NEVER_ASKED,
     NOT_INDEPENDENT,
     claim_command,
     failed_seats,
     one_family,
+    shortfall,
 )
 from crossjudge.engine.protocol import Conclusion, Node, Step
 from crossjudge.nodes.claim.rules import (
@@ -19,6 +21,7 @@ from crossjudge.nodes.claim.rules import (
     for_observing,
     is_direct,
     is_observed,
+    needs_a_check,
     numbered,
     rubric_verdict,
 )
@@ -33,6 +36,7 @@ _BYPASSED: dict[Mode | None, tuple[str, ...]] = {
     "full": ("observe",),
     "direct": ("evidence",),
 }
+_RUBRIC = "the claim, by the rubric"
 _QUICK = Notice(
     code="no_evidence",
     message="No one checked the evidence: this is one judge's rubric, and no gate.",
@@ -55,12 +59,18 @@ def conclude(claim: Claim, state: ClaimState) -> Conclusion:
         sub_claims = [each.model_copy(update={"blocks": False}) for each in sub_claims]
     notices = list(_gaps(claim, state, sub_claims))
     blocks = any(each.blocks for each in sub_claims)
-    gate = "BLOCKED" if blocks else None if notices or not finished else "PASS"
+    asked, checked = list(_asked(state)), list(_checked(state, sub_claims))
+    remarks = list(_remarks(claim, state, sub_claims))
+    faults = any(each.degrades for each in graded([*claim.notices, *notices, *remarks]))
+    earned = finished and not faults and not shortfall(asked, checked)
+    gate = "BLOCKED" if blocks else "PASS" if earned else None
     return Conclusion(
         finished=finished,
         blocks=blocks,
         subject_read=bool(sub_claims),
-        notices=[*notices, *_remarks(claim, state, sub_claims)],
+        asked=asked,
+        checked=checked,
+        notices=[*notices, *remarks],
         questions=state.questions,
         fields={
             "findings": [_finding(claim, each) for each in sub_claims if each.blocks],
@@ -78,6 +88,22 @@ def conclude(claim: Claim, state: ClaimState) -> Conclusion:
             "facts": [fact for each in sub_claims for fact in _facts(each)],
         },
     )
+
+
+def _asked(state: ClaimState) -> Iterator[str]:
+    yield _RUBRIC
+    for id, each in numbered(state.rubric).items():
+        if state.mode != "quick" and needs_a_check(each):
+            yield f"sub-claim {id}"
+
+
+def _checked(state: ClaimState, sub_claims: Sequence[SubClaim]) -> Iterator[str]:
+    if numbered(state.rubric):
+        yield _RUBRIC
+    for each in sub_claims:
+        is_settled = each.blocks or each.support == "supported" or is_observed(each)
+        if each.checked_by and each.rule != "verifier_failed" and is_settled:
+            yield f"sub-claim {each.id}"
 
 
 def _sub_claims(state: ClaimState) -> list[SubClaim]:

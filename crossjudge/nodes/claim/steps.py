@@ -86,6 +86,7 @@ class Claim:
     def __init__(self, start: RunStart) -> None:
         self.input = ClaimInput.model_validate(start.input)
         self.roles = start.seats_by_role
+        self.notices = start.notices
 
     @cached_property
     def library(self) -> "Library":

@@ -5,6 +5,7 @@ from crossjudge.engine.protocol import Conclusion
 from crossjudge.state.document import Block, Bullets, Heading, Layout, Paragraph, Verbatim
 from crossjudge.state.rethink import Lane, RethinkInput, RethinkReport, RethinkState
 
+_ADVICE, _COLD = "the approach", "the problem, solved cold"
 _QUESTIONS: dict[Lane, str] = {
     "premise": "Is this the right problem?",
     "approach": "Is this the right way?",
@@ -21,6 +22,8 @@ def conclude(given: RethinkInput, state: RethinkState) -> Conclusion:
         finished=bool(found or state.failure),
         blocks=False,
         subject_read=bool(found),
+        asked=[_ADVICE, _COLD] if given.lane == "fresh" else [_ADVICE],
+        checked=[work for work, done in ((_ADVICE, found), (_COLD, state.cold_answer)) if done],
         notices=notices,
         fields={
             "lane": given.lane,

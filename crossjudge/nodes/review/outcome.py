@@ -28,6 +28,7 @@ from crossjudge.text.wording import listed, plural
 _TOO_LONG = "a line is longer than a seat can read"
 _MOVED_OUT = "it comes from an excluded path, so no seat may see its changes"
 _NO_CONTENT = "the diff leaves out its contents, and it may be source"
+_NO_CHANGE = "that the diff holds no change to read"
 
 # With its space it is no seat's name.
 _NO_SEAT = "the credential check"
@@ -67,6 +68,8 @@ def conclude(review: Review, state: ReviewState) -> Conclusion:
         finished=state.statuses is not None,
         blocks=any(finding.blocks for finding in findings),
         subject_read=_subject_read(review, state),
+        asked=list(_asked(review, state, judges)),
+        checked=list(_checked(review, state)),
         notices=[
             *notices,
             *_decoy_notices(review, state, judges),
@@ -84,6 +87,44 @@ def conclude(review: Review, state: ReviewState) -> Conclusion:
             "decoys": list(_decoy_results(review, state)),
         },
     )
+
+
+def _asked(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> Iterator[str]:
+    paths = [file.path for file in review.files if file.path not in review.skipped]
+    yield from paths or [_NO_CHANGE]
+    for finder in review.input.finders:
+        yield from (_search(review, finder, part) for part in range(len(review.parts)))
+    strict = {judge.seat for judge in judges if judge.needs_strict_pass}
+    for found in review.found(state):
+        for judge in review.judges_of(found.finder) or ["another family"]:
+            yield _ruling(state, found.lead.id, judge, "r2")
+            if judge in strict:
+                yield _ruling(state, found.lead.id, judge, "escalate")
+
+
+def _checked(review: Review, state: ReviewState) -> Iterator[str]:
+    shown = [f for f in review.files if f.path in review.parts_of and f.path not in review.skipped]
+    yield from (file.path for file in shown if not _unreadable(review, file))
+    # Text in which no file was found is not an empty diff.
+    if not review.parts and (review.files or not review.input.diff.strip()):
+        yield _NO_CHANGE
+    for branch, discovery in state.discoveries.items():
+        if not discovery.failure:
+            finder, part = review.searches[branch]
+            parts = range(len(review.parts)) if part is None else [part]
+            yield from (_search(review, finder, each) for each in parts)
+    for stage, rulings in (("r2", state.rulings), ("escalate", state.strict_rulings)):
+        for branch, ruling in rulings.items():
+            judge, _ = review.judge_branches[branch]
+            yield from (_ruling(state, id, judge, stage) for id in ruling.verdicts)
+
+
+def _search(review: Review, finder: Finder, part: int) -> str:
+    return f"part {part + 1} by {finder.name} ({review.family(finder)})"
+
+
+def _ruling(state: ReviewState, id: str, judge: str, stage: str) -> str:
+    return f"finding {(state.ids or {}).get(id, id)} by {judge} in {stage}"
 
 
 def _finding(review: Review, state: ReviewState, found: Found) -> Finding:

@@ -1,7 +1,7 @@
 """What a walk's state comes to, its report, and each finding as the person sees it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from crossjudge.engine.outcomes import failed_seats
 from crossjudge.engine.protocol import Conclusion
@@ -47,6 +47,8 @@ def conclude(given: WalkInput, state: WalkState) -> Conclusion:
         finished=bool(state.decided) and set(consultants(given, state)) <= state.opinions.keys(),
         blocks=False,
         subject_read=not made[None],
+        asked=_work(True, [item.id for item in given.docket.items], given.docket.referrals),
+        checked=_work(bool(state.decided), [f.id for f in findings if f.decision], opinions),
         notices=list(_notices(given, state, made[None], due)),
         fields={
             "findings": findings,
@@ -86,6 +88,14 @@ def card(item: Item, triaged: Triaged) -> Card:
         excerpt=Excerpt(lines, item.line or 0) if lines else None,
         remarks=list(_remarks(item, triaged)),
     )
+
+
+def _work(is_listed: bool, decisions: Iterable[str], opinions: Iterable[str]) -> list[str]:
+    return [
+        *(["the run's list of findings"] if is_listed else []),
+        *(f"a decision on {id}" for id in decisions),
+        *(f"a second opinion on {id}" for id in opinions),
+    ]
 
 
 def _triaged(

@@ -9,7 +9,7 @@ from crossjudge.engine.seal import start_of
 from crossjudge.nodes.blindspot.case import AUDITORS, Blindspot
 from crossjudge.nodes.blindspot.outcome import conclude
 from crossjudge.nodes.blindspot.rules import SIGNALS, pair_up
-from crossjudge.nodes.blindspot.steps import _comparisons
+from crossjudge.nodes.blindspot.steps import comparisons
 from crossjudge.nodes.blindspot.views import PairReply
 from crossjudge.state.blindspot import BlindspotState, Matched, Pair, Reading
 from crossjudge.state.findings import Grounded
@@ -90,7 +90,7 @@ def test_two_signals_match_one_is_a_near_miss_and_the_best_partner_wins():
 def test_however_many_findings_each_meets_each_of_the_other_side_once(tmp_path):
     case = recorded_case(tmp_path)
     for sizes, title in (((120, 70), "Short"), ((60, 3), "Long " * 9_000)):
-        requests = _comparisons(case, audited(case, sizes, title)).values()
+        requests = comparisons(case, audited(case, sizes, title)).values()
         met = [
             (a.id, b.id)
             for listed in requests
