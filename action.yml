@@ -82,6 +82,8 @@ runs:
       env:
         BIN: ${{ steps.install.outputs.bin }}
         GITHUB_TOKEN: ${{ inputs.token }}
+        # The config is read from the pull request's base, which its maintainers wrote.
+        CROSSJUDGE_TRUST: "true"
         PR: ${{ inputs.pr }}
         POST: ${{ inputs.post }}
         UPLOAD_SARIF: ${{ inputs.upload-sarif }}

@@ -3,9 +3,11 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from crossjudge.api.trust import trust
 from crossjudge.config.seats import DIRECT, RESOLD, unused_name
 from crossjudge.config.settings import FILE_NAME
 from crossjudge.providers.files import write_text
@@ -55,6 +57,10 @@ def init(path: Path | None = None, *, force: bool = False) -> Started:
             " OPENROUTER_API_KEY; or sign in to claude, codex or gemini; or start Ollama.",
         )
     write_text(path, _config(started), private=False)
+    if path.name == FILE_NAME:
+        # A fault in the user's own config is for the next command to report.
+        with suppress(UsageError):
+            trust(path.absolute().parent, with_base=False)
     return started
 
 

@@ -17,7 +17,7 @@ from crossjudge.config.options import RunOptions, declared
 from crossjudge.providers.files import check_not_input
 from crossjudge.version import __version__
 
-_SETUP = ("demo", "init", "doctor")
+_SETUP = ("demo", "init", "trust", "doctor")
 _PROTOCOLS = ("review", "claim", "rethink", "blindspot", "challenge", "audit")
 _DOCCHECK = ("trace", "lint", "render", "packet")
 _READING = ("runs", "show", "inspect", "compare", "graph", "walk")

@@ -20,6 +20,9 @@ def main() -> NoReturn:
     providers.process_is_ours = True
     # Scanning for plugins is slow, and one could record what we validate.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Libraries run programs too, and a relative entry would find those of the repository.
+    folders = filter(os.path.isabs, os.get_exec_path())
+    os.environ["PATH"] = os.pathsep.join(folders) or os.defpath
     signal.signal(signal.SIGTERM, _interrupt)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):

@@ -87,6 +87,39 @@ def init(
     emit(visible("\n".join([*lines, f"Next: {program()} doctor\n"])))
 
 
+def trust(
+    hash: Annotated[
+        str | None, Argument(metavar="HASH", help="Only the version whose refusal gave this hash.")
+    ] = None,
+    revoke: Annotated[
+        bool, Option("--revoke", help="Forget all that was trusted in this repository.")
+    ] = False,
+) -> None:
+    """Allow this repository's config its commands, endpoints and paths."""
+    from crossjudge.api import trust as api
+    from crossjudge.config import trust as records
+    from crossjudge.providers.git.repository import find_root
+    from crossjudge.state.errors import UsageError
+    from crossjudge.text.wording import visible
+
+    if hash is not None and (revoke or not records.HASH.fullmatch(hash)):
+        raise UsageError("That is no hash to trust.", "Copy it from the refusal, or leave it out.")
+    root = find_root(Path.cwd())
+    folder = root or Path.cwd()
+    if revoke:
+        records.revoke(folder)
+        said = f"Nothing is trusted in {folder}.\n"
+    elif hash:
+        records.record(folder, hash)
+        said = f"Trusted in {folder}: the settings that were shown with {hash}.\n"
+    elif trusted := api.trust(folder, with_base=bool(root)):
+        said = "".join(f"Trusted in {folder}, from {v}:\n{r.shown}" for v, r in trusted.items())
+        said += f"To undo it: {program()} trust --revoke\n"
+    else:
+        said = f"Nothing in {folder} needs trust.\n"
+    emit(visible(said))
+
+
 def doctor(
     printer: PlainPrinter,
     seats: shared.Seats = None,

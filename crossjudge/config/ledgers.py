@@ -80,6 +80,8 @@ def _default_path(start: Path) -> Path:
     path = folder / "ledger.db"
     if folder.is_symlink() or any(entry.is_symlink() for entry in folder.glob("*")):
         raise LedgerError(f"{path} is reached through a link.", "Remove it, or pass --ledger.")
+    if os.path.lexists(folder / ".git"):
+        raise LedgerError(f"{folder} is a submodule.", "Remove it, or pass --ledger.")
     ours = (path, folder / "runs", Path(f"{path}-wal"), Path(f"{path}-locks"))
     # One question settles the usual case, in which git tracks nothing in the folder.
     if root and is_tracked(root, folder) and any(is_tracked(root, each) for each in ours):

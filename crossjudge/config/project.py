@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossjudge.providers.files import read_bytes
 from crossjudge.providers.git.objects import committed_versions, read_committed
-from crossjudge.providers.git.repository import is_tracked
+from crossjudge.providers.git.repository import check_not_linked_out, is_tracked
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice
@@ -30,7 +30,7 @@ class Project:
     ) -> None:
         self.folder = folder
         self.notices: list[Notice] = []
-        self._in_git = in_git
+        self.in_git = in_git
         self._source = source
         # Many file systems ignore letter case.
         self._touched = {
@@ -43,24 +43,28 @@ class Project:
     def has_base(self) -> bool:
         """False once the repository, or its base commit, is gone."""
         try:
-            if self._in_git and self._source and self._source.base:
+            if self.in_git and self._source and self._source.base:
                 read_committed(self.folder, self._source.base, ".gitignore")
         except UsageError:
             return False
         return True
 
     def read(self, path: Path, what: str, *, committed_only: bool = False) -> str | None:
-        """A file that is tracked, or that the change touches, is read as it was before."""
+        """A file that is tracked, or that the change touches, is read as it was before.
+
+        A relative path is one of our usual names, which nobody chose, so it may not lead out.
+        """
+        within = None if path.is_absolute() else self.folder
         path = Path(os.path.normpath(self.folder / path))
         if not self._source or not path.is_relative_to(self.folder):
-            return _on_disk(path, what)
+            return _on_disk(path, what, within)
         name = path.relative_to(self.folder).as_posix()
         file = self._touched.get(name.casefold())
         # In the working tree an untracked file is in the diff, yet it is the user's own.
         own = not file or (self._source.kind == "working_tree" and file.change == "added")
-        if own and path.exists() and not (self._in_git and committed_only):  # noqa: SIM102
-            if not (self._in_git and is_tracked(self.folder, path)):
-                return _on_disk(path, what)
+        if own and path.exists() and not (self.in_git and committed_only):  # noqa: SIM102
+            if not (self.in_git and is_tracked(self.folder, path)):
+                return _on_disk(path, what, within)
         text = self._before(name, file)
         if file:
             used = "it was ignored" if text is None else "the base revision's copy was used"
@@ -101,7 +105,7 @@ class Project:
         assert self._source
         pull = self._source.pull_request
         try:
-            if self._in_git and self._source.base:
+            if self.in_git and self._source.base:
                 return read_committed(self.folder, self._source.base, name)
         except UsageError:
             if not pull:
@@ -113,5 +117,7 @@ class Project:
         return None
 
 
-def _on_disk(path: Path, what: str) -> str | None:
+def _on_disk(path: Path, what: str, within: Path | None) -> str | None:
+    if within:
+        check_not_linked_out(within, path, what)
     return decode(read_bytes(path, what, MAX_FILE_BYTES)).document(path) if path.exists() else None

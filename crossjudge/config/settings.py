@@ -1,14 +1,16 @@
 """Settings: flags, then `CROSSJUDGE_*` variables, then the repository's file, then the user's."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from crossjudge.config.project import MAX_FILE_BYTES, Project
+from crossjudge.config.trust import Risks, risks_of, user_folder
 from crossjudge.ledger.lookup import Location
 from crossjudge.providers.files import read_bytes
 from crossjudge.state.base import Json
@@ -90,9 +92,14 @@ class Settings:
         return self.folders.get(key, Path.cwd())
 
 
+class _Layer(NamedTuple):
+    path: Path
+    table: Json
+    config: Config
+
+
 def user_config_path() -> Path:
-    base = os.environ.get("XDG_CONFIG_HOME") or os.environ.get("APPDATA") or Path.home() / ".config"
-    return Path(base, "crossjudge", FILE_NAME)
+    return user_folder() / FILE_NAME
 
 
 def overrides(**flags: Any) -> Overrides:
@@ -120,19 +127,20 @@ def lowered(own: Decimal | None, other: Decimal | None) -> Decimal | None:
 
 
 def load_settings(project: Project, named: Path | None) -> Settings:
+    """A named file is taken as given. The repository's is refused until it is trusted."""
     if named:
-        layers = [(named, decode(read_bytes(named, "config", MAX_FILE_BYTES)).document(named))]
+        text = decode(read_bytes(named, "config", MAX_FILE_BYTES)).document(named)
+        layers = [_layer(named, text)]
     else:
-        paths = (user_config_path(), project.folder / FILE_NAME)
-        layers = [(p, text) for p in paths if (text := project.read(p, "config")) is not None]
+        layers = _usual_layers(project)
+        if not (risks := _risks(layers, project)).are_allowed:
+            raise _untrusted(risks, project)
     merged: Json = {}
     default_seats: tuple[str, ...] = ()
     folders: dict[str, Path] = {}
-    for path, text in layers:
-        table = parse_toml(text, str(path))
-        validated(Config, table, str(path))
+    for path, table, config in layers:
         if "budget" in table:
-            budget, own = Config(budget=table["budget"]).budget, path in (named, user_config_path())
+            budget, own = config.budget, path in (named, user_config_path())
             table["budget"] = budget if own else lowered(merged.get("budget"), budget)
         if seats := table.get("seats"):
             default_seats = tuple(seats)
@@ -145,3 +153,40 @@ def load_settings(project: Project, named: Path | None) -> Settings:
                 folders |= {f"{key}/{inner}": path.parent for inner in value}
             merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
     return Settings(Config.model_validate(merged), default_seats, folders, named)
+
+
+def repository_risks(project: Project, *, committed_only: bool = False) -> Risks:
+    return _risks(_usual_layers(project, committed_only=committed_only), project)
+
+
+def _usual_layers(project: Project, *, committed_only: bool = False) -> list[_Layer]:
+    """The user's, then the repository's. A file that is not there is an empty one."""
+    users = _layer(user_config_path(), project.read(user_config_path(), "config"))
+    if (path := project.folder / FILE_NAME) == users.path:
+        return [users, _layer(path, None)]
+    text = project.read(Path(FILE_NAME), "config", committed_only=committed_only)
+    return [users, _layer(path, text)]
+
+
+def _layer(path: Path, text: str | None) -> _Layer:
+    table = parse_toml(text or "", str(path))
+    return _Layer(path, table, validated(Config, table, str(path)))
+
+
+def _risks(layers: list[_Layer], project: Project) -> Risks:
+    users, theirs = layers
+    return risks_of(theirs.config, users.config, project.folder)
+
+
+def _untrusted(risks: Risks, project: Project) -> UsageError:
+    # Plain `trust` would also trust the working copy, which may be a contributor's.
+    version, command = ", as it was before the change,", f"crossjudge trust {risks.hash}"
+    with suppress(UsageError):
+        if repository_risks(Project(project.folder, in_git=project.in_git)) == risks:
+            version, command = "", "crossjudge trust"
+    return UsageError(
+        f"{project.folder / FILE_NAME}{version} is not trusted. These settings can run a command,"
+        f" send your keys or code elsewhere, or read outside the repository:\n{risks.shown}",
+        f"To allow them, run `{command}` in that repository; or pass your own file with --config."
+        " An agent must leave this to its user.",
+    )

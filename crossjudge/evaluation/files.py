@@ -1,5 +1,6 @@
 """Cases and recorded panels, as JSON Lines."""
 
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
@@ -10,6 +11,7 @@ from crossjudge.config.settings import validated
 from crossjudge.doccheck.numbers.values import DEEPEST, TOO_DEEP, UnreadableError, json_documents
 from crossjudge.evaluation.models import Case, Defect, Evaluation, Place, Trial
 from crossjudge.providers.files import read_bytes, write_text
+from crossjudge.providers.git.repository import find_root
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.text.diffs import diff_text
@@ -84,6 +86,13 @@ def _case(record: Json, where: str, folder: Path) -> Case:
     if isinstance(name := record.get("diff_file"), str):
         if record.get("diff") is not None:
             raise UsageError(f"{where} has both diff and diff_file.", "Keep one.")
+        root = find_root(folder)
+        if (
+            root
+            and "\0" not in name
+            and not Path(os.path.realpath(folder / name)).is_relative_to(root)
+        ):
+            raise UsageError(f"{where}: its diff_file is outside the repository.", "Copy it in.")
         data = read_bytes((folder / name).absolute(), "diff", MAX_BYTES)
         record = record | {"diff": diff_text(data)}
     case = _with_ids(validated(Case, record, where), where)

@@ -9,6 +9,7 @@ crossjudge:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0" # the merge base must be in the clone
+    CROSSJUDGE_TRUST: "true" # the config is read from the target branch, not from the change
     # Replace OWNER with where you keep crossjudge, and COMMIT with the commit to trust.
     SOURCE_URL: https://github.com/OWNER/crossjudge.git
     SOURCE_COMMIT: COMMIT

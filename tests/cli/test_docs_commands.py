@@ -83,6 +83,7 @@ def test_a_pages_commands_run(page, project):
     def run(*words, stdin=b""):
         return crossjudge(*words, stdin=stdin, cwd=project.path)
 
+    assert run("trust").code == 0
     assert run("review", "--base", "main").code == 0
     if page.name == "eval.md":
         run("eval", "cases.jsonl", "--save-panel", "panel.jsonl")

@@ -28,6 +28,7 @@ def on_main(bench, files):
     bench.repo.commit("Configure")
     bench.repo.git("checkout", "-q", "change")
     bench.repo.git("rebase", "-q", "main")
+    crossjudge("trust", cwd=bench.repo.path)
 
 
 def user_config(text):
@@ -61,6 +62,7 @@ def test_seats_can_be_given_by_flag_alone(blocked, monkeypatch):
 def test_a_config_saved_on_windows(blocked, encoding):
     text = config_text(blocked.seats).replace("\n", "\r\n")
     blocked.repo.write("crossjudge.toml", text.encode(encoding))
+    crossjudge("trust", cwd=blocked.repo.path)
     assert review(blocked, "--base", "main").code == 1
 
 

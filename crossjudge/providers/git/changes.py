@@ -125,6 +125,13 @@ def open_history(root: Path) -> Iterator[History]:
         yield History(scratch)
 
 
+def default_base(root: Path) -> str | None:
+    """The commit that `capture` starts from when it is given no base."""
+    repository = open_repository(root)
+    tip = repository.head
+    return tip and _merge_base(repository, _default_branch(repository), tip)
+
+
 def resolve(repository: Repository, ref: str) -> str:
     _refuse_option(ref)
     result = repository.git.run("rev-parse", "--verify", "-q", f"{ref}^{{commit}}")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from crossjudge.providers.process import Finished, StartError, inherited, run_blocking
+from crossjudge.providers.process import Finished, StartError, inherited, run_blocking, search_path
 from crossjudge.state.errors import UsageError
 
 TIME_LIMIT = 300
@@ -34,9 +34,11 @@ _SETTINGS = (
     "core.safecrlf=false",
     "core.splitIndex=false",
     "protocol.allow=never",
+    # A clone can hold a folder that passes for a repository, with settings of its own.
+    "safe.bareRepository=explicit",
 )
 
-_OUTSIDE = (b"not a git repository (or any", b"must be run in a work tree")
+_OUTSIDE = (b"not a git repository (or any", b"must be run in a work tree", b"cannot use bare repo")
 
 
 class GitMissingError(UsageError):
@@ -58,7 +60,7 @@ class Git:
     def run(self, *arguments: str, stdin: bytes = b"") -> Finished:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         argv = ["git", "-C", str(self.folder), *settings, *arguments]
-        merged = {**inherited(_INHERITED), **_FIXED, **self.variables}
+        merged = {**inherited(_INHERITED), "PATH": search_path(), **_FIXED, **self.variables}
         env = {name: value for name, value in merged.items() if value is not None}
         try:
             result = run_blocking(argv, env=env, stdin=stdin, timeout=TIME_LIMIT)
@@ -181,6 +183,21 @@ def is_tracked(root: Path, path: Path) -> bool:
         # There may be no commit yet; any other fault shows again here.
         return bool(git.output("ls-files", "-z", "--", *inside))
     return bool(result.stdout)
+
+
+def check_not_linked_out(folder: Path, path: Path, what: str) -> None:
+    """`path` is under `folder`. Only a link that git knows to be untracked is the user's own."""
+    if Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        return
+    top = Path(os.path.realpath((root := find_root(folder)) or folder))
+    steps = (each for each in (*reversed(path.parents), path) if each.is_relative_to(folder))
+    for step in steps:
+        if not Path(os.path.realpath(step)).is_relative_to(top):
+            link = str(Path(os.path.realpath(step.parent), step.name))
+            if root and Git(top).run("ls-files", "--others", "--", link).stdout:
+                return
+            cause = f"The {what} {path} is reached through a link that leads out of the project."
+            raise UsageError(cause, "Remove the link, or name the file itself.")
 
 
 def has_commit(root: Path, commit: str) -> bool:

@@ -90,6 +90,7 @@ def test_a_fix_cannot_name_its_own_classifier(field):
     field.arguments("challenge")
     field.repo.write("crossjudge.toml", field.config.read_text())
     field.repo.commit()
+    crossjudge("trust", cwd=field.repo.path)
     field.repo.write("crossjudge.toml", field.config.read_text() + 'classifier = "false"\n')
     patch = field.file("change.diff", field.repo.git("diff"))
     arguments = ("--filter-spec", field.file("grammar.md", GRAMMAR), "--format", "json")

@@ -169,6 +169,7 @@ def test_a_submitted_diff_never_configures_its_own_review(site, monkeypatch):
     diff += site.repo.git("diff", "HEAD~", "HEAD").decode()
 
     monkeypatch.chdir(site.repo.path)
+    monkeypatch.setenv("CROSSJUDGE_TRUST", "true")
     server = site.enter_context(serving(None, site.ledger))
     inside = server.finished(server.start("review", {"repository": "shop"}, diff=diff))
     assert [seat["name"] for seat in inside["seats"]] == ["alpha", "beta"]
