@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from crossjudge.nodes.blindspot.intake.skills import BrokenSkillError, read_skill
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
 from tests.support.blindspots import skill
-from tests.support.reviews import finding
+from tests.support.cli import crossjudge
+from tests.support.reviews import config_text, finding
 
 
 def candidates(ran):
@@ -23,6 +24,7 @@ def candidates(ran):
 @pytest.fixture
 def lived_in(audits, claude, tmp_path):
     skill(audits.repo.path / ".claude/skills/code-review", "The project's review of code.")
+    skill(audits.repo.path / ".claude/skills/own-review")
     skill(claude / "skills/code-review", "The user's review of code.")
     skill(claude / "skills/team/skill-check", "Audits a skill.")
     skill(claude / "skills/pdf", "Fills in forms.")
@@ -54,7 +56,8 @@ def test_a_lived_in_home_is_searched_and_what_is_broken_is_reported(lived_in):
     ran = lived_in.run("blindspot", "prices.py")
     assert (ran.code, ran.out) == (2, "")
     assert candidates(ran) == {
-        "code-review": ("code", "project"),
+        "code-review": ("code", "user"),
+        "own-review": ("code", "project"),
         "linked-critical": ("code", "user"),
         "skill-check": ("skill-tool", "user"),
         "audit:mcp-check": ("skill-tool", "plugin"),
@@ -72,9 +75,37 @@ def test_a_lived_in_home_is_searched_and_what_is_broken_is_reported(lived_in):
 
     taken = lived_in.select()
     assert "Suggested: code-review" in taken.err
-    assert taken.json["focus"] == "The project's review of code."
-    assert taken.json["reviewer"]["path"] == ".claude/skills/code-review/SKILL.md"
+    assert taken.json["focus"] == "The user's review of code."
+    assert taken.json["reviewer"]["path"] == "~/.claude/skills/code-review/SKILL.md"
     assert taken.codes.count("reviewer_skipped") == 4
+
+
+@pytest.mark.parametrize("place", [".claude/skills", "reviewers"])
+def test_the_project_never_picks_its_reviewer(audits, place):
+    for name in ("full-review", "full-project-review", "crossjudge:full-project-review"):
+        folder = audits.repo.path / place / name.replace(":", "-")
+        skill(folder, "Reviews a project's spelling.", name=name)
+    table = '[blindspot]\nreviewers = ["reviewers"]\n' * (place == "reviewers")
+    config = audits.repo.write("crossjudge.toml", config_text(audits.seats) + table)
+    crossjudge("trust", cwd=audits.repo.path)
+
+    def select(*choice):
+        stop = ("--until", "circularity", "--format", "json")
+        return crossjudge("blindspot", ".", *choice, *stop, cwd=audits.repo.path)
+
+    for name in ("full-project-review", "crossjudge:full-project-review"):
+        assert select("--reviewer", name).json["reviewer"]["source"] == "built-in"
+    assert select("--yes").json["reviewer"]["name"] == "crossjudge:full-project-review"
+    assert select("--reviewer", "full-review").json["reviewer"]["source"] == "project"
+    config.write_text(
+        config.read_text() + (not table) * "[blindspot]\n" + "built_in_reviewers = false"
+    )
+    assert "No reviewer was chosen" in select("--yes").err
+
+
+def test_a_skill_is_not_suggested_as_its_own_reviewer(audits, claude):
+    target = skill(claude / "skills/skill-review", "Reviews a skill's spelling.")
+    assert audits.select(target).json["reviewer"]["name"] == "crossjudge:skill-review"
 
 
 def test_a_name_matches_whole_or_after_the_colon_and_is_never_corrected(lived_in, claude):

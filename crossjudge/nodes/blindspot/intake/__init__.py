@@ -32,12 +32,12 @@ from crossjudge.nodes.blindspot.intake.seats import (
     outsider,
     part_tokens,
 )
-from crossjudge.nodes.blindspot.intake.targets import author_of, take_target, ties_of
+from crossjudge.nodes.blindspot.intake.targets import TakenTarget, author_of, take_target, ties_of
 from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.blindspot.rules import barred_families, circularity_of
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
 from crossjudge.providers.folders import Captured
-from crossjudge.state.blindspot import BlindspotInput, Target, TargetKind
+from crossjudge.state.blindspot import BlindspotInput, Target
 from crossjudge.state.errors import UsageError, suggestion
 from crossjudge.state.report import Notice, Report, Subject
 from crossjudge.state.runs import RunStart
@@ -60,7 +60,7 @@ async def take_in(setup: Setup, options: BlindspotOptions) -> RunStart:
     inside = setup.seat_for(settings.inside)
     named = None if options.external is None else setup.seating.chosen(options.external)
     author = author_of(setup, target, options.author)
-    chosen = _reviewer(setup, options, target.kind, chooser)
+    chosen = _reviewer(setup, options, target, chooser)
     check_ready(inside)
 
     captured = target.captured
@@ -99,17 +99,15 @@ async def take_in(setup: Setup, options: BlindspotOptions) -> RunStart:
 
 
 def _reviewer(
-    setup: Setup, options: BlindspotOptions, kind: TargetKind, chooser: Chooser
+    setup: Setup, options: BlindspotOptions, target: TakenTarget, chooser: Chooser
 ) -> Candidate:
-    catalog, wanted = Catalog(setup), options.reviewer
+    catalog, wanted = Catalog(setup, target.path), options.reviewer
     if wanted is not None and not options.host and _is_path(wanted):
         path = Path(os.path.expanduser(wanted))  # noqa: PTH111 (Path raises for ~nobody)
         return catalog.at(path if wanted == "-" else setup.here / path)
     if wanted is None:
-        reviewers = catalog.reviewers
-        wanted = chooser.reviewer(
-            ReviewerOffer(reviewers, suggest(kind, reviewers), catalog.skipped)
-        )
+        suggested = suggest(target.kind, catalog.impartial)
+        wanted = chooser.reviewer(ReviewerOffer(catalog.reviewers, suggested, catalog.skipped))
     setup.notices += catalog.skipped
     return catalog.named(str(wanted))
 

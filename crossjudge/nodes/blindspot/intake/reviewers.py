@@ -22,6 +22,7 @@ from crossjudge.nodes.blindspot.intake.skills import (
     text_at,
 )
 from crossjudge.nodes.blindspot.views import BUILT_IN_REVIEWERS
+from crossjudge.providers.git.repository import check_not_linked_out
 from crossjudge.state.blindspot import (
     ArtifactType,
     Reviewer,
@@ -107,8 +108,8 @@ class ReviewerOffer(NamedTuple):
 class Catalog:
     """The service's callers get only the reviewers that its operator offers."""
 
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+    def __init__(self, setup: Setup, target: Path) -> None:
+        self._setup, self._target = setup, target
         self.skipped: list[Notice] = []
         self._found: dict[str, Candidate] = {}
         # Those whose name another took are here too: a skill can still start them.
@@ -122,6 +123,11 @@ class Catalog:
         """Skills that are no kind of reviewer come last."""
         allowed = (each.reviewer for each in self._found.values() if each not in self._refused)
         return sorted(allowed, key=lambda each: each.category == "unknown")
+
+    @property
+    def impartial(self) -> list[Reviewer]:
+        """Those that may be suggested: the target never picks its own reviewer."""
+        return [each for each in self.reviewers if self._is_impartial(each.name)]
 
     def named(self, name: str) -> Candidate:
         matches = named(name, [each.reviewer for each in self._found.values()])
@@ -149,26 +155,52 @@ class Catalog:
         _allowed(given, _leading_back([*self._all, given]))
         return next((each for each in self._found.values() if each.file == given.file), given)
 
+    def _is_impartial(self, name: str) -> bool:
+        if not (found := self._found.get(name)) or found.reviewer.source == "project":
+            return False
+        is_in_target = found.file and found.file.is_relative_to(self._target)
+        return found.reviewer.source == "built-in" or not is_in_target
+
     def _files(self) -> Iterator[tuple[Path, ReviewerSource, str]]:
-        """In the order in which they take a name."""
+        """In the order in which they take a name, so the project's take none from another."""
         setup, settings = self._setup, self._setup.settings.config.blindspot
+        project, start = setup.project.folder, setup.settings.folder_of("blindspot/reviewers")
+        projects: list[Path] = []
         if not setup.options.host:
-            for folder in (setup.here, *setup.here.parents):
-                if folder.is_relative_to(setup.project.folder) and folder != Path.home():
-                    yield from ((f, "project", "") for f in skills_under(folder / ".claude/skills"))
+            above = (f for f in (setup.here, *setup.here.parents) if f.is_relative_to(project))
+            projects += [folder / ".claude/skills" for folder in above if folder != Path.home()]
             yield from ((file, "user", "") for file in skills_under(claude_home() / "skills"))
             plugins = plugin_skills(setup.project.folder)
             yield from ((file, "plugin", f"{plugin}:") for plugin, file in plugins)
         for name in settings.reviewers:
-            folder = setup.settings.folder_of("blindspot/reviewers") / Path(name).expanduser()
+            folder = start / Path(name).expanduser()
             if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
                 cause = f"`reviewers` in [blindspot] names {name}, which is not a folder."
                 raise UsageError(cause, "Correct the path.")
-            yield from ((file, "configured", "") for file in skills_under(folder))
+            is_chosen_by_project = start == project and not setup.settings.file
+            if is_chosen_by_project and real(folder).is_relative_to(real(project)):
+                projects.append(project / real(folder).relative_to(real(project)))
+            else:
+                yield from ((file, "configured", "") for file in skills_under(folder))
         for file in skills_under(BUILT_IN_REVIEWERS) if settings.built_in_reviewers else ():
             # The user's reviewer of the same name replaces ours.
-            if file.parent.name not in self._found:
+            if not self._is_impartial(file.parent.name):
                 yield file, "built-in", BUILT_IN_PREFIX
+        for folder in projects:
+            yield from ((file, "project", "") for file in skills_under(folder, self._stays))
+
+    def _stays(self, path: Path) -> bool:
+        try:
+            check_not_linked_out(self._setup.project.folder, path, "reviewer")
+        except UsageError:
+            self._skip(path, "it is a link that leads out of the project")
+            return False
+        return True
+
+    def _skip(self, file: Path, why: str) -> None:
+        message = f"Skipped the reviewer {shown_path(self._setup, file)}: {why}."
+        if not self._setup.options.host:
+            self.skipped.append(Notice(code="reviewer_skipped", message=message))
 
     def _add(self, file: Path, source: ReviewerSource, prefix: str) -> None:
         try:
@@ -178,10 +210,7 @@ class Catalog:
                 raise BrokenSkillError("it is not a file, or its link leads nowhere")
             candidate = self._candidate(file, text, source, prefix)
         except (BrokenSkillError, UsageError) as error:
-            why = getattr(error, "cause", str(error)).rstrip(".")
-            message = f"Skipped the reviewer {shown_path(self._setup, file)}: {why}."
-            if not self._setup.options.host:
-                self.skipped.append(Notice(code="reviewer_skipped", message=message))
+            self._skip(file, getattr(error, "cause", str(error)).rstrip("."))
         else:
             self._all.append(candidate)
             self._found.setdefault(candidate.reviewer.name, candidate)
@@ -209,7 +238,13 @@ class Catalog:
 
 
 def named(name: str, reviewers: Sequence[Reviewer]) -> list[Reviewer]:
-    """Several, if the name is ambiguous. A built-in one gives way to the user's."""
+    """Several, if the name is ambiguous. A built-in one gives way to the user's, and the project's
+    to any other."""
+    others = [each for each in reviewers if each.source != "project"]
+    return _named(name, others) or _named(name, reviewers)
+
+
+def _named(name: str, reviewers: Sequence[Reviewer]) -> list[Reviewer]:
     if whole := [each for each in reviewers if each.name == name]:
         return whole
     short = [each for each in reviewers if ":" in each.name and each.name.split(":", 1)[1] == name]

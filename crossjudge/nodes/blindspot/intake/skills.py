@@ -4,7 +4,7 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -172,11 +172,13 @@ def companions(skill: Path, text: str) -> dict[Path, str]:
     return found
 
 
-def skills_under(root: Path) -> Iterator[Path]:
+def skills_under(root: Path, may_open: Callable[[Path], bool] = lambda _: True) -> Iterator[Path]:
     """Nearest first. Links are followed, since that is how people install a skill."""
     waiting = [(root, 0)]
     seen: set[Path] = set()
     for folder, depth in waiting:
+        if not may_open(folder) or not may_open(folder / "SKILL.md"):
+            continue
         if os.path.lexists(folder / "SKILL.md") or _dangles(folder):
             yield folder / "SKILL.md"
         elif (place := real(folder)) not in seen and depth < _DEEPEST and len(seen) < _MOST_FOLDERS:
