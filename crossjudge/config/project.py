@@ -61,7 +61,7 @@ class Project:
         name = path.relative_to(self.folder).as_posix()
         file = self._touched.get(name.casefold())
         # In the working tree an untracked file is in the diff, yet it is the user's own.
-        own = not file or (self._source.kind == "working_tree" and file.change == "added")
+        own = not file or (self._source.kind in ("working_tree", "base") and file.change == "added")
         if own and path.exists() and not (self.in_git and committed_only):  # noqa: SIM102
             if not (self.in_git and is_tracked(self.folder, path)):
                 return _on_disk(path, what, within)

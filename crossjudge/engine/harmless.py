@@ -23,7 +23,7 @@ HARMLESS = {
     # review
     "decoy_abstained": "A decoy is no part of the change. A real finding left so is `undecided`.",
     "decoy_confirmed": "A judge that confirms too much can block a change, but cannot pass one.",
-    "empty_diff": "The checkout holds no change, so nothing was asked.",
+    "empty_diff": "The checkout holds no change, or the user allowed an empty diff.",
     "few_decoys": "Decoys test for false confirmations, which cannot pass a change.",
     "held_back": "It hides a file from an analyzer that it could configure. Models read it.",
     "low_signal": "The judge ruled again, under the strict prompt.",
@@ -31,8 +31,11 @@ HARMLESS = {
     "no_decoys": "Decoys test for false confirmations, which cannot pass a change.",
     "nothing_reviewed": "The user's own flags or globs leave no change to read.",
     "outside_change": "Those findings are about files that the change does not touch.",
+    "own_output": "A report or an export of ours is no part of the user's work.",
+    "secret_withheld": "The file is untracked, so it is not shipped. Once tracked, it is reviewed.",
     "submodule": "The change is to the pointer, which was read. The commits are another project's.",
-    "untracked": "Those files are outside the change that the user named.",
+    "unpushed": "A CI job is asked about the pull request as pushed, and all of that was read.",
+    "unstaged": "Those files are outside the index, which is what the user named.",
     "waiver_expired": "The finding that it waived counts again.",
     # claim
     "evidence_dropped": "The quote counts for nothing. A sub-claim that needed it is `unsettled`.",

@@ -60,6 +60,10 @@ class ReviewInput(Frozen):
     excluded: tuple[str, ...] = ()
     # The globs of files that no seat may read, in the change or around it.
     exclude: tuple[str, ...] = ()
+    # Work inside submodules and other repositories, which the diff cannot hold.
+    nested: tuple[str, ...] = ()
+    # Files of findings that had no change to be judged against.
+    unjudged: tuple[str, ...] = ()
     part_tokens: int
     finders: tuple[Finder, ...]
     judges: tuple[str, ...]

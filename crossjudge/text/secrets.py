@@ -113,6 +113,13 @@ _ASSIGNED = (
 )
 _NAMES = ("key", "token", "secret", "pass", "pwd", "credential")
 _ASSIGNMENTS = tuple(re.compile(name + _ASSIGNED, re.ASCII) for name in _NAMES)
+# A whole line of a .env file, in a diff or not. Its value has a digit and a small letter.
+_ENV_LINE = re.compile(
+    r"^[-+ ]?(?:export )?([A-Z][A-Z0-9_]*+)=([\"']?)(?=\S*[0-9])(?=\S*[a-z])"
+    r"([\w+=!@#%^*-]{6,}+)\2\r?$",
+    re.ASCII | re.MULTILINE,
+)
+_SECRET_VARIABLE = re.compile(r"(?:PASS(?:WORD|WD|PHRASE)?|PWD|TOKEN|SECRET(?:_KEY)?|API_?KEY)$")
 _KEY_KIND = re.compile(
     r"(?i:(?:api|access|secret|private|signing|encryption|auth|account|master|license|client|app"
     r"|subscription)[_.-]?key)$|(?<!PUBLIC)(?<!CACHE)(?<!GPG)_KEY$"
@@ -178,6 +185,9 @@ def _secret_spans(text: str, spellings: set[str]) -> Iterator[_Span]:
     for spans in private_keys(text):
         yield from spans
     yield from _named_values(text)
+    for found in _ENV_LINE.finditer(text):
+        if _SECRET_VARIABLE.search(found[1]):
+            yield found.span(3)
 
 
 def _is_model_key(word: str) -> bool:
@@ -254,7 +264,8 @@ def _is_random(value: str) -> bool:
 
 def _is_password(value: str, is_quoted: bool) -> bool:
     is_mixed = _has_digit(value) and value not in (value.lower(), value.upper())
-    return is_mixed and not value.startswith(("$", "%")) and (is_quoted or not value.isidentifier())
+    is_name = value.isidentifier() and len(value) >= 2 * len(_PIECE.findall(value))
+    return is_mixed and not value.startswith(("$", "%")) and (is_quoted or not is_name)
 
 
 def _replace(text: str, spans: list[_Span]) -> Masked:

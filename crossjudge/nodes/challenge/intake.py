@@ -181,7 +181,7 @@ def _committed(root: Path) -> Json:
 
 
 def _working_tree(setup: Setup, root: Path, exclude: Sequence[str]) -> Json:
-    captured = capture(root, base="HEAD", untracked=True)
+    captured = capture(root, base="HEAD")
     text = shown_diff(diff_text(captured.data))
     files = [
         file

@@ -229,7 +229,7 @@ def _verdict(within: Pass, by_code: Mapping[str, Json] = {}) -> Expected:
     return Expected(any(each["blocks"] for each in (*expected.values(), *by_code.values())), whole)
 
 
-def _verdict_with_credentials(within: Pass) -> Expected:
+def _second_verdict(within: Pass) -> Expected:
     given = within.record.input
     waived = {waiver["fingerprint"] for waiver in given["waivers"]}
     by_code = {
@@ -238,7 +238,8 @@ def _verdict_with_credentials(within: Pass) -> Expected:
         | {"blocks": given["fail_on"] != "never" and each["fingerprint"] not in waived}
         for number, each in enumerate(given["credentials"], 1)
     }
-    return _verdict(within, by_code)
+    blocks, whole = _verdict(within, by_code)
+    return Expected(blocks, whole and not (given["nested"] or given["unjudged"]))
 
 
 def _gists(verdicts: list[Json]) -> list[Json]:
@@ -285,4 +286,4 @@ _FIRST = Table(
     verdict=_verdict,
     checks={"same_subject": _same_subject, "independent": _independent},
 )
-TABLES = (_FIRST, _FIRST._replace(since=2, verdict=_verdict_with_credentials))
+TABLES = (_FIRST, _FIRST._replace(since=2, verdict=_second_verdict))

@@ -12,8 +12,9 @@ from crossjudge.config.options import FailOn, Location, Offer, Opt, RunOptions
 class ReviewOptions(RunOptions):
     """Find a change's defects blind, then cross-examine them.
 
-    With no source it reviews the branch's pull request if a forge token is set, else the working
-    tree, untracked files included, against its merge base with the default branch.
+    With no source it reviews the working tree, untracked files included, against its merge base
+    with the open pull request's target, or else with the default branch. In CI, and with --post,
+    it reviews the pull request as pushed.
 
     Stages: prepare, r1, r2, escalate, converge.
     """
@@ -23,10 +24,11 @@ class ReviewOptions(RunOptions):
         str | bytes | Path | None, Opt("Review this diff or patch; - is standard input.", "FILE")
     ] = None
     _: KW_ONLY
+    allow_empty: Annotated[bool, Opt("Let an empty --diff pass.")] = False
     base: Annotated[
         str | None,
         Opt(
-            "Review tracked changes since the merge base with REF.",
+            "Review the working tree against its merge base with REF.",
             "REF",
             mcp=Offer(
                 "Review the changes since this branch or commit.",
@@ -71,6 +73,8 @@ class ReviewOptions(RunOptions):
         ),
     ] = None
     force: Annotated[bool, Opt("Review a diff past the size limit.")] = False
+    # False if the caller is not the user, and so may not waive: only the base's waivers count.
+    own_waivers: bool = True
     # True for the earlier run that fits best, or a run's id.
     reuse: Annotated[bool | str, Opt("Copy an earlier run's answers for what has not changed.")] = (
         False

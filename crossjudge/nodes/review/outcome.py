@@ -29,6 +29,7 @@ _TOO_LONG = "a line is longer than a seat can read"
 _MOVED_OUT = "it comes from an excluded path, so no seat may see its changes"
 _NO_CONTENT = "the diff leaves out its contents, and it may be source"
 _NO_CHANGE = "that the diff holds no change to read"
+_NESTED = "uncommitted work in a submodule, or another repository inside this one"
 
 # With its space it is no seat's name.
 _NO_SEAT = "the credential check"
@@ -207,11 +208,16 @@ def _coverage(review: Review, state: ReviewState) -> list[Coverage]:
             | {"reused": bool(searches) and all(each and each.reused for each in searches)}
         )
 
-    return [entry(file) for file in review.files]
+    return [entry(file) for file in review.files] + [
+        Coverage(path=path, added=None, removed=None, status="partial", reason=_NESTED)
+        for path in review.input.nested
+    ]
 
 
 def _subject_read(review: Review, state: ReviewState) -> bool:
     """Whether one seat, at least, read all that there was to read."""
+    if review.input.nested or review.input.unjudged:
+        return False
     if any(_unreadable(review, file) for file in review.files):
         return False
     return not review.parts or any(
@@ -223,6 +229,10 @@ def _subject_read(review: Review, state: ReviewState) -> bool:
 def _gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> Iterator[Notice]:
     """Stages that a paused run has not reached are not reported as having failed."""
     yield from _unread_files(review)
+    if files := review.input.unjudged:
+        message = f"With no change to read, no one judged the findings in {listed(files)}."
+        cure = "Name the change that they are about, with --base or --diff."
+        yield Notice(code="findings_unjudged", message=message, cure=cure, degrades=True)
     finders = review.input.finders if review.parts else ()
     if alone := list(dict.fromkeys(f.seat for f in finders if not review.judges_of(f))):
         yield one_family(listed(alone))
@@ -243,6 +253,10 @@ def _gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) ->
 
 
 def _unread_files(review: Review) -> Iterator[Notice]:
+    if nested := review.input.nested:
+        message = f"Not read: {listed(nested)} ({_NESTED})."
+        cure = "Review and commit it in that repository, or leave it out with --exclude."
+        yield Notice(code="nested_work", message=message, cure=cure, degrades=True)
     cures = {
         _TOO_LONG: "Exclude the file if it is generated, or use seats with a larger context.",
         _NO_CONTENT: "Review it from the repository, make the diff with --text, or exclude it.",

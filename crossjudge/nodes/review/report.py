@@ -76,7 +76,9 @@ def _remarks(finding: Finding, first: Finding) -> Iterator[Remark]:
 
 def _summary(report: ReviewReport, grouped: Sequence[Sequence[Finding]]) -> str:
     if not report.coverage:
-        return "The diff is empty, so there is nothing to review."
+        return "The diff is empty" + (
+            ", so there is nothing to review." if report.complete else "."
+        )
     if report.complete and not (report.parts or report.findings):
         return "Every file was skipped, so no model was called."
     counts = Counter(finding.status for finding in report.findings)

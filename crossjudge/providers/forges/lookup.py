@@ -86,6 +86,12 @@ def current_pull_request(root: Path) -> PullRequest | None:
     return _open_from(branch, homes, root) if branch else None
 
 
+def is_ci_job() -> bool:
+    """A codespace names its repository as a job does, but no event."""
+    job = _current_job()
+    return bool(job and (job.number or job.branch))
+
+
 def named_pull_request(root: Path | None, name: str) -> PullRequest:
     """By its URL, or by its number in the job's project or the clone's."""
     if not (number := _NUMBER.fullmatch(name.strip())):

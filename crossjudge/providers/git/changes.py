@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from crossjudge.providers.git.objects import path_text
 from crossjudge.providers.git.repository import (
     Repository,
     open_repository,
@@ -19,10 +20,10 @@ from crossjudge.providers.git.scratch import (
     Scratch,
     diff_trees,
     scratch_for,
-    stage_working_tree,
     undo_new_attributes,
     write_tree,
 )
+from crossjudge.providers.git.status import Status, read_status, stage
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.sources import Checkout, Source
@@ -38,8 +39,12 @@ class Capture(Patch):
     source: Source
     # None for a pull request whose commits are not in the clone.
     checkout: Checkout | None
-    # What the diff leaves out. A final "/" marks a nested repository or an edited submodule.
-    untracked: tuple[str, ...] = ()
+    # What the diff leaves out: work inside other repositories, where a final "/" stands for all
+    # of a folder; untracked secret files; our own output; and, for the index, what is unstaged.
+    nested: tuple[str, ...] = ()
+    secret: tuple[str, ...] = ()
+    own: tuple[str, ...] = ()
+    unstaged: tuple[str, ...] = ()
 
 
 class Commit(NamedTuple):
@@ -72,12 +77,12 @@ def capture(
     base: str | None = None,
     staged: bool = False,
     head: str | None = None,
-    untracked: bool = False,
+    base_name: str | None = None,
 ) -> Capture:
     """The working tree, the index or `head`, against a merge base with `base`.
 
-    Without `base`, the index is compared with HEAD and the others with the default branch, and
-    the working tree includes its untracked files. `untracked` includes them with a `base` too.
+    Without `base`, the index is compared with HEAD and the others with the default branch. The
+    working tree includes its untracked files. `base_name` is what the description calls `base`.
     """
     if staged and head is not None:
         raise UsageError("Staged changes and a head commit cannot be combined.", "Choose one.")
@@ -89,14 +94,15 @@ def capture(
     start = tip if ref == "HEAD" and head is None else _merge_base(repository, ref, tip)
     old = start or hashlib.new(repository.object_format, b"tree 0\0").hexdigest()
 
-    left_out: tuple[str, ...] = ()
+    status = Status()
     with scratch_for(repository) as scratch:
         if head is not None and tip:
             patch = diff_trees(scratch, old, tip)
         else:
             scratch.copy_index()
+            status = read_status(scratch)
             if not staged:
-                left_out = stage_working_tree(scratch, with_untracked=untracked or base is None)
+                stage(scratch, status)
             patch = diff_trees(scratch, old, write_tree(scratch))
             if not staged and patch.touches_attributes and undo_new_attributes(scratch, old):
                 patch = diff_trees(scratch, old, write_tree(scratch))
@@ -109,14 +115,18 @@ def capture(
     subject = "the staged changes" if staged else head or "the working tree"
     source = Source(
         kind="staged" if staged else "working_tree" if base is None and head is None else "base",
-        description=well_formed(_description(subject, ref, start, is_plural=staged)),
+        description=well_formed(_description(subject, base_name or ref, start, is_plural=staged)),
         base=start,
         head=tip,
     )
     checkout = Checkout(
         root=str(repository.root), commit=start if head is None else tip, apply_diff=head is None
     )
-    return Capture(**vars(patch), source=source, checkout=checkout, untracked=left_out)
+    left_out = {"nested": status.nested, "secret": status.secret, "own": status.own}
+    if staged:
+        left_out = {"unstaged": status.edited + status.removed + status.nested + status.secret}
+    names = {kind: tuple(sorted(map(path_text, paths))) for kind, paths in left_out.items()}
+    return Capture(**(vars(patch) | names), source=source, checkout=checkout)
 
 
 @contextmanager
@@ -172,7 +182,11 @@ def _default_branch(repository: Repository) -> str:
     ]
     for name in candidates:
         if name in targets:
-            return targets[name]
+            # A local branch holds its own unpushed commits, which are part of the change.
+            upstream = repository.git.output("for-each-ref", "--format=%(upstream)", name)
+            pushed = os.fsdecode(upstream).strip()
+            is_fetched = pushed.startswith("refs/remotes/") and pushed in targets
+            return targets[pushed if is_fetched else name]
     if len(rows) == 1 and rows[0].startswith("*") and not repository.is_shallow:
         return "HEAD"
     raise UsageError(

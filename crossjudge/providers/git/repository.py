@@ -126,8 +126,9 @@ def find_root(start: Path) -> Path | None:
     raise git.failure("rev-parse", result)
 
 
-def open_repository(root: Path) -> Repository:
-    git = Git(root)
+def open_repository(root: Path, *, own_index: bool = False) -> Repository:
+    """`own_index` disregards the index that git names to a hook, which is another repository's."""
+    git = Git(root, {"GIT_INDEX_FILE": None} if own_index else {})
     result = git.run(
         *("rev-parse", "--show-toplevel", "--git-path", "objects", "--git-path", "index"),
         *("--show-object-format", "--is-shallow-repository", "--verify", "-q", "HEAD"),

@@ -15,7 +15,6 @@ from crossjudge.state.errors import UsageError
 from crossjudge.text.diffs.formats import decode_source, is_true_binary
 from crossjudge.text.diffs.names import quote
 
-_OWN_FOLDER = b".crossjudge/"
 # The attributes that rewrite a file's content on its way into the index.
 _REWRITING = ("filter", "ident", "working-tree-encoding")
 
@@ -62,15 +61,6 @@ class Patch:
     touches_attributes: bool = False
 
 
-@dataclass
-class _Status:
-    edited: list[bytes] = field(default_factory=list)
-    removed: list[bytes] = field(default_factory=list)
-    untracked: list[bytes] = field(default_factory=list)
-    # Other repositories inside this one, whose files no diff of this one can hold.
-    nested: list[bytes] = field(default_factory=list)
-
-
 @dataclass(frozen=True)
 class _Pair:
     """What one section of the patch compares. A side that does not exist has no blob."""
@@ -104,28 +94,13 @@ def scratch_for(repository: Repository) -> Iterator[Scratch]:
         ) from None
 
 
-def stage_working_tree(scratch: Scratch, *, with_untracked: bool) -> tuple[str, ...]:
-    """Brings the scratch index up to date, and returns the paths that it leaves out."""
-    git = scratch.staging()
-    status = _read_status(git)
-    if status.removed:
-        git.output(
-            "update-index", "--force-remove", "-z", "--stdin", stdin=as_input(status.removed)
-        )
-    if added := status.edited + (status.untracked if with_untracked else []):
-        options = ("--add", "--remove", "--replace", "-z", "--stdin")
-        git.output("update-index", *options, stdin=as_input(added))
-    left_out = status.nested + ([] if with_untracked else status.untracked)
-    return tuple(sorted(map(path_text, left_out)))
-
-
 def write_tree(scratch: Scratch) -> str:
     git = scratch.staging()
     result = git.run("write-tree", "--missing-ok")
     if not result.code:
         return result.stdout.decode().strip()
     if conflicts := records(git.output("ls-files", "--unmerged", "-z")):
-        raise _conflict(conflicts[0].partition(b"\t")[2])
+        raise conflict(conflicts[0].partition(b"\t")[2])
     raise git.failure("write-tree", result)
 
 
@@ -164,24 +139,7 @@ def diff_trees(scratch: Scratch, old: str, new: str) -> Patch:
     return replace(patch, touches_attributes=touches_attributes)
 
 
-def _read_status(git: Git) -> _Status:
-    options = ("--untracked-files=all", "--ignore-submodules=none", "--no-renames")
-    status = _Status()
-    for entry in records(git.output("status", "--porcelain=v2", "-z", *options)):
-        if entry.startswith(b"u "):
-            raise _conflict(entry.split(b" ", 10)[10])
-        if entry.startswith(b"? ") and not entry.startswith(_OWN_FOLDER, 2):
-            (status.nested if entry.endswith(b"/") else status.untracked).append(entry[2:])
-        elif entry.startswith(b"1 "):
-            _, states, submodule, *_, path = entry.split(b" ", 8)
-            if submodule[2:] != b"..":
-                status.nested.append(path + b"/")
-            if not states.endswith(b"."):
-                (status.removed if states.endswith(b"D") else status.edited).append(path)
-    return status
-
-
-def _conflict(path: bytes) -> UsageError:
+def conflict(path: bytes) -> UsageError:
     return UsageError(
         f"{path_text(path)} has unresolved conflicts.",
         "Resolve them and `git add` the file, or abort the merge.",

@@ -61,13 +61,15 @@ class Call(Arguments):
 class Review(Call):
     """Have models of several families find defects in a code change blind, then cross-examine
     each other. Give `diff`, or `base` or `staged` to take the change from git. With none, it is
-    the branch's pull request or its changes. `git add` new files first."""
+    all of the branch's work, whether committed, edited or untracked."""
 
     diff: str | None = Field(None, min_length=1, description="A unified diff, and nothing else.")
     reuse: bool = Field(False, description="Pay only for what changed since an earlier review.")
 
     async def perform(self, given: RunOptions) -> CallToolResult:
-        return await self.check(crossjudge.areview, given, diff=self.diff, reuse=self.reuse)
+        return await self.check(
+            crossjudge.areview, given, diff=self.diff, reuse=self.reuse, own_waivers=False
+        )
 
 
 @offers(ClaimOptions, "mcp")

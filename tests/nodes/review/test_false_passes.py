@@ -1,5 +1,6 @@
 """Ways in which a review that checked nothing could look clean."""
 
+import json
 from difflib import unified_diff
 
 import pytest
@@ -58,12 +59,16 @@ def test_a_tag_cannot_stand_in_for_the_base_branch(bench, base):
     assert bench.review("--base", "refs/heads/main").code == bench.review().code == 1
 
 
-def test_an_empty_index_and_unjudged_findings_are_named(bench, tmp_path):
+@pytest.mark.parametrize("source", [["--staged"], ["--base", "HEAD"], ["--exclude", "*.py"]])
+def test_findings_that_nobody_judged_are_no_pass(bench, tmp_path, source):
     bench.pair()
     (found := tmp_path / "found.json").write_text('{"findings": []}')
-    warnings = bench.review("--staged", "--findings", found).json["warnings"]
-    said = " ".join(each["message"] for each in warnings)
-    assert ("Nothing is staged." in said, "found.json" in said) == (True, True)
+    assert bench.review(*source, "--findings", found).code == 0
+    found.write_text(json.dumps({"findings": [finding()]}))
+    ran = bench.review(*source, "--findings", found, "--allow-degraded")
+    assert (ran.code, "findings_unjudged" in ran.codes) == (3, True)
+    assert "found.json" in ran.json["banner"]
+    bench.assert_sound(ran)
 
 
 @pytest.mark.parametrize(

@@ -25,10 +25,11 @@ def test_each_source_flag_takes_its_own_part_of_the_work(bench):
     assert (
         "working tree against its merge base with main" in everything.json["source"]["description"]
     )
-    assert set(coverage(bench.review("--staged"))) == {"staged.py"}
-    tracked = bench.review("--base", "main")
-    assert set(coverage(tracked)) == {"prices.py", "staged.py", "cart.py"}
-    assert "untracked.py" in tracked.json["warnings"][0]["message"]
+    staged = bench.review("--staged")
+    assert (staged.code, set(coverage(staged)), staged.codes) == (0, {"staged.py"}, ["unstaged"])
+    assert "cart.py, untracked.py" in staged.json["warnings"][0]["message"]
+    assert set(coverage(bench.review("--staged", "--base", "main"))) == {"prices.py", "staged.py"}
+    assert coverage(bench.review("--base", "main")) == coverage(everything)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +73,8 @@ def test_an_empty_diff_passes_with_no_seat_and_no_call(bench):
     [
         (["--diff", "-"], b"Dear reviewer, it is all fine.\n", "diff"),
         (["--diff", "-"], b"--- a/x\n+++ b/x\n@@ -1,5 +1,5 @@\n-a\n", "hunk"),
+        (["--diff", "-"], b"", "--allow-empty"),
+        (["--diff", "-", "--allow-degraded"], b"\xef\xbb\xbf \r\n", "--allow-empty"),
         (["--diff", "absent.diff"], b"", "absent.diff"),
         (["--diff", "."], b"", "directory"),
         (["--base", "nowhere"], b"", "nowhere"),

@@ -55,6 +55,7 @@ def test_400_files_are_reviewed_and_posted_once_though_the_code_moves(bench, for
     upstream.commit()
     reworded = finding("An empty cart crashes", line=21)
     alpha.respond, beta.respond = reviewer([reworded, last]), reviewer()
+    bench.repo.git("pull", "-q", "--ff-only", str(upstream.path), "feature")
     moved = bench.review("--post")
     assert moved.code == 1
     assert [note.id for note in forge.notes] == posted
@@ -118,3 +119,52 @@ def test_a_file_that_the_forge_withholds_leaves_the_run_incomplete(bench, forge,
     ran = bench.review("--pr", NUMBER, "--post")
     assert (ran.code, ran.codes[0]) == (3, "file_unread")
     assert forge.summary.startswith("> **INCOMPLETE CHECK**")
+
+
+def test_local_work_is_reviewed_against_the_pull_request_s_target(bench, forge, upstream):
+    alpha, _ = bench.pair()
+    bench.repo.git("branch", "-f", "main", "feature")
+    bench.repo.write("local.py", "unpushed = 1\n")
+    bench.repo.commit()
+    for is_target_fetched in (True, False):
+        ran = bench.review()
+        assert [file["path"] for file in ran.json["coverage"]] == ["local.py", "prices.py"]
+        assert f"request {NUMBER}" in ran.json["source"]["description"]
+        assert (ran.code, ran.codes, "unpushed = 1" in alpha.requests[-1].prompt) == (0, [], True)
+        if is_target_fetched:
+            upstream.git("checkout", "-q", "main")
+            upstream.commit("The target moves on")
+    bench.assert_sound(ran)
+
+
+@pytest.mark.parametrize("work", ["committed", "edited", "untracked"])
+def test_post_speaks_only_for_the_pushed_head(bench, forge, monkeypatch, work):
+    alpha, _ = bench.pair()
+    # As in a codespace, which is no CI job.
+    monkeypatch.setenv(
+        "GITHUB_REPOSITORY" if forge.kind == "github" else "CI_PROJECT_PATH", PROJECT
+    )
+    bench.repo.write("cart.py" if work == "edited" else "local.py", "unpushed = 1\n")
+    if work == "committed":
+        bench.repo.commit()
+    ran = bench.review("--post")
+    assert (ran.code, f"--pr {NUMBER}" in ran.err, forge.writes, alpha.requests) == (
+        2,
+        True,
+        [],
+        [],
+    )
+    assert bench.review("--post", "--pr", NUMBER).code == 0
+
+    monkeypatch.setenv("GITHUB_REF", f"refs/pull/{NUMBER}/merge")
+    monkeypatch.setenv("CI_MERGE_REQUEST_IID", str(NUMBER))
+    in_ci = bench.review("--post")
+    assert (in_ci.code, in_ci.json["source"]["kind"]) == (0, "pull_request")
+    assert not any("unpushed = 1" in request.prompt for request in alpha.requests)
+
+
+def test_files_that_are_never_pushed_do_not_stop_a_post(bench, forge):
+    bench.pair()
+    for name in (".env", "crossjudge.toml"):
+        bench.repo.write(name, "# Mine\n")
+    assert (bench.review("--post").code, len(forge.notes)) == (0, 1)

@@ -49,19 +49,20 @@ def test_the_default_is_everything_since_the_merge_base(repo):
 
 
 @pytest.mark.parametrize(
-    ("options", "command", "untracked"),
+    ("options", "command", "unstaged"),
     [
-        ({"base": "main"}, "--merge-base main", ("new.py",)),
-        ({"staged": True}, "--cached", ()),
-        ({"staged": True, "base": "main"}, "--cached --merge-base main", ()),
+        ({"base": "main"}, "--merge-base main", ()),
+        ({"staged": True}, "--cached", ("new.py", "src/a.py")),
+        ({"staged": True, "base": "main"}, "--cached --merge-base main", ("new.py", "src/a.py")),
         ({"base": "main", "head": "topic"}, "main...topic", ()),
     ],
 )
-def test_each_source_equals_git_diff(repo, options, command, untracked):
+def test_each_source_equals_git_diff(repo, options, command, unstaged):
     make_edits(repo)
     captured = capture(repo.path, **options)
+    repo.git("add", "-N", "new.py")
     assert captured.data == repo.git("diff", *command.split())
-    assert captured.untracked == untracked
+    assert captured.unstaged == unstaged
 
 
 def test_nothing_is_written(repo):
@@ -168,7 +169,7 @@ def test_a_linked_sparse_worktree(repo, tmp_path):
 
 def test_a_nested_repository_is_named_as_left_out(repo):
     Repo(repo.path / "vendor").write("x.py", "x\n")
-    assert capture(repo.path).untracked == ("vendor/",)
+    assert capture(repo.path).nested == ("vendor/",)
 
 
 def test_find_root(repo, tmp_path, monkeypatch):

@@ -152,4 +152,4 @@ def test_a_submodule_bump_shows_both_commits(repo):
     file = files_of(repo)["lib"]
     assert file.submodule
     assert file.hunks[0].lines == (f"-Subproject commit {old}", f"+Subproject commit {new}")
-    assert capture(repo.path).untracked == ("lib/",)
+    assert capture(repo.path).nested == ("lib/x.py",)

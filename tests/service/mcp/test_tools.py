@@ -240,3 +240,32 @@ def test_a_slow_call_reports_progress_and_can_be_cancelled_and_resumed(bench, mo
     assert (stopped.is_error, stopped.structured_content["head"]) == (True, None)
     assert call(bench, "resume", run="last").structured_content["outcome"] == "pass"
     assert "nothing to resume" in call(bench, "resume", run="last").structured_content["error"]
+
+
+@pytest.mark.parametrize("source", ["plain", "base", "staged", "diff", "diff outside git"])
+def test_waivers_come_from_the_base_alone(bench, source):
+    bench.pair(reviewer([finding()]))
+    fingerprint = bench.review().json["findings"][0]["fingerprint"]
+    waiver = f'[[waivers]]\nfingerprint = "{fingerprint}"\nreason = "Known"\n'
+    bench.repo.write("crossjudge-waivers.toml", waiver)
+    assert bench.review().code == bench.review("--base", "main").code == 0
+    arguments = {
+        "plain": {},
+        "base": {"base": "main"},
+        "staged": {"base": "main", "staged": True},
+    }.get(source, {"diff": bench.repo.git("diff", "main").decode()})
+    if source == "diff outside git":
+        shutil.rmtree(bench.repo.path / ".git")
+    assert call(bench, "review", **arguments).structured_content["outcome"] == "blocked"
+    if source == "plain":
+        bench.repo.git("checkout", "-q", "main")
+        bench.repo.commit("Waive it")
+        bench.repo.git("rebase", "-q", "main", "change")
+        assert call(bench, "review").structured_content["outcome"] == "pass"
+
+
+@pytest.mark.parametrize(("tool", "field"), [("review", "diff"), ("challenge", "text")])
+def test_an_empty_diff_is_no_verdict(bench, tool, field):
+    bench.pair()
+    result = call(bench, tool, **{field: "\n"})
+    assert (result.is_error, "is empty" in text_of(result)) == (True, True)

@@ -21,7 +21,7 @@ from crossjudge.engine.protocol import Demo
 from crossjudge.ledger.log import RunLog
 from crossjudge.ledger.lookup import Ledger, Location
 from crossjudge.nodes.review.case import Review
-from crossjudge.nodes.review.intake.changes import Change, get_change
+from crossjudge.nodes.review.intake.changes import WAIVER_FILE, Change, get_change
 from crossjudge.nodes.review.intake.panel import (
     Panel,
     check_judges,
@@ -47,12 +47,11 @@ from crossjudge.state.review import Finder, ReviewInput, ReviewReport
 from crossjudge.state.runs import Reuse, RunStart
 from crossjudge.state.seats import TOOL_FAMILY, Seat
 from crossjudge.text.diffs import is_binary_format
-from crossjudge.text.encoding import decode
+from crossjudge.text.encoding import decode, well_formed
 from crossjudge.text.globs import glob_matcher, hidden_by
 from crossjudge.text.secrets import Masker
 from crossjudge.text.wording import listed, plural
 
-WAIVER_FILE = "crossjudge-waivers.toml"
 MAX_FINDINGS_BYTES = 50_000_000
 _CONVENTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md")
 _RECENT_RUNS = 50
@@ -81,13 +80,14 @@ def intake_for(
     review = settings.config.review
     asked = overrides(fail_on=options.fail_on, decoys=options.decoys)
     subject = change.mask(setup.masker)
-    exclude = (*review.exclude, *options.exclude)
-    excluded = _excluded_paths(change.files, options.include or review.include, exclude)
+    include, exclude = options.include or review.include, (*review.exclude, *options.exclude)
+    excluded = _excluded_paths(change.files, include, exclude)
     is_hidden = hidden_by(exclude, change.files)
     moved = [f for f in change.files if is_hidden(f.path) and f.path not in excluded]
     skipped = _skipped_moves(moved, exclude) | _skipped_files(change, excluded)
 
     panel, templates, conventions, room = Panel(), {}, "", 1
+    unjudged: list[str] = []
     if moved or any(file.path not in skipped for file in change.files):
         single = review.single_family if flags.single_family is None else flags.single_family
         panel = choose_panel(settings, setup.seating, flags.seats, single_family=single)
@@ -100,8 +100,13 @@ def intake_for(
         room = part_tokens(panel.seats.values(), templates, conventions)
         _add_findings(panel, options.findings, project.folder, is_hidden)
     else:
-        setup.notices += _nothing_reviewed(excluded, options.findings)
+        setup.notices += _nothing_reviewed(excluded)
+        unjudged = [
+            well_formed(str(p)) for p in options.findings if _has_findings(p, project.folder)
+        ]
 
+    # Outside git there is no base.
+    may_waive = options.own_waivers or setup.root
     review_input = ReviewInput(
         diff=change.text,
         source=change.source,
@@ -109,6 +114,8 @@ def intake_for(
         skipped=tuple(skipped.items()),
         excluded=tuple(excluded),
         exclude=exclude,
+        nested=tuple(_wanted(change.nested, include, exclude)),
+        unjudged=tuple(unjudged),
         part_tokens=min(room, review.part_tokens or room),
         finders=tuple(panel.finders),
         judges=tuple(panel.judges),
@@ -116,7 +123,7 @@ def intake_for(
         fail_on=asked.fail_on or review.fail_on,
         conventions=conventions,
         tools=ToolLimits(turns=review.tool_turns, bytes=review.tool_bytes),
-        waivers=tuple(_read_waivers(project)),
+        waivers=tuple(_read_waivers(project, options.own_waivers)) if may_waive else (),
         credentials=tuple(
             each.model_copy(update={"excerpt": ()}) if is_hidden(each.path) else each
             for each in change.credentials
@@ -144,9 +151,6 @@ class Input(Submission):
     async def start(self, context: RequestContext) -> Report:
         if (self.diff is None) == (self.pr is None):
             raise UsageError("A review needs one subject.", "Give either diff or pr.")
-        if self.diff is not None and not self.diff.strip():
-            # It would pass, and is more often what a failed `git diff` left in a pipe.
-            raise UsageError("The diff is empty.", "Check the command that made it.")
         pull, post = None, False
         if self.pr:
             if not context.repository:
@@ -293,9 +297,9 @@ def _read_conventions(project: Project, is_hidden: Callable[[str], bool]) -> str
     return Masker().text(joined)
 
 
-def _read_waivers(project: Project) -> list[Waiver]:
+def _read_waivers(project: Project, own: bool) -> list[Waiver]:
     """Those in force today. The log holds only these, so a replay needs no clock."""
-    text = project.read(Path(WAIVER_FILE), "waiver file") or ""
+    text = project.read(Path(WAIVER_FILE), "waiver file", committed_only=not own) or ""
     table = parse_toml(text, WAIVER_FILE)
     if "waiver" in table and "waivers" not in table:
         table["waivers"] = table.pop("waiver")
@@ -325,6 +329,13 @@ def _excluded_paths(
     return [f.path for f in files if is_out(f.path) and is_out(f.old_path or f.path)]
 
 
+def _wanted(paths: Sequence[str], include: Sequence[str], exclude: Sequence[str]) -> Iterator[str]:
+    """A folder may hold files that `include` matches, whatever its own name."""
+    for path in paths:
+        if not _excluded_paths([FileDiff(path)], () if path.endswith("/") else include, exclude):
+            yield path
+
+
 def _skipped_files(change: Change, excluded: Sequence[str]) -> dict[str, str]:
     # Only for a supplied diff is the name all that there is to go by.
     supplied = change.source.kind in ("file", "stdin", "text")
@@ -346,15 +357,17 @@ def _skipped_moves(moved: Sequence[FileDiff], exclude: Sequence[str]) -> dict[st
     return dict.fromkeys(paths, "moved to or from an excluded path, so only the move was shown")
 
 
-def _nothing_reviewed(excluded: Sequence[str], findings: Sequence[Location]) -> Iterator[Notice]:
+def _nothing_reviewed(excluded: Sequence[str]) -> Iterator[Notice]:
     """For a change that gives the seats nothing to read."""
     if excluded:
         message = f"The globs leave nothing to review: they exclude {listed(excluded)}."
         cure = "Check `include` and `exclude`."
         yield Notice(code="nothing_reviewed", message=message, cure=cure, prominent=True)
-    if findings:
-        message = f"With no change to read, no one judged {listed(list(map(str, findings)))}."
-        yield Notice(code="nothing_reviewed", message=message, prominent=True)
+
+
+def _has_findings(path: Location, folder: Path) -> bool:
+    _add_findings(panel := Panel(), [path], folder, lambda _: False)
+    return any(finder.drafts for finder in panel.finders)
 
 
 def _add_findings(

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from crossjudge.config.settings import FILE_NAME
 from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.files import read_bytes
 from crossjudge.providers.forges.changes import fetch_change
-from crossjudge.providers.forges.lookup import current_pull_request, named_pull_request
+from crossjudge.providers.forges.lookup import current_pull_request, is_ci_job, named_pull_request
 from crossjudge.providers.git.changes import Capture, capture
-from crossjudge.providers.git.repository import differs_from, head_commit
+from crossjudge.providers.git.repository import differs_from, has_commit, head_commit
 from crossjudge.providers.git.revision import matching_checkout
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
@@ -26,6 +27,8 @@ from crossjudge.text.wording import listed
 MAX_DIFF_BYTES = 100_000_000
 # A key's last line may be so short that ordinary code holds it too.
 _SHORTEST_PIECE = 16
+WAIVER_FILE = "crossjudge-waivers.toml"
+_ADD_IT = "Have git ignore it, or `git add` it to have it masked and reviewed."
 
 
 @dataclass
@@ -40,6 +43,8 @@ class Change:
     notices: list[Notice] = field(default_factory=list)
     # Known once it is masked.
     credentials: list[Grounded] = field(default_factory=list)
+    # Work that belongs to the change, and that its diff cannot hold.
+    nested: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.data) > MAX_DIFF_BYTES:
@@ -80,7 +85,11 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
     if options.post and (local or options.diff is not None):
         raise UsageError("--post needs a pull request.", "Use it with --pr, or with no source.")
     if options.diff is not None:
-        return _supplied(options.diff, root)
+        change = _supplied(options.diff, root)
+        if not change.files and not options.allow_empty:
+            cure = "Check the command that made it. If it may be empty, pass --allow-empty."
+            raise UsageError("The diff is empty, as it is after a `git diff` that failed.", cure)
+        return change
     if options.pr is not None:
         return _from_forge(named_pull_request(root, str(options.pr)), root)
     if root is None:
@@ -89,31 +98,64 @@ def get_change(options: ReviewOptions, root: Path | None) -> Change:
             "Run it in a repository, or pass a diff with --diff FILE.",
         )
     if not local and (pull := current_pull_request(root)):
-        change = _from_forge(pull, root)
-        if differs_from(root, pull.head):
-            message = "This checkout has commits or edits that the pull request does not."
-            cure = "They were not reviewed: push them, or pass --base."
-            change.notices.append(Notice(code="unpushed", message=message, cure=cure))
-        return change
+        return _with_pull_request(pull, root, post=options.post)
     if options.post:
         cure = "Open one, set GITHUB_TOKEN or GITLAB_TOKEN, or name it with --pr."
         raise UsageError("No open pull request was found for this branch.", cure)
-    captured = capture(root, base=options.base, staged=options.staged)
-    change = _change_of(captured)
+    change = _change_of(capture(root, base=options.base, staged=options.staged))
     if options.staged and not change.files:
         message, cure = "Nothing is staged.", "`git add` the change, or leave out --staged."
         change.notices.append(Notice(code="nothing_reviewed", message=message, cure=cure))
-    if left := captured.untracked:
-        message = (
-            f"Not part of this diff, being untracked or inside another repository: {listed(left)}."
-        )
-        cure = "`git add` what should be reviewed."
-        change.notices.append(Notice(code="untracked", message=message, cure=cure))
     return change
 
 
+def _with_pull_request(pull: PullRequest, root: Path, *, post: bool) -> Change:
+    """A job and a post speak for the pushed head. Anyone else is asking about their own work."""
+    name = f"{pull.noun} {pull.number}"
+    if is_ci_job():
+        change = _from_forge(pull, root)
+        if differs_from(root, pull.head):
+            message = f"This job reviews {name} as pushed, and its checkout differs from that."
+            cure = "To review the checkout, pass --base."
+            change.notices.append(Notice(code="unpushed", message=message, cure=cure))
+        return change
+    if not post:
+        # The target may have moved on since it was fetched.
+        for base in (each for each in (pull.target, pull.base) if has_commit(root, each)):
+            return _change_of(capture(root, base=base, base_name=f"the target of {name}"))
+    if difference := _difference(root, pull):
+        if post:
+            cause = f"--post speaks for {name} as pushed, and this checkout {difference}."
+            cure = "Commit and push (or pull) until they agree"
+        else:
+            cause = f"This clone lacks the commit that {name} starts from."
+            cure = "Run `git fetch`, name a base with --base"
+        raise UsageError(cause, f"{cure}, or pass --pr {pull.number} to review what was pushed.")
+    return _from_forge(pull, root)
+
+
+def _difference(root: Path, pull: PullRequest) -> str | None:
+    if head_commit(root) != pull.head:
+        return f"is not at {pull.head[:7]}"
+    work = _change_of(capture(root, base="HEAD"))
+    settings = {(FILE_NAME, "added"), (WAIVER_FILE, "added")}
+    paths = [*(f.path for f in work.files if (f.path, f.change) not in settings), *work.nested]
+    return f"has uncommitted work in {listed(paths)}" if paths else None
+
+
 def _change_of(found: Capture) -> Change:
-    return Change(found.data, found.source, found.checkout, found.binaries, found.encodings)
+    left_out = (
+        ("unstaged", found.unstaged, "not staged", "`git add` what should be reviewed."),
+        ("secret_withheld", found.secret, "untracked, and named like a file of secrets", _ADD_IT),
+        ("own_output", found.own, "crossjudge's own untracked reports or exports", None),
+    )
+    notices = [
+        Notice(code=code, message=f"Left out, being {why}: {listed(paths)}.", cure=cure)
+        for code, paths, why, cure in left_out
+        if paths
+    ]
+    about = (found.source, found.checkout, found.binaries, found.encodings)
+    return Change(found.data, *about, notices=notices, nested=found.nested)
 
 
 def _supplied(diff: str | bytes | Path, root: Path | None) -> Change:
