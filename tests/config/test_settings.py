@@ -97,7 +97,7 @@ def test_lenses_and_conventions_come_from_the_base(blocked):
     for path in ("money.md", "AGENTS.md", "CLAUDE.md"):
         blocked.repo.write(path, "NEW")
     blocked.repo.commit()
-    ran = review(blocked, "--exclude", "*.md")
+    ran = review(blocked, "--include", "*.py")
     alpha, beta = (server.requests[0].prompt for server in blocked.servers.values())
     assert [text in alpha for text in (*files.values(), "NEW")] == [True, False, False, False]
     assert [text in beta for text in (*files.values(), "NEW")] == [False, True, True, False]
