@@ -12,6 +12,7 @@ from crossjudge.engine.custom_templates import instructions
 from crossjudge.engine.protocol import Demo
 from crossjudge.nodes.claim.allow_list import check_allow
 from crossjudge.nodes.claim.options import ClaimOptions
+from crossjudge.nodes.claim.rules import NO_GATE
 from crossjudge.nodes.claim.views import claim_templates
 from crossjudge.providers.evidence.local import Library
 from crossjudge.providers.evidence.services import search_not_ready
@@ -62,6 +63,8 @@ def starts_of(setup: Setup, options: ClaimOptions, *, each: bool) -> list[RunSta
     )
     # A run of one line among several does not speak for the file.
     whole = [setup.digests[options.file]] if options.file and len(claims) == 1 else []
+    if options.needs_gate and options.mode == "quick":
+        setup.notices.append(NO_GATE)
     starts, notices = [], list(setup.notices)
     for line, text in claims:
         setup.notices = list(notices)

@@ -27,7 +27,7 @@ class ClaimOptions(RunOptions):
             "Rubric only; against sources; by running commands. By default a judge picks.",
             http=Offer(),
             mcp=Offer(
-                "Best left out. quick: rubric only, which gates nothing; full: against"
+                "Best left out. quick: rubric only, which is never a pass; full: against"
                 " sources; direct: by commands that the user allows."
             ),
         ),
@@ -46,6 +46,8 @@ class ClaimOptions(RunOptions):
             http=Offer("A built-in or configured lens's name."),
         ),
     ] = None
+    # For a caller that takes `pass` as leave to act: a claim with no gate is then incomplete.
+    needs_gate: bool = False
     # More evidence and observations, as text by file name.
     evidence_texts: Mapping[str, str] = field(default_factory=dict)
     observed_texts: Mapping[str, str] = field(default_factory=dict)

@@ -25,6 +25,7 @@ from crossjudge.state.claim import (
     Stability,
     Testimony,
 )
+from crossjudge.state.report import Notice
 from crossjudge.text.quotes import is_quoted_in
 
 TYPE_CAPS: dict[EvidenceType, int] = {
@@ -76,6 +77,12 @@ _FORUMS_AND_BLOGS = (
     *("github.com/*/*/issues", "github.com/*/discussions", "github.com/*/*/pull"),
 )
 _FORUM_OR_BLOG_HOST = re.compile(r"(forums?|community|discuss|discourse|blogs?)\.")
+
+NO_GATE = Notice(
+    code="no_gate",
+    message="A claim that nobody checked is no pass.",
+    cure="Ask again without mode quick.",
+)
 
 
 class Decision(NamedTuple):

@@ -17,10 +17,12 @@ import crossjudge
 from crossjudge.api.reports import render
 from crossjudge.config.options import RunOptions
 from crossjudge.config.submission import Arguments, offers
+from crossjudge.engine.harmless import graded
 from crossjudge.nodes.audit.options import AuditOptions
 from crossjudge.nodes.blindspot.options import BlindspotOptions
 from crossjudge.nodes.challenge.options import ChallengeOptions
 from crossjudge.nodes.claim.options import ClaimOptions
+from crossjudge.nodes.claim.rules import NO_GATE
 from crossjudge.nodes.rethink.options import RethinkOptions
 from crossjudge.nodes.review.options import ReviewOptions
 from crossjudge.providers.git.repository import find_root
@@ -82,7 +84,9 @@ class Claim(Call):
 
     async def perform(self, given: RunOptions) -> CallToolResult:
         evidence = list(map(_in_project, self.evidence))
-        return await self.check(crossjudge.aclaim, given, text=self.text, evidence=evidence)
+        return await self.check(
+            crossjudge.aclaim, given, text=self.text, evidence=evidence, needs_gate=True
+        )
 
 
 @offers(RethinkOptions, "mcp")
@@ -208,11 +212,25 @@ def _in_project(name: str) -> Path:
 
 def _report_result(report: Report) -> CallToolResult:
     """A check that did not happen must never read as a pass."""
+    if is_quick := report.protocol == "claim" and getattr(report, "mode", None) == "quick":
+        report = _without_pass(report)
     text = render(report)
     if not report.complete:
-        text = f"{_NOT_WHOLE} {_ASK if report.questions else _RETRY}\n\n{text}"
+        advice = NO_GATE.cure if is_quick else _ASK if report.questions else _RETRY
+        text = f"{_NOT_WHOLE} {advice}\n\n{text}"
     failed = not report.complete or report.exit_code() > 1
     return _result(text, report.model_dump(mode="json"), failed=failed)
+
+
+def _without_pass(report: Report) -> Report:
+    """A quick claim that was made elsewhere, and is read here."""
+    if report.outcome != "pass":
+        return report
+    warnings = (*graded([NO_GATE]), *report.warnings)
+    report = report.model_copy(
+        update={"outcome": "incomplete", "complete": False, "warnings": warnings}
+    )
+    return report.model_copy(update={"banner": " ".join(map(str, report.alerts))})
 
 
 def _result(text: str, data: Json, *, failed: bool) -> CallToolResult:

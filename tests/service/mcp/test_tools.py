@@ -96,6 +96,23 @@ def test_an_incomplete_run_is_an_error_until_it_is_resumed(bench):
     assert bench.calls()["alpha"] == ["r1"]
 
 
+def test_a_claim_that_nobody_checked_is_never_a_pass(bench):
+    bench.pair(claims.judge(), claims.judge())
+
+    asked = call(bench, "claim", text="The queue is fast.", mode="quick")
+    run = asked.structured_content["run"]
+    resumed, verified = (call(bench, tool, run=run) for tool in ("resume", "verify"))
+    by_the_user = bench.run("claim", "The queue is fast.", "--mode", "quick")
+    shown = call(bench, "show", run=by_the_user.json["run"])
+
+    for result in (asked, resumed, shown):
+        assert (result.is_error, result.structured_content["outcome"]) == (True, "incomplete")
+        assert text_of(result).startswith("NOT A PASS")
+        assert "without mode quick" in result.structured_content["banner"]
+    assert (verified.is_error, verified.structured_content["outcome"]) == (False, "incomplete")
+    assert (by_the_user.code, by_the_user.json["gate"]) == (0, None)
+
+
 def test_an_agent_cannot_approve_a_command(bench, tmp_path):
     mark = tmp_path / "ran"
     probe = {"sub_claim": "c1", "why": "To see.", "argv": ["touch", str(mark)]}
