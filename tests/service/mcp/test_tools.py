@@ -286,3 +286,10 @@ def test_an_empty_diff_is_no_verdict(bench, tool, field):
     bench.pair()
     result = call(bench, tool, **{field: "\n"})
     assert (result.is_error, "is empty" in text_of(result)) == (True, True)
+
+
+def test_a_review_above_the_default_budget_is_refused(bench):
+    servers = bench.pair(price={"input": 0, "output": 10_000})
+    result = call(bench, "review", base=bench.base)
+    assert (result.is_error, "default budget of $10" in text_of(result)) == (True, True)
+    assert not any(each.requests for each in servers)
