@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.engine.test_tools import reading
+from tests.support.blindspots import Audits, skill
 from tests.support.challenges import Range, challenge, red_team
 from tests.support.reviews import finding, reviewer
 
@@ -76,6 +77,17 @@ def test_seats_are_told_of_a_move_and_shown_none_of_the_file(bench, move, edited
     assert f"rename from {move[0]}" in alpha.requests[0].prompt
     assert_unseen(bench, ran)
     bench.assert_sound(ran)
+
+
+def test_blindspot_s_reviewer_brings_along_no_excluded_file(tmp_path):
+    with Audits(tmp_path) as audits:
+        inside, *_ = audits.sit()
+        skill(folder := audits.repo.path / "checker", body="Follow `open.md` and `private.md`.")
+        (folder / "open.md").write_text("Count the commas.\n")
+        (folder / "private.md").write_text("CANARY\n")
+        ran = audits.audit(".", "--reviewer", "checker/SKILL.md", "--exclude", "private.md")
+        assert (ran.code, "own file open.md" in inside.requests[0].prompt) == (0, True)
+        assert "CANARY" not in audits.run("export", "last", format=None).out
 
 
 @pytest.fixture
