@@ -93,6 +93,8 @@ def conclude(review: Review, state: ReviewState) -> Conclusion:
 def _asked(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> Iterator[str]:
     paths = [file.path for file in review.files if file.path not in review.skipped]
     yield from paths or [_NO_CHANGE]
+    yield from review.input.nested
+    yield from (f"the findings in {file}" for file in review.input.unjudged)
     for finder in review.input.finders:
         yield from (_search(review, finder, part) for part in range(len(review.parts)))
     strict = {judge.seat for judge in judges if judge.needs_strict_pass}

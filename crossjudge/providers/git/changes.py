@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -122,11 +122,12 @@ def capture(
     checkout = Checkout(
         root=str(repository.root), commit=start if head is None else tip, apply_diff=head is None
     )
-    left_out = {"nested": status.nested, "secret": status.secret, "own": status.own}
+    whole = Capture(**vars(patch), source=source, checkout=checkout)
     if staged:
-        left_out = {"unstaged": status.edited + status.removed + status.nested + status.secret}
-    names = {kind: tuple(sorted(map(path_text, paths))) for kind, paths in left_out.items()}
-    return Capture(**(vars(patch) | names), source=source, checkout=checkout)
+        unstaged = status.edited + status.removed + status.nested + status.secret
+        return replace(whole, unstaged=_names(unstaged))
+    nested, secret, own = map(_names, (status.nested, status.secret, status.own))
+    return replace(whole, nested=nested, secret=secret, own=own)
 
 
 @contextmanager
@@ -154,6 +155,10 @@ def resolve(repository: Repository, ref: str) -> str:
     elif repository.is_shallow:
         cure += f" {_DEEPEN}"
     raise UsageError(f"'{ref}' is not a commit in this repository.", cure)
+
+
+def _names(paths: list[bytes]) -> tuple[str, ...]:
+    return tuple(sorted(map(path_text, paths)))
 
 
 def _description(subject: str, ref: str, start: str | None, *, is_plural: bool) -> str:

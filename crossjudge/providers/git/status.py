@@ -9,9 +9,12 @@ from pathlib import Path
 from crossjudge.providers.git.objects import path_text
 from crossjudge.providers.git.repository import Git, as_input, open_repository, records
 from crossjudge.providers.git.scratch import Scratch, conflict, scratch_for
+from crossjudge.state.errors import UsageError
 from crossjudge.text.secrets import is_secret_path
 
 _OWN_FOLDER = b".crossjudge/"
+# The paths that stand for all of a folder.
+_ALL = [b""]
 _LARGEST_OUTPUT = 200_000_000
 
 _RUN = rb"[0-9a-f]{12}"
@@ -105,6 +108,9 @@ def _sort_untracked(status: Status, root: Path, path: bytes) -> None:
 
 def _is_own_output(file: Path) -> bool:
     with suppress(OSError):
+        # A ledger's own file is binary, and its locks are empty.
+        if file.parent.name.endswith("-locks") and not file.lstat().st_size:
+            return True
         if (shape := _OWN_OUTPUT.get(file.suffix)) and not file.is_symlink() and file.is_file():
             is_small = file.stat().st_size <= _LARGEST_OUTPUT
             return is_small and bool(re.fullmatch(shape, file.read_bytes(), re.DOTALL))
@@ -115,13 +121,17 @@ def _work_in(submodule: Path) -> list[bytes]:
     """Git's own account of a submodule obeys that one's settings and flags, which can hide work."""
     if submodule.is_symlink() or not submodule.is_dir() or not any(submodule.iterdir()):
         return []
-    repository = open_repository(submodule, own_index=True)
-    if not repository.root.samefile(submodule):
-        # It is not initialised, and git sees no file that is put there.
-        return [b""]
-    with scratch_for(repository) as scratch:
-        scratch.copy_index()
-        status = read_status(scratch)
+    try:
+        repository = open_repository(submodule, own_index=True)
+        if not repository.root.samefile(submodule):
+            # It is not initialised, and git sees no file that is put there.
+            return _ALL
+        with scratch_for(repository) as scratch:
+            scratch.copy_index()
+            status = read_status(scratch)
+    except UsageError:
+        # Such as a conflict there, which is no reason to refuse what is staged here.
+        return _ALL
     paths = {*status.staged, *status.edited, *status.removed, *status.nested}
     return [path.rstrip(b"/") + b"/" * _at(submodule, path).is_dir() for path in sorted(paths)]
 

@@ -151,6 +151,9 @@ def test_work_in_a_submodule_is_named_and_can_be_excluded(bench, monkeypatch):
     moved = bench.review()
     assert (moved.code, moved.codes) == (0, ["submodule"])
 
+    checkout.lib.write(".git/index", "damaged")
+    assert (bench.review().code, bench.review("--staged").code) == (3, 0)
+
 
 def test_unpushed_commits_on_a_default_branch_that_has_another_name_upstream(bench):
     bench.pair(reviewer([finding()]))
@@ -191,6 +194,15 @@ def test_our_own_reports_and_exports_are_named_and_not_reviewed(bench):
     for file in bench.repo.path.glob("out.*"):
         file.write_text(file.read_text() + MARK)
     assert len(bench.review().json["coverage"]) == 7
+
+
+def test_a_ledger_in_the_working_tree_is_not_sent(bench):
+    bench.pair(reviewer([finding("An earlier word", severity="minor")]))
+    bench.ledger = bench.repo.path / "records/ledger.db"
+    bench.review()
+    again = bench.review("--base", "main")
+    read = [file["path"] for file in again.json["coverage"] if file["status"] != "skipped"]
+    assert (again.code, read) == (0, ["prices.py"])
 
 
 def test_an_empty_diff_passes_only_when_it_is_allowed(bench):

@@ -206,8 +206,11 @@ def test_a_program_in_the_repository_is_never_the_changes_own(bench):
         bench.repo.write("tools/lint", f"#!/bin/sh\necho '{json.dumps(log)}'\n").chmod(0o755)
 
     bench.seats["lint"] = {"command": ["tools/lint"]}
-    script("Untracked")
-    assert list(statuses(bench.review("--base", "main"))) == ["Untracked"]
+    script("Ignored")
+    assert bench.review("--base", "main").code == 3
+    ignore = bench.repo.write(".git/info/exclude", "tools/\n")
+    assert list(statuses(bench.review("--base", "main"))) == ["Ignored"]
+    ignore.unlink()
     script("Merged")
     merged = bench.repo.commit()
     assert "as it was before the change" in bench.review("--base", "main").json["banner"]
