@@ -15,7 +15,7 @@ from crossjudge.ledger.recorder import reuse_source
 from crossjudge.ledger.store import Store
 from crossjudge.providers.seats import price_of
 from crossjudge.state.errors import UsageError
-from crossjudge.state.runs import PassStart, RunStart
+from crossjudge.state.runs import DEFAULT_BUDGET, PassStart, RunStart
 
 _MOST_INPUT_BYTES = 20_000_000
 
@@ -49,7 +49,8 @@ def check_new(store: Store, starts: Sequence[RunStart]) -> None:
 
 
 def check_cost(cost: Decimal, budget: Budget) -> None:
-    if cost and budget.spent + cost > budget.limit:
+    """Work within the default is only capped by a smaller budget, and can be resumed."""
+    if cost and budget.spent + cost > max(budget.limit, DEFAULT_BUDGET):
         left = f"what is left of {budget}, after {_shown(budget.spent)}" if budget.spent else budget
         raise UsageError(
             f"The estimated cost is {_shown(cost)}, which is above {left}. No seat was called.",

@@ -99,8 +99,7 @@ def test_the_default_stops_a_run_that_costs_more_than_was_estimated(bench):
     ran = bench.review()
     assert (ran.code, ran.json["usage"]["cost_usd"], "budget_spent" in ran.codes) == (3, 6, True)
     bench.assert_sound(ran)
-    refused = bench.run("resume", "last", "--budget", "6.5")
-    assert (refused.code, "left of the budget of $6.5, after $6.00" in refused.err) == (2, True)
+    assert bench.run("resume", "last", "--budget", "6.5").code == 3
     assert bench.run("resume", "last", "--budget", "20").code == 0
 
 

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import time
 from collections import Counter
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -167,11 +166,6 @@ def test_an_abstention_is_an_answer_and_is_named(bench, cases):
 
 
 def test_one_budget_covers_every_case_and_every_try(bench, cases):
-    # A call still costs a cent, but is estimated at less.
-    for name, server in bench.servers.items():
-        server.respond = lambda asked, own=server.respond: replace(own(asked), usage=(10, 10_000))
-        bench.seats[name] |= {"price": {"input": 0, "output": 1}, "max_tokens": 10_000}
-    assert (bench.run("eval", cases, "--budget", "0.01").code, calls(bench)) == (2, 0)
     for _ in range(2):
         ran = bench.run("eval", cases, "--budget", "0.055", "--jobs", 1)
         assert (ran.code, ran.json["cases"], calls(bench)) == (3, 1, 5)

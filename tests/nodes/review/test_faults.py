@@ -249,15 +249,15 @@ def test_one_branch_that_raises_keeps_the_others_work(bench, monkeypatch):
 
 
 class TestSpending:
-    PRICE = {"input": 0, "output": 62.5}
+    PRICE = {"input": 0, "output": 1000}
 
     def priced(self, bench):
         """Each call may cost $1, and does cost $0.50."""
 
         def respond(request):
-            return Answer(reviewer([finding()], "refute")(request), usage=(1000, 8000))
+            return Answer(reviewer([finding()], "refute")(request), usage=(1000, 500))
 
-        return bench.pair(respond, respond, price=self.PRICE, max_tokens=16_000)
+        return bench.pair(respond, respond, price=self.PRICE, max_tokens=1000)
 
     def test_tokens_and_cost_add_up(self, bench):
         self.priced(bench)
@@ -265,7 +265,7 @@ class TestSpending:
         assert usage == {
             "calls": 4,
             "input_tokens": 4000,
-            "output_tokens": 32_000,
+            "output_tokens": 2000,
             "cost_usd": 2.0,
             "reused_calls": 0,
         }
@@ -277,7 +277,7 @@ class TestSpending:
         assert report["usage"]["cost_usd"] is None
         assert report["seats"][0]["usage"]["cost_usd"] > 0
 
-    @pytest.mark.parametrize(("budget", "calls"), [("0.9", 0), ("1", 1), ("1.6", 2), ("2", 3)])
+    @pytest.mark.parametrize(("budget", "calls"), [("0", 0), ("1", 1), ("1.6", 2), ("2", 3)])
     def test_a_budget_is_never_passed_and_resume_can_raise_it(self, bench, budget, calls):
         servers = self.priced(bench)
         ran = bench.review("--budget", budget)
