@@ -82,7 +82,8 @@ def _default_path(start: Path) -> Path:
         raise LedgerError(f"{path} is reached through a link.", "Remove it, or pass --ledger.")
     if os.path.lexists(folder / ".git"):
         raise LedgerError(f"{folder} is a submodule.", "Remove it, or pass --ledger.")
-    ours = (path, folder / "runs", Path(f"{path}-wal"), Path(f"{path}-locks"))
+    beside = (Path(f"{path}-{end}") for end in ("wal", "shm", "journal", "locks"))
+    ours = (path, folder / "runs", *beside)
     # One question settles the usual case, in which git tracks nothing in the folder.
     if root and is_tracked(root, folder) and any(is_tracked(root, each) for each in ours):
         cure = f"Untrack it with `git rm -r --cached {FOLDER}` and commit, or pass --ledger."

@@ -190,12 +190,19 @@ def test_its_config_is_not_read_through_a_link(stranger):
         assert (ran.code, "link" in ran.err) == (2, True), arguments
 
 
-@pytest.mark.parametrize("planted", ["link", "ledger", "submodule"])
+@pytest.mark.parametrize("target", ["SKILL.md", "new.md"])
+def test_no_packet_is_written_through_its_link(stranger, target):
+    stranger.link("packet.md", stranger.outside / target)
+    stranger.clone()
+    assert stranger.run("packet", "plan.md", "--data", "docs").code == 2
+
+
+@pytest.mark.parametrize("planted", ["link", "ledger.db", "ledger.db-journal", "submodule"])
 def test_its_ledger_is_not_used(stranger, planted):
     if planted == "link":
         stranger.link(".crossjudge", stranger.outside)
-    elif planted == "ledger":
-        stranger.repo.write(".crossjudge/ledger.db", "")
+    elif planted != "submodule":
+        stranger.repo.write(f".crossjudge/{planted}", "")
     stranger.clone()
     if planted == "submodule":
         Repo(Path(".crossjudge")).write("ledger.db", "")
