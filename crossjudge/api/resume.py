@@ -14,15 +14,16 @@ from crossjudge.api.start import publish
 from crossjudge.config.ledgers import open_ledger
 from crossjudge.config.options import several
 from crossjudge.config.project import Project
-from crossjudge.config.seats import Seating, check_priced, readiness
+from crossjudge.config.seats import Seating, check_priced, readiness, seated
 from crossjudge.config.settings import Settings, load_settings, lowered, named_config, overrides
 from crossjudge.config.sync import blocking
 from crossjudge.engine.calls import Budget
 from crossjudge.engine.custom_templates import renewed_templates
 from crossjudge.engine.seal import is_current, settings_of, stages_through, start_of, well_formed
 from crossjudge.graphs.registry import protocol_of
+from crossjudge.ledger.events import NodeStarted, each_of
 from crossjudge.ledger.journal import Observer
-from crossjudge.ledger.log import RunLog, check_chain
+from crossjudge.ledger.log import Attempt, RunLog, check_chain
 from crossjudge.ledger.lookup import Ledger, Location, successor_id
 from crossjudge.ledger.store import WALK, RunBusyError
 from crossjudge.state.config import Config, Overrides
@@ -120,6 +121,7 @@ class RecordedRun:
         self._store = ledger.store
         self._trusted = not ledger.is_imported(log.run)
         project = self.protocol.hooks.project_of(self.start, trusted=self._trusted)
+        project.follow_checkout()
         if isinstance(config, Settings):
             self.settings, project = config, Project(Path.cwd(), in_git=False)
         else:
@@ -169,9 +171,51 @@ class RecordedRun:
                 "notices": tuple(notices),
             }
         )
+        changes = [(old, new) for old in self.latest.seats if (new := self._swapped(old))]
+        for old, new in changes:
+            start = self._swap(start, stage, old, new)
         start = self.protocol.hooks.forked(start, stage, list(chosen.values()))
         self._check(start, start, None)
-        return start
+        said = (_changed(old, new, start) for old, new in changes)
+        return start.model_copy(update={"notices": (*start.notices, *filter(None, said))})
+
+    def _swapped(self, seat: Seat) -> Seat | None:
+        """What the config has in the seat's place, if that is another model or endpoint."""
+        now = self._configured(seat)
+        is_same = now and now.answers_like(seat) and now.api_base == seat.api_base
+        return None if is_same else now
+
+    def _swap(self, start: RunStart, stage: str, old: Seat, new: Seat) -> RunStart:
+        """The old seat stays only for answers that are kept. Without any, it is simply replaced."""
+        if new.answers_like(old):
+            return start
+        if new.is_reader != old.is_reader:
+            cause = f"Seat {new.name} was {old.label} in this run, and is of another kind now."
+            raise UsageError(cause, "Give the new seat another name, or start a new run.")
+        stages, seats = self.protocol.stages, {seat.name: seat for seat in start.seats}
+        first = 0 if self.is_outdated else min(stages.index(stage), self._first_unsettled(old))
+        if any(each.asked.stage in stages[:first] for each in self._calls_of(old)):
+            name = seated(new, seats).name
+            start = self.protocol.hooks.handed_over(start, stages[first], old.name, name)
+        else:
+            names = {"name": old.name, "configured_as": old.configured_as}
+            seats[old.name] = new.model_copy(update=names)
+        return start.model_copy(update={"seats": tuple(seats.values())})
+
+    def _first_unsettled(self, seat: Seat) -> int:
+        """The first stage in which the seat may be asked something although the stage is kept:
+        one that was not reached, that it failed in, or that follows another's failure."""
+        stages, own = self.protocol.stages, {each.intent.seq for each in self._calls_of(seat)}
+        reached = [step.stage for _, step in each_of(NodeStarted, self.log.last_pass)]
+        failed = (tries[-1] for tries in self.log.effects().values() if not tries[-1].succeeded)
+        places = [stages.index(each.asked.stage) + (each.intent.seq not in own) for each in failed]
+        # A pass that was killed may not have begun every branch of its last stage.
+        end = max(map(stages.index, reached), default=0) + bool(self.log.seal)
+        return min([end, *places])
+
+    def _calls_of(self, seat: Seat) -> list[Attempt]:
+        calls = (*self.log.attempts("model"), *self.log.attempts("command"))
+        return [each for each in calls if each.asked.request.get("seat") == seat.name]
 
     def _chosen(self, choice: str) -> Seat:
         recorded = {seat.name: seat for seat in self._seats(_ON_FORK)}
@@ -183,18 +227,25 @@ class RecordedRun:
         def updated(seat: Seat) -> Seat:
             changes = {"timeout": self._timeout} if self._timeout else {}
             if (now := self._configured(seat)) and now.answers_like(seat):
-                changes = {field: getattr(now, field) for field in changeable}
+                changes = {field: getattr(now, field) for field in changeable} | {"retired": False}
+            elif (now and not seat.traits.is_scripted) or self._is_dropped(seat):
+                changes = {"retired": True}
             return seat.model_copy(update=changes)
 
         return tuple(map(updated, self.latest.seats))
 
+    def _is_dropped(self, seat: Seat) -> bool:
+        """Whether the config has seats, and none of them is at this one's endpoint any more."""
+        endpoints = {each.api_base for each in self.settings.config.seats.values()}
+        return bool(seat.api_base and endpoints and seat.api_base not in endpoints)
+
     def check_unchanged(self) -> None:
         for seat in self.latest.seats:
-            if (now := self._configured(seat)) and not now.answers_like(seat):
+            if not seat.retired and (now := self._configured(seat)) and not now.answers_like(seat):
                 raise UsageError(
                     f"Seat {seat.name} is not what it was in this run, and resume may change only"
                     " the budget, time limits and credentials.",
-                    f"To change a seat: crossjudge fork {self.log.run} --from STAGE --seat …",
+                    f"To change a seat: crossjudge fork {self.log.run} --from STAGE",
                 )
 
     def _load(self, project: Project, named: Path | None) -> Settings:
@@ -225,9 +276,10 @@ class RecordedRun:
                 )
 
     def _configured(self, seat: Seat) -> Seat | None:
-        if seat.kind == "file" or seat.name not in self.settings.config.seats:
+        name = seat.configured_as or seat.name
+        if seat.kind == "file" or name not in self.settings.config.seats:
             return None
-        return self._seating.named(seat.name)
+        return self._seating.named(name)
 
 
 def check_complete_run(ledger: Ledger, log: RunLog, until: str | None) -> None:
@@ -362,10 +414,25 @@ async def _walk_again(ledger: Ledger, log: RunLog, settings: PassStart) -> RunLo
     return walked
 
 
+def _changed(old: Seat, new: Seat, start: RunStart) -> Notice | None:
+    """None if the fork has no part for the seat."""
+    seats = {s.name: s for s in start.seats if (s.configured_as or s.name) == new.name}
+    sitting = next((name for name, seat in seats.items() if seat.answers_like(new)), None)
+    if not seats:
+        return None
+    what = f"{new.label}, not {old.label}" if new.label != old.label else "set up differently"
+    message = f"In the config, seat {new.name} is now {what}."
+    if sitting:
+        message += f" What this fork asks of it goes to the new one, as {sitting}."
+    if any(seat.retired for seat in seats.values()):
+        message += " The earlier one's answers are kept, and it is sent nothing."
+    return Notice(code="seat_changed", message=message, seat=sitting or old.name)
+
+
 def _reached_alike(a: Seat, b: Seat) -> bool:
     return (a.api_base, a.api_key_env) == (b.api_base, b.api_key_env)
 
 
 def _announce(settings: PassStart, observer: Observer) -> None:
-    for notice in readiness(settings.seats):
+    for notice in readiness(seat for seat in settings.seats if not seat.retired):
         observer.notice(notice)

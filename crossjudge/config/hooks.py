@@ -43,6 +43,13 @@ class Hooks:
         """What its steps would do on this machine besides asking seats, such as "read files"."""
         return None
 
+    def handed_over(self, start: RunStart, stage: str, old: str, new: str) -> RunStart:
+        """The seat `new` takes the roles of `old` that act from `stage` on."""
+        kept = self.protocol.stages_through(stage)[:-1]
+        ahead = (role.name for role in self.protocol.roles if role.stage not in kept)
+        taken = {role: new for role in ahead if start.roles.get(role) == old}
+        return start.model_copy(update={"roles": start.roles | taken})
+
     def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
         """The chosen seats take, in order, the roles that act from `stage` on."""
         protocol = self.protocol

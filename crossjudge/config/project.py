@@ -32,6 +32,7 @@ class Project:
         self.notices: list[Notice] = []
         self.in_git = in_git
         self._source = source
+        self._follows = False
         # Many file systems ignore letter case.
         self._touched = {
             path.casefold(): file
@@ -39,6 +40,13 @@ class Project:
             for path in (file.path, file.old_path if file.change == "renamed" else None)
             if path
         }
+
+    def follow_checkout(self) -> None:
+        """For going on with a run: what its change does not touch is read as the user has it now.
+
+        A pull request's checkout may hold later commits of its author's, so that keeps to its base.
+        """
+        self._follows = not (self._source and self._source.pull_request)
 
     def has_base(self) -> bool:
         """False once the repository, or its base commit, is gone."""
@@ -63,7 +71,7 @@ class Project:
         # In the working tree an untracked file is in the diff, yet it is the user's own.
         own = not file or (self._source.kind in ("working_tree", "base") and file.change == "added")
         if own and path.exists() and not (self.in_git and committed_only):  # noqa: SIM102
-            if not (self.in_git and is_tracked(self.folder, path)):
+            if (self._follows and not file) or not (self.in_git and is_tracked(self.folder, path)):
                 return _on_disk(path, what, within)
         text = self._before(name, file)
         if file:

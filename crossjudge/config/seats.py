@@ -127,7 +127,9 @@ def unused_name(wanted: str, taken: Iterable[str]) -> str:
 def seated(seat: Seat, seats: dict[str, Seat]) -> Seat:
     """Adds it to an earlier run's seats. A name that meant another model there still does."""
     if (earlier := seats.get(seat.name)) and not earlier.answers_like(seat):
-        seat = seat.model_copy(update={"name": unused_name(seat.name, seats)})
+        again = (s for s in seats.values() if s.configured_as == seat.name and s.answers_like(seat))
+        renamed = {"name": unused_name(seat.name, seats), "configured_as": seat.name}
+        seat = next(again, seat.model_copy(update=renamed))
     return seats.setdefault(seat.name, seat)
 
 

@@ -17,7 +17,7 @@ from crossjudge.ledger.usage import charge, spent
 from crossjudge.providers.seats import SeatRequest, backend_for, price_of
 from crossjudge.providers.seats.backend import prompt_was_cut
 from crossjudge.state.base import Json
-from crossjudge.state.calls import Failure, Message, Reply, SeatError
+from crossjudge.state.calls import RETIRED, Failure, Message, Reply, SeatError
 from crossjudge.state.runs import DEFAULT_BUDGET
 from crossjudge.state.seats import Seat
 from crossjudge.text.answers import MalformedReplyError, arguments_of
@@ -225,6 +225,7 @@ class SeatCaller:
         ceiling = price.of(tokens, seat.max_tokens) if price else Decimal()
         refusal = (
             self._stopped()
+            or (RETIRED if seat.retired else None)
             or self._lasting.get((effect.place.stage, seat.name, model))
             or await backend_for(seat).ready(seat, model)
             or _too_long(seat, tokens)

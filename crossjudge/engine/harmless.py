@@ -17,6 +17,7 @@ HARMLESS = {
     "leading_brief": "The seats were given the user's own words, as the user asked.",
     "over_budget": "It is about cost. A call that the budget stops is `budget_spent`.",
     "scripted": "The user chose seats with canned replies.",
+    "seat_changed": "The seat that the user's config has now did the work.",
     "secret_masked": "Only the secret's value was hidden. Its line was read.",
     "single_family": "The user asked for one family.",
     "successor": "The run does all of its own work.",

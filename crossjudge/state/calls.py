@@ -46,6 +46,13 @@ class Failure(Frozen):
     retry_after: float | None = None
 
 
+RETIRED = Failure(
+    code="not_ready",
+    message="the config has replaced or dropped it, so it was sent nothing",
+    cure="Fork the run from this stage. If the config has no seat of that name, pass --seat.",
+)
+
+
 class SeatError(Exception):
     """One attempt gave no answer."""
 

@@ -101,6 +101,10 @@ class Seat(SeatSettings):
     replies: str | None = None
     # Whether the model searches the web by itself, and cites what it used.
     searches: bool = False
+    # Its name in the config, if an earlier run gave that name to another model.
+    configured_as: str | None = Field(default=None, exclude_if=lambda name: not name)
+    # The config has replaced or dropped it. Its recorded answers stand, and it is sent nothing.
+    retired: bool = Field(default=False, exclude_if=lambda retired: not retired)
 
     @property
     def is_reader(self) -> bool:

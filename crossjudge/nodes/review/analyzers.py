@@ -7,7 +7,7 @@ from crossjudge.ledger.blobs import Raw
 from crossjudge.ledger.recorder import Effect, Result
 from crossjudge.nodes.review.case import Review
 from crossjudge.state.base import Json
-from crossjudge.state.calls import Failure, SeatError
+from crossjudge.state.calls import RETIRED, Failure, SeatError
 from crossjudge.state.findings import Draft
 from crossjudge.state.seats import Seat
 from crossjudge.text import commands
@@ -74,6 +74,8 @@ def _analyzable(review: Review, seat: Seat) -> list[str]:
 async def _run(review: Review, seat: Seat, files: list[str]) -> Json:
     from crossjudge.providers.seats.analyzer import Change, run_analyzer
 
+    if seat.retired:
+        raise SeatError(RETIRED)
     if not review.input.checkout:
         raise SeatError.not_ready(
             "there is no checkout that the diff belongs to, so there are no files to analyze",

@@ -193,6 +193,13 @@ class ReviewHooks(Hooks):
         source = review.input.source
         return Project(root or Path.cwd(), in_git=bool(root), source=source, files=review.files)
 
+    def handed_over(self, start: RunStart, stage: str, old: str, new: str) -> RunStart:
+        """A finder's work is in r1, so only a judge's is ahead."""
+        if stage not in self.protocol.stages_through("escalate"):
+            return start
+        judges = [new if judge == old else judge for judge in start.input["judges"]]
+        return start.model_copy(update={"input": start.input | {"judges": judges}})
+
     def forked(self, start: RunStart, stage: str, chosen: Sequence[Seat]) -> RunStart:
         """From r2 on, the chosen seats are the judges; before that they are the whole panel."""
         review = Review(start)
