@@ -92,7 +92,8 @@ def conclude(review: Review, state: ReviewState) -> Conclusion:
 
 def _asked(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) -> Iterator[str]:
     paths = [file.path for file in review.files if file.path not in review.skipped]
-    yield from paths or [_NO_CHANGE]
+    # With every file skipped, a part can still tell of a move to or from an excluded path.
+    yield from paths if paths or review.parts else [_NO_CHANGE]
     yield from review.input.nested
     yield from (f"the findings in {file}" for file in review.input.unjudged)
     for finder in review.input.finders:
