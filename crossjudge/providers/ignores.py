@@ -102,9 +102,11 @@ def _matches(layers: Sequence[_Layer], path: Path, is_folder: bool) -> bool:
 
 
 def _layer(folder: Path, file: Path | None = None) -> list[_Layer]:
-    # Git, too, does not follow a link of that name.
-    if not file and os.path.islink(file := folder / ".gitignore"):  # noqa: PTH114 (never raises)
-        return []
+    if file is None:
+        file = folder / ".gitignore"
+        # Git, too, does not follow a link of that name.
+        if os.path.islink(file):  # noqa: PTH114 (never raises)
+            return []
     try:
         lines = decode(file.read_bytes()).normalized.split("\n") if file.is_file() else []
     except OSError:
