@@ -40,7 +40,7 @@ def review(bench):
     bench.repo.write("change.diff", bench.repo.git("diff", "main"))
     bench.repo.write("found.json", json.dumps({"findings": [MINOR]}))
     arguments = ("--diff", "change.diff", "--findings", "found.json")
-    return Passing(lambda: bench.review(*arguments), ["found.json"])
+    return Passing(lambda: bench.review(*arguments), ["change.diff", "found.json"])
 
 
 def review_in_parts(bench):
@@ -277,7 +277,8 @@ def test_a_protocol_cannot_call_a_failed_seat_harmless():
     assert all(each.degrades for each in graded(notices, NEVER_HARMLESS))
 
 
-def test_each_harmless_code_is_in_use_and_has_a_reason():
+def test_only_the_table_says_what_is_harmless_and_each_of_its_codes_is_in_use():
     files = (path for path in (ROOT / "crossjudge").rglob("*.py") if path.name != "harmless.py")
-    words = set(re.findall(r'"(\w+)"', "".join(path.read_text() for path in files)))
-    assert [code for code, why in HARMLESS.items() if code not in words or not why] == []
+    source = "".join(path.read_text() for path in files)
+    assert [code for code, why in HARMLESS.items() if f'"{code}"' not in source or not why] == []
+    assert "degrades=" not in source

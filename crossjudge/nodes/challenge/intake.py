@@ -132,7 +132,7 @@ def _without_excluded(setup: Setup, given: Given, exclude: Sequence[str]) -> Giv
     if due := [file.path for file in hidden if file.hunks and not unwanted(file.path)]:
         message = f"No seat may see the changes to {listed(due)}, moved from an excluded path."
         cure = "Exclude the new path too, or stop excluding the old one."
-        setup.notices.append(Notice(code="moved_out", message=message, cure=cure, degrades=True))
+        setup.notices.append(Notice(code="moved_out", message=message, cure=cure))
     files = parse_diff(given.text)
     text = message_of(given.text, files) + _sections(given.text, files, exclude)
     return given._replace(text=text, files=parse_diff(text))

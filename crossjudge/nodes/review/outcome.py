@@ -235,7 +235,7 @@ def _gaps(review: Review, state: ReviewState, judges: Sequence[JudgeSummary]) ->
     if files := review.input.unjudged:
         message = f"With no change to read, no one judged the findings in {listed(files)}."
         cure = "Name the change that they are about, with --base or --diff."
-        yield Notice(code="findings_unjudged", message=message, cure=cure, degrades=True)
+        yield Notice(code="findings_unjudged", message=message, cure=cure)
     finders = review.input.finders if review.parts else ()
     if alone := list(dict.fromkeys(f.seat for f in finders if not review.judges_of(f))):
         yield one_family(listed(alone))
@@ -259,7 +259,7 @@ def _unread_files(review: Review) -> Iterator[Notice]:
     if nested := review.input.nested:
         message = f"Not read: {listed(nested)} ({_NESTED})."
         cure = "Review and commit it in that repository, or leave it out with --exclude."
-        yield Notice(code="nested_work", message=message, cure=cure, degrades=True)
+        yield Notice(code="nested_work", message=message, cure=cure)
     cures = {
         _TOO_LONG: "Exclude the file if it is generated, or use seats with a larger context.",
         _NO_CONTENT: "Review it from the repository, make the diff with --text, or exclude it.",
