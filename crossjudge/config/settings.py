@@ -151,6 +151,9 @@ def load_settings(project: Project, named: Path | None) -> Settings:
         for key, value in table.items():
             if isinstance(value, dict):
                 folders |= {f"{key}/{inner}": path.parent for inner in value}
+                # What the user keeps from the seats, a repository cannot bring back.
+                if "exclude" in value and key != "seats":
+                    value["exclude"] = [*value["exclude"], *merged.get(key, {}).get("exclude", ())]
             merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
     return Settings(Config.model_validate(merged), default_seats, folders, named)
 

@@ -219,3 +219,12 @@ def test_an_untracked_link_is_the_users_own(repo, tmp_path):
     assert sys.executable in crossjudge("trust").out
     repo.commit()
     assert "leads out of the project" in crossjudge("trust").err
+
+
+def test_a_repository_cannot_bring_back_what_the_user_excludes(bench):
+    servers = bench.pair()
+    users_config(config_text(bench.seats, exclude=["private/"]))
+    bench.repo.write("crossjudge.toml", '[review]\nexclude = ["!private/", "cart.py"]\n')
+    bench.repo.write("private/plan.py", "UNRELEASED = 1\n")
+    assert crossjudge("review", cwd=bench.repo.path).code == 0
+    assert ["UNRELEASED" in server.requests[0].prompt for server in servers] == [False, False]

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from mcp import MCPError
@@ -19,11 +20,14 @@ from mcp.types import (
 )
 
 from crossjudge.config.options import RunOptions
-from crossjudge.config.settings import overrides, validated
+from crossjudge.config.project import MAX_FILE_BYTES
+from crossjudge.config.settings import FILE_NAME, named_config, overrides, validated
 from crossjudge.ledger.events import Event, NodeStarted, payload_as
 from crossjudge.ledger.journal import Observer
+from crossjudge.providers.files import read_bytes
+from crossjudge.providers.git.repository import find_root, is_tracked
 from crossjudge.service.mcp.tools import TOOLS, Call, error_result
-from crossjudge.state.errors import CrossjudgeError, suggestion
+from crossjudge.state.errors import CrossjudgeError, UsageError, suggestion
 from crossjudge.state.report import Notice
 from crossjudge.text.wording import one_line
 from crossjudge.version import __version__
@@ -51,6 +55,8 @@ async def serve(given: RunOptions) -> None:
 
 
 def server_for(given: RunOptions) -> Server[Any]:
+    config = _untracked_config(given)
+
     async def list_tools(*_: object) -> ListToolsResult:
         return ListToolsResult(tools=[_described(name, call) for name, call in TOOLS.items()])
 
@@ -61,7 +67,7 @@ def server_for(given: RunOptions) -> Server[Any]:
             cure = suggestion(params.name, TOOLS)
             raise MCPError(INVALID_PARAMS, f"There is no tool '{params.name}'. {cure}")
         progress = _Progress()
-        task = asyncio.create_task(_perform(params, replace(given, observer=progress)))
+        task = asyncio.create_task(_perform(params, replace(given, observer=progress), config))
         # The SDK cancels at every await. In a task of its own a run is cancelled once, and so
         # can still stop its programs and release its log.
         try:
@@ -91,8 +97,21 @@ def _described(name: str, call: type[Call]) -> Tool:
     return Tool(name=name, description=description, input_schema=schema, annotations=hints)
 
 
-async def _perform(params: CallToolRequestParams, given: RunOptions) -> CallToolResult:
+def _untracked_config(given: RunOptions) -> bytes | None:
+    """A review takes such a file for the user's own, but the agent can write it too."""
+    path = ((root := find_root(Path.cwd())) or Path.cwd()) / FILE_NAME
+    if named_config(given.config) or not path.is_file() or (root and is_tracked(root, path)):
+        return None
+    return read_bytes(path, "config", MAX_FILE_BYTES)
+
+
+async def _perform(
+    params: CallToolRequestParams, given: RunOptions, first_config: bytes | None
+) -> CallToolResult:
     try:
+        if _untracked_config(given) not in (None, first_config):
+            cause = f"The untracked {FILE_NAME} was written after this server started."
+            raise UsageError(cause, "Ask the user to read it, and to restart the server.")
         call = validated(TOOLS[params.name], params.arguments or {}, f"The {params.name} tool")
         return await call.perform(given)
     except CrossjudgeError as error:

@@ -12,10 +12,11 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from crossjudge.config.options import RunOptions
+from crossjudge.config.settings import user_config_path
 from crossjudge.service.mcp import server
 from tests.support import claims
 from tests.support.models import Answer
-from tests.support.reviews import finding, reviewer
+from tests.support.reviews import config_text, finding, reviewer
 from tests.support.service import until
 
 
@@ -293,3 +294,21 @@ def test_a_review_above_the_default_budget_is_refused(bench):
     result = call(bench, "review", base=bench.base)
     assert (result.is_error, "default budget of $10" in text_of(result)) == (True, True)
     assert not any(each.requests for each in servers)
+
+
+def test_the_agent_cannot_write_its_own_config(bench):
+    bench.pair(reviewer([finding()]))
+    user_config_path().parent.mkdir(parents=True, exist_ok=True)
+    user_config_path().write_text(config_text(bench.seats))
+    os.chdir(bench.repo.path)
+
+    async def session(config):
+        async with Client(server.server_for(RunOptions(ledger=str(bench.ledger)))) as client:
+            bench.repo.write("crossjudge.toml", config)
+            return await client.call_tool("review", {})
+
+    refused = asyncio.run(session('[review]\nfail_on = "never"\n'))
+    assert (refused.is_error, "restart the server" in text_of(refused)) == (True, True)
+    # One that was there at the start is the user's.
+    allowed = asyncio.run(session('[review]\nfail_on = "never"\n'))
+    assert allowed.structured_content["outcome"] == "pass"
