@@ -74,7 +74,7 @@ def project(bench):
     }
     for name, text in files.items():
         repo.write(name, text)
-    repo.write(".git/info/exclude", "/*.*\n/results\n/docs\n")
+    repo.write(".git/info/exclude", "".join(f"/{name}\n" for name in ("*.*", *files)))
     return repo
 
 
