@@ -4,7 +4,7 @@ import base64
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -179,17 +179,34 @@ def passed_check(protocol: str, outcome: str | None, log: RunLog | None) -> Chec
     elif log and not _was_checked(log):
         detail = "Nobody checked it: no seat was asked, or it is a claim in quick mode."
     else:
-        return Check(name="passed", status="held", detail=f"The {protocol} run passed.")
+        detail = " ".join([f"The {protocol} run passed.", *(_reservations(log) if log else ())])
+        return Check(name="passed", status="held", detail=detail)
     detail += " To verify the record alone, leave out --subject."
     return Check(name="passed", status="failed", detail=detail)
 
 
 def _was_checked(log: RunLog) -> bool:
-    assert log.seal
     with well_formed(log):
         if log.start.protocol == "claim":
-            return bool(json.loads(log.unpack(log.seal.data["report"]))["gate"] == "PASS")
+            return bool(_sealed(log)["gate"] == "PASS")
         return any(attempt.succeeded for attempt in log.attempts("model"))
+
+
+def _reservations(log: RunLog) -> Iterator[str]:
+    """What the run's owner chose, and its verifier may not expect."""
+    with well_formed(log):
+        report = _sealed(log)
+        if scripted := [seat["name"] for seat in report["seats"] if seat["scripted"]]:
+            yield f"No model made the replies of {listed(scripted)}, which are scripted."
+        if report.get("fail_on") == "never":
+            yield "Nothing could block it, since its fail_on is never."
+        if log.start.protocol == "review" and (excluded := log.unpack(log.start.input["excluded"])):
+            yield f"Its globs left out {listed(excluded)}."
+
+
+def _sealed(log: RunLog) -> Json:
+    assert log.seal
+    return dict(json.loads(log.unpack(log.seal.data["report"])))
 
 
 def _is_respelt(data: bytes, digest: str, log: RunLog) -> bool:

@@ -159,7 +159,9 @@ def risks_of(config: Config, users: Config, folder: Path) -> Risks:
     lines = []
     for name, seat in written.pop("seats", {}).items():
         mine = users.seats.get(name, config.seats[name])
-        lines += _seat_lines(name, seat, folder, replaces=mine != config.seats[name])
+        # Its seats become the panel, and canned replies must not stand in for the user's models.
+        displaces = "script" in seat and name not in users.seats and bool(users.seats)
+        lines += _seat_lines(name, seat, folder, replaces=displaces or mine != config.seats[name])
     lines += _unsafe(_SAFE, written, folder, ())
     return Risks(folder, tuple(sorted(lines)))
 

@@ -271,3 +271,15 @@ def test_without_the_extra_signing_names_it_and_the_rest_verifies(run, monkeypat
     assert checks(run.export)[0] == 0
     ran = crossjudge("verify", run.export, "--key", run.public)
     assert (ran.code, "`signing` extra" in ran.err) == (2, True)
+
+
+def test_a_passed_subject_names_what_was_not_checked(bench):
+    bench.pair()
+    bench.repo.write("notes.py", "LIMIT = 1\n")
+    bench.repo.commit("Add notes")
+    (patch := bench.folder / "change.diff").write_bytes(bench.repo.git("diff", "main"))
+    ran = bench.review("--diff", patch, "--exclude", "notes.py", "--fail-on", "never", format=None)
+    assert "Nothing blocks, since fail_on is never." in ran.out
+    verified = bench.run("verify", "last", "--subject", patch)
+    (said,) = (each["detail"] for each in verified.json["checks"] if each["name"] == "passed")
+    assert (verified.code, "left out notes.py" in said, "is never" in said) == (0, True, True)

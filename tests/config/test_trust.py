@@ -228,3 +228,11 @@ def test_a_repository_cannot_bring_back_what_the_user_excludes(bench):
     bench.repo.write("private/plan.py", "UNRELEASED = 1\n")
     assert crossjudge("review", cwd=bench.repo.path).code == 0
     assert ["UNRELEASED" in server.requests[0].prompt for server in servers] == [False, False]
+
+
+def test_canned_replies_cannot_take_the_place_of_the_users_seats(repo):
+    repo.write("ok.json", '{"findings": []}')
+    repo.write("crossjudge.toml", '[seats.gpt]\nscript = "ok.json"\nfamily = "openai"\n')
+    assert not is_refused()
+    users_config(MODEL)
+    assert is_refused()

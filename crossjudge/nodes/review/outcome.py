@@ -327,7 +327,10 @@ def _remarks(
     review: Review, state: ReviewState, judges: Sequence[JudgeSummary]
 ) -> Iterator[Notice]:
     if not review.files:
-        yield Notice(code="empty_diff", message="The diff is empty, so no model was called.")
+        in_tree = review.input.source.kind in ("working_tree", "base")
+        cure = "To review what the base already holds, name an earlier one: --base HEAD~1."
+        message = "The diff is empty, so no model was called."
+        yield Notice(code="empty_diff", message=message, cure=cure if in_tree else None)
     if review.input.single_family and review.parts:
         yield NOT_INDEPENDENT
     if paths := [f.path for f in review.files if f.submodule and f.path not in review.skipped]:

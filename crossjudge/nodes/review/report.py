@@ -90,7 +90,8 @@ def _summary(report: ReviewReport, grouped: Sequence[Sequence[Finding]]) -> str:
         return f"{plural(blocking, 'confirmed defect')} at or above {report.fail_on}. {found}"
     if not report.complete:
         return f"The check is not whole. {found}"
-    return f"Nothing blocks. {found}"
+    why = ", since fail_on is never" if report.fail_on == "never" else ""
+    return f"Nothing blocks{why}. {found}"
 
 
 def _family_row(each: FamilyDigest) -> tuple[str, ...]:
