@@ -124,7 +124,9 @@ def settings() -> Iterator[Iterator[Attempt]]:
         return json.dumps({"findings": f'{{"findings": [], "more": {nested(levels - 1)}}}'})
 
     yield limit("config, bytes", MB, "1 MB", *config, lambda n: filled(n, "# A note\n", SEATS))
-    yield depth("config", 32, "32 deep", *config, lambda n: f"{params}a = {nested(n - 4)}")
+    # Named, since a repository's own would need trust for such parameters.
+    named = (f"{review} --config {{}}", "crossjudge.toml")
+    yield depth("config", 32, "32 deep", *named, lambda n: f"{params}a = {nested(n - 4)}")
     yield strain("config, dotted key", *config, lambda: params + "a." * ABYSS + "a = 1", "32 deep")
     yield limit("waivers, bytes", MB, "1 MB", *waivers, lambda n: filled(n, waiver))
     yield strain("waivers, nesting", *waivers, lambda: f"a = {nested(ABYSS)}", "32 deep")

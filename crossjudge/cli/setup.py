@@ -95,7 +95,7 @@ def trust(
         bool, Option("--revoke", help="Forget all that was trusted in this repository.")
     ] = False,
 ) -> None:
-    """Allow this repository's config its commands, endpoints and paths."""
+    """Allow the commands and endpoints in this repository's config."""
     from crossjudge.api import trust as api
     from crossjudge.config import trust as records
     from crossjudge.providers.git.repository import find_root

@@ -1,17 +1,16 @@
 """How a graph is executed, and what a pass records of the code that made it."""
 
 import asyncio
-import shutil
 from typing import Annotated
 
 from crossjudge import events, verify
 from crossjudge.api import extending as x
 from crossjudge.config.ledgers import open_ledger
+from crossjudge.engine.seal import start_of
 from crossjudge.graphs import registry
-from crossjudge.graphs.runner import finish_run
+from crossjudge.graphs.runner import finish_run, record_run
 from crossjudge.ledger.journal import Observer
 from crossjudge.version import source_digest
-from tests.release.test_frozen_ledgers import PATHS, named
 
 
 def starts(run, ledger):
@@ -28,8 +27,13 @@ def test_each_pass_records_the_digest_and_the_first_the_whole_graph(bench):
     assert (["converge", "__end__"] in first["edges"], "edges" in second) == (True, False)
 
 
-def test_a_run_that_other_code_queued_is_executed_in_a_pass_of_this_code():
-    ledger, run = shutil.copy(PATHS / "ledger.db", "ledger.db"), named("review-queued")["run"]
+def test_a_run_that_other_code_queued_is_executed_in_a_pass_of_this_code(bench, monkeypatch):
+    bench.pair()
+    ledger, earlier = bench.ledger, bench.review().json["run"]
+    with monkeypatch.context() as other_code, open_ledger(ledger) as opened:
+        other_code.setattr("crossjudge.engine.execution.source_digest", lambda: "other")
+        queued = start_of(opened.log(earlier)).model_copy(update={"queued": True})
+        run = asyncio.run(record_run(opened.store, queued, None)).run
 
     async def finish():
         # Stopped from the start, so that no seat is called.
@@ -38,7 +42,7 @@ def test_a_run_that_other_code_queued_is_executed_in_a_pass_of_this_code():
             await finish_run(opened.store, run, Observer(), stop)
 
     asyncio.run(finish())
-    assert [each.get("source_digest") for each in starts(run, ledger)] == [None, source_digest()]
+    assert [each["source_digest"] for each in starts(run, ledger)] == ["other", source_digest()]
     assert verify(run, ledger=ledger).exit_code == 0
 
 

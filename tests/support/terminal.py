@@ -5,6 +5,7 @@ import fcntl
 import os
 import pty
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -23,7 +24,13 @@ class Terminal(contextlib.AbstractContextManager):
         fcntl.ioctl(self.theirs, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.theirs)
         environment = os.environ | {"TERM": "xterm"}
-        self.process = subprocess.Popen([*COMMAND, *arguments], env=environment, **streams)
+        self.process = subprocess.Popen(
+            [*COMMAND, *arguments],
+            env=environment,
+            # A suite that a shell put in the background ignores SIGINT, and would pass that on.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            **streams,
+        )
 
     def __exit__(self, *_):
         self.process.kill()

@@ -16,32 +16,32 @@ ADVICE = {
 
 
 @pytest.mark.parametrize("lane", ["premise", "approach"])
-def test_a_lane_advises_and_never_blocks(court, lane):
-    court.pair(lambda _: ADVICE)
-    ran = court.run("rethink", "Add a cache.", "--lane", lane)
+def test_a_lane_advises_and_never_blocks(bench, lane):
+    bench.pair(lambda _: ADVICE)
+    ran = bench.run("rethink", "Add a cache.", "--lane", lane)
     assert (ran.code, ran.json["verdict"], ran.json["lane"]) == (0, "reframe", lane)
     assert shlex.split(ran.json["claim_commands"][0]) == ["crossjudge", "claim", FACT]
-    court.assert_sound(ran)
+    bench.assert_sound(ran)
     for format in ("text", "markdown", "html"):
-        assert "Why is it slow?" in court.run("show", "last", format=format).out
+        assert "Why is it slow?" in bench.run("show", "last", format=format).out
 
 
-def test_the_fresh_solver_sees_only_the_problem(court):
-    alpha, beta = court.pair(lambda _: ADVICE, lambda _: {"solution": "Add an INDEX."})
-    assert court.run("rethink", "Add a CACHE.", "--lane", "fresh").code == 2
-    ran = court.run("rethink", "Add a CACHE.", "--lane", "fresh", "--problem", "It is SLOW.")
+def test_the_fresh_solver_sees_only_the_problem(bench):
+    alpha, beta = bench.pair(lambda _: ADVICE, lambda _: {"solution": "Add an INDEX."})
+    assert bench.run("rethink", "Add a CACHE.", "--lane", "fresh").code == 2
+    ran = bench.run("rethink", "Add a CACHE.", "--lane", "fresh", "--problem", "It is SLOW.")
     (cold,), (compared,) = beta.requests, alpha.requests
     assert ("SLOW" in cold.prompt, "CACHE" in cold.prompt) == (True, False)
     assert all(word in compared.prompt for word in ("SLOW", "CACHE", "INDEX"))
-    court.assert_sound(ran)
+    bench.assert_sound(ran)
 
 
-def test_a_failed_seat_gives_no_advice_until_it_is_resumed(court):
-    alpha, _ = court.pair(lambda _: Answer("No.", status=401))
-    ran = court.run("rethink", "Add a cache.", "--lane", "premise")
+def test_a_failed_seat_gives_no_advice_until_it_is_resumed(bench):
+    alpha, _ = bench.pair(lambda _: Answer("No.", status=401))
+    ran = bench.run("rethink", "Add a cache.", "--lane", "premise")
     assert (ran.code, ran.json["verdict"]) == (3, None)
     alpha.respond = lambda _: ADVICE
-    assert court.run("resume", "last").code == 0
+    assert bench.run("resume", "last").code == 0
 
 
 def test_the_claim_demo_runs_offline():

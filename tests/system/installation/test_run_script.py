@@ -39,8 +39,9 @@ class Checkout:
         self.path, self.script = path, path / "run.py"
         for name in ("crossjudge", "requirements", "wheels"):
             (path / name).mkdir()
-        for name in ("LICENSE", "README.md", "pyproject.toml", "run.py", "crossjudge/__init__.py"):
+        for name in ("LICENSE", "README.md", "pyproject.toml", "run.py", "crossjudge/version.py"):
             shutil.copy(ROOT / name, path / name)
+        (path / "crossjudge/__init__.py").write_text('"""A stand-in."""\n')
         for name in ("crossjudge/__main__.py", "pytest.py"):
             (path / name).write_text(STAND_IN)
         backend = self._wheel_of("flit_core")

@@ -116,7 +116,7 @@ def test_a_run_without_decoys_says_why(bench):
     assert "No decoy could be made from this diff, so seat beta" in none.json["banner"]
     assert (none.json["decoys"], figures(none)["beta"]) == ([], (0, 0, None, False))
     assert "few_decoys" in reviewed(bench, "--decoys", 2, diff=diff_of("a.txt", "+one\n")).codes
-    assert "no_decoys" in bench.review("--diff", "-", "--decoys", 2).codes
+    assert "no_decoys" in bench.review("--diff", "-", "--allow-empty", "--decoys", 2).codes
 
 
 def test_each_part_of_a_large_diff_has_its_own(bench):
