@@ -9,7 +9,7 @@ from pathlib import Path
 from crossjudge.ledger.events import Event, digest
 from crossjudge.ledger.log import RunLog, check_links
 from crossjudge.ledger.store import UNFINISHED, WALK, Store
-from crossjudge.state.errors import UsageError
+from crossjudge.state.errors import DamagedLogError, UsageError
 
 _MEANT = re.compile(r"\s*postgres(ql)?:|(.*\s)?(host|dbname|password)\s*=", re.IGNORECASE)
 # Stricter than libpq, which takes the rest of a password with a bare @ or / for a host, and
@@ -75,7 +75,11 @@ class Ledger:
         log = RunLog.load(self.store, run)
         if not log.events or log.seal or self.store.is_imported(run):
             return False
-        return log.pass_start.queued
+        try:
+            return log.pass_start.queued
+        except DamagedLogError:
+            # One unreadable run must not stop `prune`, or the queue.
+            return False
 
     def awaits_queue(self, run: str) -> bool:
         return self.was_queued(run) and not self.successor_of(run)

@@ -77,7 +77,7 @@ def test_each_program_reads_finds_and_judges(bench, tmp_path, monkeypatch):
     [
         pytest.param(Answer("Unwelcome", status=401), "Unwelcome", id="401"),
         pytest.param(Answer(CLEAN, stop="length"), "cut off", id="cut"),
-        pytest.param(Answer(hang=True), "No whole reply", id="hang"),
+        pytest.param(Answer(hang=True), "was stopped after 4 seconds", id="hang"),
     ],
 )
 def test_a_failed_program_never_passes(answer, said, bench, server):
