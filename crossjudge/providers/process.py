@@ -17,8 +17,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from crossjudge.text.secrets import Masker, secret_values
-
 if TYPE_CHECKING:
     import asyncio
     from concurrent.futures import Future
@@ -183,6 +181,8 @@ def allowed_environment(also: str, key_names: Sequence[str] = ()) -> dict[str, s
 
 def keyless_environment(key_names: Sequence[str]) -> dict[str, str]:
     """All but credentials: without PGHOST or KUBECONFIG, another system might answer."""
+    from crossjudge.text.secrets import Masker, secret_values
+
     masker = Masker(key_names)
     passed = {
         name: value

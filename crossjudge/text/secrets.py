@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
 from crossjudge.text.encoding import well_formed
+from crossjudge.text.wording import MASK
 
-MASK = "[MASKED]"
 _SHORTEST_KNOWN = 6
 # A shorter key, such as "EMPTY", is a stand-in, and replacing it blindly would damage a reply.
 _SHORTEST_KEY = 8

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossjudge.text.diffs import parse_diff
-from crossjudge.text.secrets import MASK, Masker, is_secret_path, mask, secret_values
+from crossjudge.text.secrets import Masker, is_secret_path, mask, secret_values
+from crossjudge.text.wording import MASK
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):

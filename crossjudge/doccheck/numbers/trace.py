@@ -16,7 +16,6 @@ from crossjudge.doccheck.numbers.records import Allowance, Caution, DocumentForm
 from crossjudge.doccheck.numbers.statuses import decide
 from crossjudge.doccheck.options import TraceOptions
 from crossjudge.providers.files import read_bytes
-from crossjudge.providers.git.repository import check_not_linked_out
 from crossjudge.state.errors import UsageError
 from crossjudge.text.encoding import decode, well_formed
 
@@ -48,6 +47,8 @@ class Sources:
         usual = [folder / name for name in ALLOW_FILES]
         allow = Path(options.allow) if options.allow else next(filter(Path.exists, usual), None)
         if allow and not options.allow:
+            from crossjudge.providers.git.repository import check_not_linked_out
+
             check_not_linked_out(folder.absolute(), allow.absolute(), "allow file")
         self._allowances, self._warnings = _read_allowances(allow, self.document)
         # Files that never count, although a data folder may hold them.

@@ -28,7 +28,8 @@ from crossjudge.providers.http import (
 )
 from crossjudge.state.base import Json
 from crossjudge.state.errors import UsageError
-from crossjudge.text.secrets import MASK, Masker
+from crossjudge.text.secrets import Masker
+from crossjudge.text.wording import MASK
 
 _LIMITED = re.compile(r"rate limit|abuse detection|submitted too quickly", re.IGNORECASE)
 # What GitHub asks for when a reply names no time.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from crossjudge.state.diffs import FileDiff, Hunk, Side
 from crossjudge.text.encoding import BYTEWISE
-from crossjudge.text.secrets import MASK
+from crossjudge.text.wording import MASK
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from functools import cached_property
 from keyword import kwlist
 
 from crossjudge.state.diffs import FileDiff, Hunk
-from crossjudge.text.secrets import MASK
+from crossjudge.text.wording import MASK
 
 _CODE = re.compile(
     r"\.(py|[cm]?[jt]sx?|go|rs|java|kts?|scala|swift|cs|c|cc|[ch]pp|h|rb|php|dart|lua)$"
