@@ -41,7 +41,7 @@ def _review(bench: Bench) -> Cost:
     for file in bench.ledger.parent.glob(f"{bench.ledger.name}*"):
         if file.is_file():
             file.unlink()
-    cost = crossjudge(bench, "review", "--force", expect=1)
+    cost = crossjudge(bench, "review", "--force", "--budget", 1000, expect=1)
     for name, calls in bench.calls().items():
         assert calls.count("r1") == calls.count("r2") > 0, "every part must be found and judged"
         bench.servers[name].requests.clear()

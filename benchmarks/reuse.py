@@ -52,7 +52,7 @@ def _tokens_sent(bench: Bench, *options: str) -> int:
     """Counted as the loopback servers bill them, at four characters a token."""
     for server in bench.servers.values():
         server.requests.clear()
-    crossjudge(bench, "review", "--force", *options, expect=1)
+    crossjudge(bench, "review", "--force", "--budget", 1000, *options, expect=1)
     requests = [request for server in bench.servers.values() for request in server.requests]
     return sum(len(request.prompt) // 4 + 1 for request in requests)
 
