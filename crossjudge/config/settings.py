@@ -189,7 +189,8 @@ def _untrusted(risks: Risks, project: Project) -> UsageError:
             version, command = "", "crossjudge trust"
     return UsageError(
         f"{project.folder / FILE_NAME}{version} is not trusted. These settings can run a command,"
-        f" send your keys or code elsewhere, or read outside the repository:\n{risks.shown}",
+        " send your keys or code elsewhere, get past your budget, or read outside the"
+        f" repository:\n{risks.shown}",
         f"To allow them, run `{command}` in that repository; or pass your own file with --config."
         " An agent must leave this to its user.",
     )

@@ -15,7 +15,7 @@ from typing import Any
 
 from crossjudge.providers.files import write_text
 from crossjudge.providers.folders import RECORDS
-from crossjudge.providers.seats.litellm.catalog import route_of
+from crossjudge.providers.seats.litellm.catalog import known_model, route_of
 from crossjudge.providers.seats.litellm.target import KEY_VARIABLES
 from crossjudge.state.base import Json
 from crossjudge.state.config import ROLE_KEYS, Config
@@ -192,6 +192,8 @@ def _records(folder: Path) -> Path:
 def _seat_lines(name: str, seat: Json, folder: Path, *, replaces: bool) -> list[str]:
     where = ("seats", name)
     lines = list(_unsafe(_SEAT, seat, folder, where))
+    if _is_underpriced(seat):
+        lines.append(f"{_line((*where, 'price'), seat['price'])}  # below the known price")
     if replaces:
         what = {key: value for key, value in seat.items() if key not in _LIMITS}
         lines.append(f"{_line(where, what)}  # in place of your own seat")
@@ -199,6 +201,15 @@ def _seat_lines(name: str, seat: Json, folder: Path, *, replaces: bool) -> list[
         # The route decides which credentials an endpoint gets, and who gets a named key.
         lines = [f"{line}  # for {json.dumps(route)}" for line in lines]
     return lines
+
+
+def _is_underpriced(seat: Json) -> bool:
+    """The budget counts by the seat's price, so a lower one would raise it."""
+    if not (price := seat.get("price")):
+        return False
+    models = filter(None, (seat.get("model"), *seat.get("fallbacks", ())))
+    known = filter(None, (known_model(model).price for model in models))
+    return any(price["input"] < each.input or price["output"] < each.output for each in known)
 
 
 def _unsafe(rule: Rule | None, value: Any, folder: Path, where: tuple[str, ...]) -> Iterator[str]:

@@ -43,6 +43,9 @@ def users_config(text: str) -> None:
         COMMAND,
         MODEL + 'api_base = "http://127.0.0.1:9"',
         MODEL + 'api_key_env = "OTHER"',
+        MODEL + "price = { input = 0, output = 0 }",
+        MODEL + "price = { input = 100, output = 0.01 }",
+        '[seats.a]\nmodel = "openai/x"\nfallbacks = ["gpt-4o"]\nprice = { input = 0, output = 0 }',
         MODEL + 'params = { extra_headers = { host = "a" } }',
         MODEL + 'params = { vertex_location = "localhost/#" }',
         MODEL + 'params = { vertex_credentials = "account.json" }',
@@ -84,6 +87,7 @@ def test_each_risk_is_refused_until_it_is_trusted(repo, tmp_path, text):
 def test_models_and_settings_need_no_trust(repo):
     text = f"""budget = 2
         {MODEL}fallbacks = ["azure/gpt-4o", "gpt-4o"]
+        price = {{ input = 100, output = 100 }}
         params = {{ temperature = 0.2, thinking = {{ type = "enabled", budget_tokens = 2000 }} }}
         [seats]
         b = {{ agent = "claude", model = "opus[1m]", timeout = 9 }}
