@@ -74,7 +74,9 @@ def project(bench):
     }
     for name, text in files.items():
         repo.write(name, text)
-    repo.write(".git/info/exclude", "".join(f"/{name}\n" for name in ("*.*", *files)))
+    # Whole folders, since one that a command names is read although git ignores it.
+    tops = sorted({name.split("/")[0] for name in files})
+    repo.write(".git/info/exclude", "".join(f"/{name}\n" for name in ("*.*", *tops)))
     return repo
 
 
