@@ -19,7 +19,6 @@ from crossjudge.ledger.lookup import Location, shown
 from crossjudge.ledger.store import NoLedgerError
 from crossjudge.nodes.review.intake.panel import choose_panel, part_tokens, with_lenses
 from crossjudge.providers.files import check_writable
-from crossjudge.providers.git.repository import find_root
 from crossjudge.providers.seats import agents, backend_for, price_of
 from crossjudge.state.base import Frozen
 from crossjudge.state.calls import Failure, Message
@@ -69,8 +68,7 @@ async def adoctor(
 ) -> list[Diagnosis]:
     """Makes one tiny call to each model, fallbacks too. It reads the config as it is on disk."""
     flags = overrides(seats=seats, timeout=timeout)
-    root = find_root(Path.cwd())
-    project = Project(root or Path.cwd(), in_git=bool(root))
+    project = Project.here()
     settings = load_settings(project, named_config(config))
     seating = Seating(settings, project, flags.timeout)
     diagnoses = [_git(), _ledger(ledger)]

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossjudge.api.trust import trust
+from crossjudge.config.project import Project
 from crossjudge.config.seats import DIRECT, RESOLD, unused_name
 from crossjudge.config.settings import FILE_NAME
 from crossjudge.providers.files import write_text
-from crossjudge.providers.git.repository import find_root
 from crossjudge.providers.seats import agents
 from crossjudge.providers.seats.litellm.catalog import route_of
 from crossjudge.providers.seats.litellm.ollama import installed_models
@@ -38,7 +38,7 @@ class Started(NamedTuple):
 
 def init(path: Path | None = None, *, force: bool = False) -> Started:
     """Writes the names of variables, never their values, and installs nothing."""
-    path = path or (find_root(Path.cwd()) or Path.cwd()) / FILE_NAME
+    path = path or Project.here().folder / FILE_NAME
     if os.path.lexists(path) and not force:
         raise UsageError(f"{path} already exists.", "Edit it, or replace it with --force.")
     if path.is_symlink():

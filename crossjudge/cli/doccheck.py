@@ -22,7 +22,6 @@ _PROSE = (".md", ".markdown", ".tex", ".html", ".htm", ".rst")
 Verbose = Annotated[bool, Option("--verbose", "-v", help="List each number's source too.")]
 # An option takes one value, so the other paths after `--data` arrive as arguments.
 MoreData = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
-_PROSE = (".md", ".markdown", ".tex", ".html", ".htm", ".rst")
 
 
 def data_paths(data: Sequence[Location], more: list[Path] | None) -> list[Location]:

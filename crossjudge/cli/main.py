@@ -10,6 +10,7 @@ from types import FrameType
 from typing import NoReturn
 
 from crossjudge import providers
+from crossjudge.providers.process import search_path
 
 BAD_USAGE, UNFINISHED, OUR_FAULT, INTERRUPTED = 2, 3, 4, 130
 
@@ -21,8 +22,7 @@ def main() -> NoReturn:
     # Scanning for plugins is slow, and one could record what we validate.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Libraries run programs too, and a relative entry would find those of the repository.
-    folders = filter(os.path.isabs, os.get_exec_path())
-    os.environ["PATH"] = os.pathsep.join(folders) or os.defpath
+    os.environ["PATH"] = search_path()
     signal.signal(signal.SIGTERM, _interrupt)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from pathlib import Path
 
 from crossjudge.config.options import RunOptions
 from crossjudge.config.project import Project
 from crossjudge.config.seats import contradictions, seated
 from crossjudge.config.setup import ProtocolInfo
 from crossjudge.ledger.lookup import Ledger
-from crossjudge.providers.git.repository import find_root
 from crossjudge.state.document import Document
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice, Report
@@ -36,8 +34,7 @@ class Hooks:
         if not trusted and (reach := self.reaches(start)):
             cure = "It can be shown, replayed and verified. To go further, start a run of your own."
             raise UsageError(f"This run was imported, and going on would {reach}.", cure)
-        root = find_root(Path.cwd())
-        return Project(root or Path.cwd(), in_git=bool(root))
+        return Project.here()
 
     def reaches(self, start: RunStart) -> str | None:
         """What its steps would do on this machine besides asking seats, such as "read files"."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossjudge.providers.files import read_bytes
 from crossjudge.providers.git.objects import committed_versions, read_committed
-from crossjudge.providers.git.repository import check_not_linked_out, is_tracked
+from crossjudge.providers.git.repository import check_not_linked_out, find_root, is_tracked
 from crossjudge.state.diffs import FileDiff
 from crossjudge.state.errors import UsageError
 from crossjudge.state.report import Notice
@@ -40,6 +40,12 @@ class Project:
             for path in (file.path, file.old_path if file.change == "renamed" else None)
             if path
         }
+
+    @classmethod
+    def here(cls) -> "Project":
+        """The repository around the working directory, or else that folder."""
+        root = find_root(Path.cwd())
+        return cls(root or Path.cwd(), in_git=bool(root))
 
     def follow_checkout(self) -> None:
         """For going on with a run: what its change does not touch is read as the user has it now.

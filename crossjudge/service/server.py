@@ -23,7 +23,6 @@ from crossjudge.config.submission import Submission, offered_repositories
 from crossjudge.graphs.registry import submissions
 from crossjudge.ledger.journal import Observer
 from crossjudge.ledger.lookup import Location
-from crossjudge.providers.git.repository import find_root
 from crossjudge.providers.seats import backend_for
 from crossjudge.service import webhooks
 from crossjudge.service.access import is_loopback, new_token
@@ -67,8 +66,7 @@ async def open_server(
     address: str, port: int, config: Location | None, ledger: Location | None, *, no_token: bool
 ) -> AsyncIterator[Server]:
     """The config is read once, here, so nothing that a request sends can change it."""
-    root = find_root(Path.cwd())
-    project = Project(root or Path.cwd(), in_git=bool(root))
+    project = Project.here()
     settings = load_settings(project, named_config(config))
     token = None
     if not (no_token or settings.config.service.tokens):

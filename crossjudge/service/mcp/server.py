@@ -4,7 +4,6 @@ import asyncio
 import sys
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from mcp import MCPError
@@ -20,12 +19,12 @@ from mcp.types import (
 )
 
 from crossjudge.config.options import RunOptions
-from crossjudge.config.project import MAX_FILE_BYTES
+from crossjudge.config.project import MAX_FILE_BYTES, Project
 from crossjudge.config.settings import FILE_NAME, named_config, overrides, validated
 from crossjudge.ledger.events import Event, NodeStarted, payload_as
 from crossjudge.ledger.journal import Observer
 from crossjudge.providers.files import read_bytes
-from crossjudge.providers.git.repository import find_root, is_tracked
+from crossjudge.providers.git.repository import is_tracked
 from crossjudge.service.mcp.tools import TOOLS, Call, error_result
 from crossjudge.state.errors import CrossjudgeError, UsageError, suggestion
 from crossjudge.state.report import Notice
@@ -99,8 +98,10 @@ def _described(name: str, call: type[Call]) -> Tool:
 
 def _untracked_config(given: RunOptions) -> bytes | None:
     """A review takes such a file for the user's own, but the agent can write it too."""
-    path = ((root := find_root(Path.cwd())) or Path.cwd()) / FILE_NAME
-    if named_config(given.config) or not path.is_file() or (root and is_tracked(root, path)):
+    path = (project := Project.here()).folder / FILE_NAME
+    if named_config(given.config) or not path.is_file():
+        return None
+    if project.in_git and is_tracked(project.folder, path):
         return None
     return read_bytes(path, "config", MAX_FILE_BYTES)
 
